@@ -1,0 +1,18 @@
+"""R's cluster-analysis toolbox as scikit-learn estimators."""
+
+from skcluster import selection
+from skcluster.distance import GowerDistance, MahalanobisDistance, PairwiseDistance, Scale
+from skcluster.hierarchy import Agglomerative
+from skcluster.partition import PAM
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "PAM",
+    "Agglomerative",
+    "GowerDistance",
+    "MahalanobisDistance",
+    "PairwiseDistance",
+    "Scale",
+    "selection",
+]

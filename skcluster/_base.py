@@ -1,0 +1,212 @@
+"""What every clusterer shares: ``metric`` in all its forms, ``predict``, ``score``, ``summary``."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from skcluster import _pseudo_f
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.memory import allocate
+from skcluster.distance.precomputed import Precomputed
+from skcluster.distance.resolve import Metric, as_training_table, resolve_metric
+from skcluster.distance.source import ALL, Selection, Source, count_distinct_rows, nearest_column
+from skcluster.distance.storage import fill_condensed, fill_symmetric
+from skcluster.distance.table import Table, open_table, record_columns
+from skcluster.distance.undefined import WatchedSource
+
+# Methods and the score sum squares of dissimilarities over all pairs of rows.
+_LARGEST_DISSIMILARITY = 1e145
+
+
+class Clusterer(ClusterMixin, BaseEstimator, ABC):
+    """An estimator that labels rows from 0, with -1 for noise."""
+
+    labels_: Integers
+    n_jobs: int | None
+    verbose: int
+
+    @abstractmethod
+    def _cluster_figures(self) -> dict[str, Any]:
+        """The method's own columns of :meth:`summary`."""
+
+    def summary(self) -> pd.DataFrame:
+        """Describe the clusters of the training rows.
+
+        Returns
+        -------
+        DataFrame
+            One row for each cluster: its ``size``, then the method's own figures.
+        """
+        check_is_fitted(self, "labels_")
+        figures = pd.DataFrame(self._cluster_figures()).rename_axis("cluster")
+        figures.insert(0, "size", np.bincount(self.labels_ + 1, minlength=len(figures) + 1)[1:])
+        return figures
+
+
+class MetricClusterer(Clusterer):
+    """A clusterer that sees its rows only through the dissimilarities that ``metric`` gives."""
+
+    metric: Metric
+    _farthest: float  # what a pair with nothing to compare counts as
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        try:
+            tags.input_tags = get_tags(resolve_metric(self.metric)).input_tags
+        except ValueError:
+            return tags  # fit reports the bad metric
+        return tags
+
+    @abstractmethod
+    def _label(self, source: Source) -> Integers:
+        """Label rows, given their dissimilarities to the training rows, with no NaN."""
+
+    def predict(self, X: TableLike) -> Integers:
+        """Label each row on its own, by the rule in the class's description.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
+            Rows with the columns seen at fit, or their dissimilarities to the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels. For the training rows they equal ``labels_``.
+        """
+        return self._predict(*self._open_new(X))
+
+    def _predict(self, table: Table, source: Source) -> Integers:
+        watched = WatchedSource(source, substitute=np.inf)
+        labels = self._label(watched)
+        watched.warn_of_undefined(table.row_names)
+        return labels
+
+    def score(self, X: TableLike, y: Any = None) -> float:
+        """Rate the clustering on ``X`` by the Calinski-Harabasz pseudo-F; higher is better.
+
+        It uses the estimator's own dissimilarity, so it can compare numbers of clusters and
+        methods, but not metrics or scalings. See :ref:`score`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
+            The training rows, or held-out ones.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        float
+            The pseudo-F; 0 for a single cluster, or for one cluster for each row.
+        """
+        table, source = self._open_new(X)
+        labels = self._predict(table, source)
+        if source.coordinates is not None:
+            points, training_points = source.coordinates
+            means = _pseudo_f.cluster_means(training_points, self.labels_)
+            sums = _pseudo_f.sums_about_means(points, labels, *means)
+        else:
+            members = _pseudo_f.choose_members(self.labels_)
+            to_members = WatchedSource(source.take(columns=members.rows), self._farthest)
+            spreads = self._spreads
+            if spreads is None:
+                spreads = self._measure_spreads(self.metric_._training_source())
+            sums = _pseudo_f.sums_about_members(to_members, labels, members, spreads, self.n_jobs)
+        return _pseudo_f.pseudo_f(*sums, len(self.labels_), len(np.unique(self.labels_)))
+
+    def _open_training(self, X: TableLike) -> Table:
+        table = as_training_table(X, self.metric)
+        record_columns(self, table)
+        return table
+
+    def _open_new(self, X: TableLike) -> tuple[Table, Source]:
+        check_is_fitted(self, "labels_")
+        table = open_table(self, X, reset=False)
+        return table, self.metric_._source(table)
+
+    def _fit_metric(self, table: Table, n_clusters: int = 1) -> Source:
+        self.metric_ = resolve_metric(self.metric, table)
+        source = self.metric_._fit_source(table)
+        require_distinct_rows(source, n_clusters)
+        return source
+
+    def _fit_square(self, table: Table, n_clusters: int) -> tuple[Source, Floats]:
+        """Fit the metric, and return its source and the symmetric matrix, which is read-only."""
+        shape = table.shape[0], table.shape[0]
+        # Refuse before the metric is fitted, unless the user's own matrix may serve.
+        out = None if self.metric == "precomputed" else self._allocate(table, shape)
+        source = self._fit_metric(table, n_clusters)
+        if source.stored is not None:
+            self._set_farthest(source.stored.max())
+            return source, source.stored
+        out = self._allocate(table, shape) if out is None else out
+        return source, self._store(table, source, fill_symmetric, out)
+
+    def _fit_condensed(self, table: Table, n_clusters: int) -> tuple[Source, Floats]:
+        """Fit the metric, and return its source and a condensed matrix to work in."""
+        out = self._allocate(table, (table.shape[0] * (table.shape[0] - 1) // 2,))
+        source = self._fit_metric(table, n_clusters)
+        return source, self._store(table, source, fill_condensed, out)
+
+    def _allocate(self, table: Table, shape: tuple[int, ...]) -> Floats:
+        return allocate(
+            shape,
+            f"Storing the dissimilarities of {table.shape[0]:,} rows for {type(self).__name__}",
+            "Fit on a sample of the rows, and label the rest with predict.",
+        )
+
+    def _store(self, table: Table, source: Source, fill: Callable, out: Floats) -> Floats:
+        watched = WatchedSource(source)
+        fill(watched, out, self.n_jobs, self.verbose)
+        self._set_farthest(watched.largest)
+        if watched.met_undefined:
+            watched.warn_of_undefined(table.row_names, training=True)
+            self._farthest = self._farthest or 1.0
+            np.fmin(out, self._farthest, out=out)  # fmin prefers any number to NaN
+        return out
+
+    def _set_farthest(self, largest: float) -> None:
+        if largest > _LARGEST_DISSIMILARITY:
+            raise ValueError(
+                f"A dissimilarity of {largest:.3g} would overflow when squared and summed. "
+                "Rescale the data."
+            )
+        self._farthest = float(largest)
+
+    def _set_labels(self, labels: Integers, source: Source) -> None:
+        """Finish a fit. A precomputed matrix is not kept, so the score takes what it needs now."""
+        self.labels_ = labels
+        is_precomputed = isinstance(self.metric_, Precomputed)
+        self._spreads = self._measure_spreads(source) if is_precomputed else None
+
+    def _measure_spreads(self, training: Source) -> Floats:
+        members = _pseudo_f.choose_members(self.labels_)
+        among_members = WatchedSource(training.take(members.rows, members.rows), self._farthest)
+        return _pseudo_f.spreads(among_members, members, self.n_jobs)
+
+    def _nearest(self, source: Source, among: Selection = ALL) -> Integers:
+        return nearest_column(source.take(columns=among), self.n_jobs)
+
+
+def require_distinct_rows(source: Source, n_clusters: int) -> None:
+    """Refuse more clusters than there are distinct rows."""
+    n_samples = source.shape[0]
+    n_distinct = count_distinct_rows(source, n_clusters)
+    if n_distinct < n_clusters:
+        raise ValueError(
+            f"n_clusters={n_clusters} is more than the {n_distinct} distinct rows of X "
+            f"(n_samples={n_samples}). Ask for at most {n_distinct}."
+        )
+
+
+def number_by_first_appearance(groups: Integers) -> tuple[Integers, Integers]:
+    """Renumber groups as R does. Return the labels, and the group that each label stands for."""
+    labels, group_of_label = pd.factorize(groups)
+    return labels, group_of_label

@@ -1,0 +1,1 @@
+"""What every layer needs and none owns: compilation, threads, memory, progress, checks."""

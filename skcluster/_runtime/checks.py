@@ -1,0 +1,71 @@
+"""Checks of parameters, and the wording that error messages and warnings share."""
+
+import math
+import sys
+import warnings
+from collections.abc import Collection, Iterable
+from itertools import islice
+from numbers import Integral, Real
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    """Require one of a few strings."""
+    if not (isinstance(value, str) and value in choices):
+        options = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {options}; got {value!r}.")
+
+
+def check_integer(name: str, value: Any, minimum: int) -> None:
+    """Require a whole number of at least ``minimum``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
+
+
+def check_number(name: str, value: Any, minimum: float, *, inclusive: bool = True) -> None:
+    """Require a finite number of at least ``minimum``, or above it if not ``inclusive``."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and (number >= minimum if inclusive else number > minimum)):
+        bound = "of at least" if inclusive else "above"
+        raise ValueError(f"{name} must be a finite number {bound} {minimum:g}; got {value!r}.")
+
+
+def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -> Floats:
+    """Require one finite, positive number for each row, and return a copy; ones for None."""
+    weights = np.ones(n_samples) if values is None else np.array(np.asarray(values), np.float64)
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"{name} needs one number for each of the {n_samples} rows; got shape {weights.shape}."
+        )
+    valid = np.isfinite(weights) & (weights >= 0 if allow_zero else weights > 0)
+    if not valid.all():
+        row, bound = valid.argmin(), "at least 0" if allow_zero else "positive"
+        raise ValueError(f"{name} must be finite and {bound}; got {weights[row]} for row {row}.")
+    if not weights.any():
+        raise ValueError(f"{name} is zero for every row. Give some row a positive weight.")
+    return weights
+
+
+def quote(value: Any) -> str:
+    """Show a name or a cell as the user would type it."""
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def sample_of(values: Iterable[Any], limit: int = 5) -> str:
+    """List the first few values."""
+    shown = [quote(value) for value in islice(values, limit + 1)]
+    return ", ".join(shown if len(shown) <= limit else [*shown[:limit], "..."])
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn, pointing at the user's own line."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("skcluster.", "sklearn.")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

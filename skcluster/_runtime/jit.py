@@ -1,0 +1,40 @@
+"""The one compilation policy.
+
+Kernels are serial, release the GIL, compile at their first call and cache to disk. They never
+use ``parallel=True``, whose threading layers abort after a fork or under concurrent callers.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # no writable folder: compile afresh in each process
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+def kernel(function: Function) -> Function:
+    """Compile with strict IEEE arithmetic, so that ties fall as they do in R."""
+    return _compile(function)
+
+
+def dispatched(function: Function) -> Function:
+    """Make ``function(rule, ...)`` call the method of the same name on a named tuple, in kernels.
+
+    The method is chosen from the tuple's class at compile time. One kernel thus serves many
+    rules at full speed and still caches, which it would not if it took a jitted function.
+    """
+
+    def choose(*arguments: Any) -> Any:
+        return getattr(arguments[0].instance_class, function.__name__)
+
+    overload(function, strict=False, jit_options={"error_model": "numpy"})(choose)
+    return function

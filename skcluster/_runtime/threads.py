@@ -1,0 +1,91 @@
+"""One thread pool that drives serial kernels over chunks of work.
+
+Chunks depend on the data alone and results come back in order, so the number of threads never
+changes a result.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+
+from skcluster._runtime.progress import SILENT, Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MAX_THREADS = 512  # only a ceiling: the pool starts threads as they are asked for
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="skcluster")
+
+
+@cache
+def _usable_cores() -> int:
+    return joblib.cpu_count()
+
+
+if hasattr(os, "register_at_fork"):
+    # A child inherits the pool without its threads, and may be pinned to other cores.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_usable_cores.cache_clear)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Turn ``n_jobs`` into a number of threads: -1 is every usable core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all; got {n_jobs!r}.")
+    if n_jobs > 0:
+        return int(n_jobs)
+    cores = _usable_cores()
+    limit = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets it in its workers
+    if limit.isdecimal() and int(limit) > 0:
+        cores = min(cores, int(limit))
+    return max(1, cores + 1 + int(n_jobs))
+
+
+def chunks(length: int, size: int, start: int = 0) -> list[slice]:
+    """Cut ``range(start, length)`` into slices of at most ``size``."""
+    return [slice(first, min(first + size, length)) for first in range(start, length, size)]
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    progress: Progress = SILENT,
+) -> list[Result]:
+    """Apply ``function`` to each item on several threads and return the results in order.
+
+    The caller works too. Nested calls therefore cannot deadlock, and Ctrl-C is seen between items.
+    """
+    results: list[Any] = [None] * len(items)
+    pending = deque(enumerate(items))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    position, item = pending.popleft()
+                except IndexError:
+                    return
+                results[position] = function(item)
+                progress.update(1)
+        finally:
+            pending.clear()  # after an error, the other threads stop too
+
+    helpers = [_pool().submit(work) for _ in range(min(thread_count(n_jobs), len(items)) - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results

@@ -1,0 +1,288 @@
+"""Gower's distance for mixed tables."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from skcluster._runtime.arrays import Floats, Rows
+from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
+from skcluster.distance.base import Distance
+from skcluster.distance.gower_columns import learn_ruler, pair_totals, positions
+from skcluster.distance.gower_kernel import Terms, gower_block
+from skcluster.distance.source import RowSource, Source
+from skcluster.distance.table import (
+    QUANTITIES,
+    UNSEEN,
+    Table,
+    learn_schema,
+    read_values,
+    require_dense,
+    require_no_overflow,
+    warn_of_row_counters,
+)
+
+_COLUMN_TYPES = ("numeric", "nominal", "ordinal", "asymmetric", "logratio")
+_METHODS = {"numeric": "linear", "logratio": "linear", "nominal": "codes", "asymmetric": "presence"}
+
+
+@dataclass(frozen=True, eq=False)
+class GowerSource(RowSource):
+    terms: Terms
+
+    def block(self, rows: slice, columns: slice) -> Floats:
+        left, width = self.left[rows], columns.stop - columns.start
+        work, out = np.empty((2, width)), np.empty((len(left), width))
+        gower_block(self.terms, left, self.right_by_column, columns.start, work, out)
+        return out
+
+
+class GowerDistance(Distance):
+    """Gower's distance for tables of numbers, text, categories, dates and gaps.
+
+    Each column gives a term from 0 to 1, and the distance is the weighted mean of the terms that
+    two rows share, as in R's ``daisy`` and ``gowdis``. Ranges and levels are learnt at fit, so a
+    new row's distances never depend on the rest of its batch. See :ref:`gower`.
+
+    Parameters
+    ----------
+    weights : list, dict or "balanced", default=None
+        One weight for each column, or a dict by column in which the others weigh 1. A column of
+        weight 0 is not read. ``"balanced"`` is one over each column's mean term, so that
+        categories do not drown numbers.
+    column_types : dict, default=None
+        Maps a column to ``"numeric"``, ``"nominal"``, ``"ordinal"``, ``"asymmetric"`` (binary,
+        and two absences are not compared) or ``"logratio"`` (numeric after log10). By default
+        numbers, dates and durations are numeric, ordered categoricals are ordinal, and the rest
+        are nominal.
+    ordinal : {"classic", "metric", "podani"}, default="classic"
+        Compare ordinal values by their level (``daisy``), by their rank among the training rows,
+        or by their rank less the ties (both ``gowdis``).
+    ranges : dict or "robust", default=None
+        What the differences in numeric columns are divided by: the observed range, a dict by
+        column, or the span of the values within 3 interquartile ranges of the quartiles. A term
+        never exceeds 1.
+    missing : {"auto", "skip"}, default="auto"
+        ``"skip"`` is R's rule: average the columns observed in both rows. ``"auto"`` is the same
+        if those carry half the total weight. If not, it fills the shortfall with the table's
+        mean term, so that a nearly empty row is not close to everything.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show a progress bar if true.
+
+    Attributes
+    ----------
+    column_types_ : dict
+        The type of every column.
+    weights_ : Series
+        The weight of every column.
+    column_contributions_ : Series
+        Each column's share of the weighted terms of all pairs. Without gaps or asymmetric
+        columns, that is exactly its share of the mean distance.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skcluster import GowerDistance
+    >>> people = pd.DataFrame({"age": [20, 30, 60], "town": ["Oslo", "Oslo", "Rome"]})
+    >>> GowerDistance().fit_transform(people)
+    array([[0.   , 0.125, 1.   ],
+           [0.125, 0.   , 0.875],
+           [1.   , 0.875, 0.   ]])
+    >>> GowerDistance(weights={"age": 3}).fit(people).column_contributions_
+    age     0.75
+    town    0.25
+    dtype: float64
+    """
+
+    def __init__(
+        self,
+        *,
+        weights: ArrayLike | Mapping[Hashable, float] | None = None,
+        column_types: Mapping[Hashable, str] | None = None,
+        ordinal: str = "classic",
+        ranges: Mapping[Hashable, Any] | str | None = None,
+        missing: str = "auto",
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.weights = weights
+        self.column_types = column_types
+        self.ordinal = ordinal
+        self.ranges = ranges
+        self.missing = missing
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _learn(self, table: Table) -> Rows:
+        check_choice("ordinal", self.ordinal, ("classic", "metric", "podani"))
+        check_choice("missing", self.missing, ("auto", "skip"))
+        names = table.column_names
+        weights = self._given_weights(names)
+        declared = _by_position("column_types", self.column_types, names)
+        for j, column_type in declared.items():
+            check_choice(f"column_types[{quote(names[j])}]", column_type, _COLUMN_TYPES)
+        types = [declared.get(j) or _default_type(kind) for j, kind in enumerate(table.kinds)]
+        spans = self._given_spans(names, types)
+
+        self.column_types_ = dict(zip(names, types, strict=True))
+        self._schema = learn_schema(table, declared, ignored=np.flatnonzero(weights == 0).tolist())
+        values = self._read(table)
+        warn_of_row_counters(table, values.T, exempt=declared)
+
+        self._rulers = {}
+        for j, column in enumerate(values):
+            present = column[~np.isnan(column)]
+            if len(present):  # a column with no value takes no part
+                self._rulers[j] = learn_ruler(present, self._method(j, types[j]), spans.get(j))
+        if not self._rulers:
+            raise ValueError("Every column with a positive weight is empty: nothing to compare.")
+        encoded = self._positions(values)
+        self._learn_weights(encoded, weights, names)
+        return _stack(encoded)
+
+    def _encode(self, table: Table) -> Rows:
+        return _stack(self._positions(self._read(table)))
+
+    def _compare(self, rows: Rows) -> Source:
+        rulers = self._rulers.values()
+        weights = self.weights_.to_numpy()[list(self._rulers)]
+        podani = np.array([ruler["method"] == "podani" for ruler in rulers])
+        terms = Terms(
+            weights=weights,
+            asymmetric=np.array([ruler["method"] == "presence" for ruler in rulers]),
+            tie_columns=np.where(podani, len(weights) + np.cumsum(podani) - 1, -1),
+            rank_spans=np.array([ruler["span"] for ruler in rulers]),
+            least_weight=weights.sum() / 2 if self.missing == "auto" else 0.0,
+            mean_term=self._mean_term,
+        )
+        return GowerSource(rows, self._rows, terms)
+
+    def _method(self, position: int, column_type: str) -> str:
+        if column_type != "ordinal":
+            return _METHODS[column_type]
+        has_level_codes = position in self._schema["levels"]
+        return "linear" if self.ordinal == "classic" and has_level_codes else self.ordinal
+
+    def _positions(self, values: Floats) -> list[list[Floats]]:
+        return [positions(values[j], ruler) for j, ruler in self._rulers.items()]
+
+    def _read(self, table: Table) -> Floats:
+        """Read the table, one column a row, with logarithms taken and unseen levels infinite."""
+        require_dense(table, "Gower's distance")
+        rows = read_values(table, self._schema)
+        require_no_overflow(table, rows, n_terms=8, power=1)  # room for the robust fences
+        values = np.ascontiguousarray(rows.T)
+        for j, column_type in enumerate(self.column_types_.values()):
+            column, levels = values[j], self._schema["levels"].get(j)
+            if column_type == "logratio":
+                _refuse(table, j, column <= 0, "A 'logratio' column must be positive")
+                np.log10(column, out=column)
+            elif column_type == "asymmetric":
+                stray = column > 1 if levels else (column != 0) & (column != 1) & ~np.isnan(column)
+                _refuse(table, j, stray, "An 'asymmetric' column holds 0 and 1, or two levels")
+            if levels:
+                column[column == UNSEEN] = np.inf
+        return values
+
+    def _learn_weights(self, encoded: list[list[Floats]], weights: Floats, names: pd.Index) -> None:
+        totals, n_pairs = np.zeros((2, len(names)))
+        for (j, ruler), columns in zip(self._rulers.items(), encoded, strict=True):
+            totals[j], n_pairs[j] = pair_totals(columns, ruler)
+        mean_terms = totals / np.maximum(n_pairs, 1)
+        if isinstance(self.weights, str) and mean_terms.any():
+            weights = np.divide(1, mean_terms, out=np.zeros(len(names)), where=mean_terms > 0)
+        shares = weights / weights.max() * totals
+        compared_weight = weights[n_pairs > 0].sum()
+        self._mean_term = float((weights * mean_terms).sum() / (compared_weight or 1))
+        self.weights_ = pd.Series(weights, index=names)
+        self.column_contributions_ = pd.Series(shares / (shares.sum() or 1), index=names)
+
+    def _given_weights(self, names: pd.Index) -> Floats:
+        given: Any = self.weights
+        weights = np.ones(len(names))
+        if isinstance(given, str):
+            check_choice("weights, unless a list or a dict,", given, ["balanced"])
+            return weights
+        if given is not None and not isinstance(given, Mapping | pd.Series):
+            if np.shape(given) != names.shape:
+                raise ValueError(
+                    f"weights needs one number for each of the {len(names)} columns; got "
+                    f"{given!r}. To weigh only some, pass a dict by column."
+                )
+            given = dict(zip(names, given, strict=True))
+        for j, weight in _by_position("weights", given, names).items():
+            check_number(f"weights[{quote(names[j])}]", weight, 0)
+            weights[j] = weight
+        if not 0 < sum(weights.tolist()) < np.inf:
+            raise ValueError("weights must have a positive, finite sum.")
+        return weights
+
+    def _given_spans(self, names: pd.Index, types: list[str]) -> dict[int, Any]:
+        numeric = [
+            j for j, column_type in enumerate(types) if _METHODS.get(column_type) == "linear"
+        ]
+        if isinstance(self.ranges, str):
+            check_choice("ranges, unless a dict,", self.ranges, ["robust"])
+            return dict.fromkeys(numeric, "robust")
+        spans = _by_position("ranges", self.ranges, names)
+        for j, span in spans.items():
+            if j not in numeric:
+                raise ValueError(
+                    f"ranges names column {quote(names[j])}, which is {types[j]}. "
+                    "Only numeric columns have a range."
+                )
+            if isinstance(span, timedelta | np.timedelta64):
+                spans[j] = pd.Timedelta(span) / pd.Timedelta(days=1)
+            check_number(f"ranges[{quote(names[j])}]", spans[j], 0, inclusive=False)
+        return spans
+
+
+def _default_type(kind: str) -> str:
+    if kind in QUANTITIES:
+        return "numeric"
+    return "ordinal" if kind == "ordered category" else "nominal"
+
+
+def _by_position(parameter: str, by_name: Any, names: pd.Index) -> dict[int, Any]:
+    if by_name is None:
+        return {}
+    if not isinstance(by_name, Mapping | pd.Series):
+        raise ValueError(f"{parameter} must be a dict by column; got {by_name!r}.")
+    position_of = {name: j for j, name in enumerate(names)}
+    if unknown := [name for name, _ in by_name.items() if name not in position_of]:
+        raise ValueError(
+            f"{parameter} names {sample_of(unknown)}, but the table has no such column. "
+            f"Its columns are {sample_of(names, 20)}."
+        )
+    return {position_of[name]: value for name, value in by_name.items()}
+
+
+def _refuse(table: Table, position: int, stray: np.ndarray, rule: str) -> None:
+    if stray.any():
+        row = int(stray.argmax())
+        raise ValueError(
+            f"{rule}, but {table.cell(row, position)} is "
+            f"{quote(table.columns[position].iloc[row])}. Recode it, or change column_types."
+        )
+
+
+def _stack(encoded: list[list[Floats]]) -> Floats:
+    """Lay out the positions, then the half-widths of Podani's ties."""
+    ties = [half_ties for columns in encoded for half_ties in columns[1:]]
+    return np.ascontiguousarray(np.array([columns[0] for columns in encoded] + ties).T)

@@ -1,0 +1,120 @@
+"""Put one column on Gower's common scale, and measure its mean term."""
+
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats
+
+
+class Ruler(TypedDict):
+    """Maps a column's values to positions whose differences are its terms."""
+
+    method: str  # "codes", "presence", "linear", "classic", "metric" or "podani"
+    origin: float
+    span: float
+    steps: Floats | None  # ordinal columns: the distinct training values ...
+    below: Floats | None  # ... and how many rows precede each, then the total
+
+
+class PairTotals(NamedTuple):
+    """A column's terms summed over all pairs of training rows, and the pairs that have one."""
+
+    total: float
+    n_pairs: float
+
+
+def learn_ruler(present: Floats, method: str, span: float | str | None = None) -> Ruler:
+    """Fit a ruler to a column's observed values. ``span`` overrides a linear column's range."""
+    ruler = Ruler(method=method, origin=0.0, span=1.0, steps=None, below=None)
+    if method == "codes" or not len(present):
+        return {**ruler, "method": "codes"}
+    if method in ("linear", "presence"):
+        ruler["origin"] = float(present.min())
+        if span == "robust":
+            span = _robust_span(present)
+        ruler["span"] = float(span or present.max() - present.min())
+        return ruler
+
+    steps, counts = np.unique(present, return_counts=True)
+    ruler["steps"], ruler["below"] = steps, np.concatenate([[0.0], np.cumsum(counts)])
+    ranks, half_ties = _ranks(steps[[0, -1]], ruler)
+    if len(steps) == 1:
+        ruler["method"] = "metric"
+    elif method == "podani":
+        ruler["span"] = float(ranks[1] - ranks[0] - half_ties.sum())
+        return ruler
+    ruler["origin"], ruler["span"] = float(ranks[0]), float(ranks[1] - ranks[0])
+    return ruler
+
+
+def positions(values: Floats, ruler: Ruler) -> list[Floats]:
+    """Encode values as one column or, under Podani's method, as ranks and half-widths of ties.
+
+    Infinity, which stands for an unseen category, stays infinitely far from everything.
+    """
+    if ruler["method"] == "codes":
+        return [values]
+    if ruler["steps"] is not None:
+        ranks, half_ties = _ranks(values, ruler)
+        values = np.where(np.isfinite(values), ranks, values)
+        if ruler["method"] == "podani":
+            return [values, half_ties]
+    offsets = values - ruler["origin"]
+    if ruler["method"] == "presence" or ruler["span"] == 0:
+        return [np.sign(abs(offsets))]  # the same as the origin, or wholly different
+    with np.errstate(over="ignore"):
+        return [offsets / ruler["span"]]
+
+
+def pair_totals(encoded: list[Floats], ruler: Ruler) -> PairTotals:
+    """Sum a column's terms over all pairs of training rows in O(n log n)."""
+    observed = ~np.isnan(encoded[0])
+    values = encoded[0][observed]
+    n_pairs = _n_pairs(len(values))
+    if ruler["method"] in ("codes", "presence"):
+        matches = _n_pairs(np.bincount(values.astype(np.intp), minlength=1))
+        not_compared = matches[0] if ruler["method"] == "presence" else 0
+        return PairTotals(n_pairs - matches.sum(), n_pairs - not_compared)
+
+    ordered = np.sort(values)
+    if ruler["method"] == "podani":
+        half_ties = encoded[1][observed]
+        n_unlike = len(values) - (2 * half_ties + 1)
+        steps = _sum_capped_differences(ordered, np.inf) - (half_ties * n_unlike).sum()
+        return PairTotals(steps / ruler["span"], n_pairs)
+    return PairTotals(_sum_capped_differences(ordered, 1.0), n_pairs)
+
+
+def _n_pairs(n: Any) -> Any:
+    return n * (n - 1.0) / 2
+
+
+def _sum_capped_differences(ordered: Floats, cap: float) -> float:
+    gaps = np.diff(ordered)
+    if ordered[-1] - ordered[0] <= cap:
+        n_below = np.arange(1.0, len(ordered))  # each gap lies within n_below * n_above pairs
+        return float((gaps * n_below * n_below[::-1]).sum())
+    ordered = np.concatenate([[0.0], np.cumsum(np.minimum(gaps, cap))])  # outliers come near
+    first_near = np.searchsorted(ordered, ordered - cap)
+    sums = np.concatenate([[0.0], np.cumsum(ordered)])
+    rows = np.arange(len(ordered))
+    near = (rows - first_near) * ordered - (sums[rows] - sums[first_near])
+    return float(near.sum() + cap * first_near.sum())
+
+
+def _robust_span(present: Floats) -> float:
+    lower, upper = np.quantile(present, [0.25, 0.75])
+    reach = 3 * (upper - lower)
+    return float(np.ptp(present[(present >= lower - reach) & (present <= upper + reach)]))
+
+
+def _ranks(values: Floats, ruler: Ruler) -> tuple[Floats, Floats]:
+    """Rank values among the training rows; one between two of them ranks half-way."""
+    steps, below = ruler["steps"], ruler["below"]
+    assert steps is not None and below is not None
+    first: Any = np.searchsorted(steps, values, "left")
+    last: Any = np.searchsorted(steps, values, "right")
+    if ruler["method"] != "classic":
+        first, last = below[first], below[last]
+    return (first + last + 1) / 2, (last - first - 1) / 2

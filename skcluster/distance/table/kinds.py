@@ -1,0 +1,94 @@
+"""What a column holds, and how each kind of quantity becomes a float."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from skcluster._runtime.arrays import Floats
+from skcluster._runtime.checks import quote
+
+#: Kinds measured on a scale. A "numeral" is text declared numeric; "empty" has no value at all.
+QUANTITIES = frozenset({"number", "numeral", "date", "zoned date", "duration", "empty"})
+
+#: Kinds stored as the position of each value among the column's levels.
+CATEGORIES = frozenset({"text", "category", "ordered category"})
+
+_KIND_BY_DTYPE = {"f": "number", "i": "number", "u": "number", "b": "boolean", "m": "duration"}
+_KIND_BY_CONTENT = {
+    **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
+    **dict.fromkeys(["date", "datetime", "datetime64", "period"], "date"),
+    **dict.fromkeys(["timedelta", "timedelta64"], "duration"),
+    "boolean": "boolean",
+    "string": "text",
+}
+_DAY = pd.Timedelta(days=1)
+
+
+def kind_of(column: pd.Series) -> str:
+    """Judge a column by its dtype or, if that is ``object``, by the types of its values."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "ordered category" if dtype.ordered else "category"
+    if isinstance(dtype, pd.StringDtype):
+        return "text"
+    if dtype.kind in _KIND_BY_DTYPE:
+        return _KIND_BY_DTYPE[dtype.kind]
+    present = column.dropna()
+    if present.empty:
+        return "empty"
+    content = "date" if dtype.kind == "M" else infer_dtype(present.to_numpy(dtype=object))
+    if content == "complex":
+        raise ValueError(
+            f"Complex data not supported: split column {quote(column.name)} into two real ones."
+        )
+    if content not in _KIND_BY_CONTENT:
+        _require_hashable(present)
+    kind = _KIND_BY_CONTENT.get(content, "text")
+    return "zoned date" if kind == "date" and getattr(present.iloc[0], "tzinfo", None) else kind
+
+
+def to_floats(column: pd.Series, kind: str) -> Floats:
+    """Convert a quantity or a boolean. Dates count days since 1970, and durations days."""
+    if kind == "empty":
+        return np.full(len(column), np.nan)
+    if kind == "numeral":
+        return _parse_numerals(column)
+    if kind in ("date", "zoned date"):
+        if infer_dtype(column) == "period":
+            column = pd.Series(pd.PeriodIndex(column).to_timestamp())
+        epoch = pd.Timestamp(0, unit="s", tz="UTC")
+        column = (pd.to_datetime(column, utc=True) - epoch) / _DAY
+    elif kind == "duration":
+        column = pd.to_timedelta(column) / _DAY
+    elif column.dtype == object:
+        column = column.where(column.notna(), np.nan)
+    return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def is_blank(value: object) -> bool:
+    """Whether a cell is text with nothing in it, which is how spreadsheets save a gap."""
+    return isinstance(value, str) and not value.strip()
+
+
+def _parse_numerals(column: pd.Series) -> Floats:
+    cells = column.astype(object)
+    numbers = pd.to_numeric(cells, errors="coerce")
+    for row, cell in cells[numbers.isna() & cells.notna()].items():
+        if not is_blank(cell):
+            raise ValueError(
+                f"Column {quote(column.name)} is declared numeric, but row {quote(row)} holds "
+                f"{cell!r}. Convert the column to numbers, or declare it 'nominal'."
+            )
+    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _require_hashable(column: pd.Series) -> None:
+    for row, cell in column.items():
+        if not isinstance(cell, Hashable):
+            raise TypeError(
+                f"Column {quote(column.name)}, row {quote(row)} holds a {type(cell).__name__}. "
+                "Each cell of the argument must be a string, a date or a number: "
+                "unpack the column or drop it."
+            )

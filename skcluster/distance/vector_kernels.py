@@ -1,0 +1,217 @@
+"""Kernels that fold two rows into a number, column by column.
+
+A rule says how one column changes the running total. Every kernel adds in column order, so
+dense and sparse rows give the same bits, and the same as R's ``dist``.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import dispatched, kernel
+
+_PANEL = 32  # columns at a time, so that wide training rows stay in cache
+
+
+@dispatched
+def add(rule: Any, total: float, x: Any, y: Any) -> float:
+    """Fold one column's values ``x`` and ``y`` into ``total``."""
+    return rule.add(total, x, y)
+
+
+class SquaredDifference(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + (x - y) * (x - y)
+
+
+class AbsoluteDifference(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + abs(x - y)
+
+
+class PoweredDifference(NamedTuple):
+    power: float
+
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + abs(x - y) ** self.power
+
+
+class LargestDifference(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return abs(x - y) if abs(x - y) > total else total
+
+
+class RelativeDifference(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + abs(x - y) / (abs(x) + abs(y))
+
+
+class AbsoluteSum(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + abs(x + y)
+
+
+class Product(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + x * y
+
+
+class SharedBits(NamedTuple):
+    """Counts the flags set in both rows; each column packs 64 of them."""
+
+    def add(self, total: float, x: np.uint64, y: np.uint64) -> float:
+        return total + _count_bits(x & y)
+
+
+class SkipGaps(NamedTuple):
+    """Follows ``rule``, but passes over a column whose term is NaN."""
+
+    rule: Any
+
+    def add(self, total: float, x: float, y: float) -> float:
+        updated = add(self.rule, total, x, y)
+        return total if np.isnan(updated) else updated
+
+
+class SparseRows(NamedTuple):
+    """The arrays of a CSR matrix with sorted indices."""
+
+    indptr: Integers
+    indices: Integers
+    data: Floats
+
+
+@kernel
+def _count_bits(word: Any) -> Any:
+    # LLVM recognises this idiom and emits the processor's own instruction.
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int32((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+@kernel
+def fold_dense(rule: Any, left: Floats, right_by_column: Floats, start: int, out: Floats) -> None:
+    """Fold each row of ``left`` with the training rows from ``start`` on, into ``out``."""
+    n_features = left.shape[1]
+    width = out.shape[1]
+    for panel in range(0, n_features, _PANEL):
+        end = min(panel + _PANEL, n_features)
+        unrolled_end = end - (end - panel) % 4
+        for i in range(len(left)):
+            totals = out[i]
+            for c in range(panel, unrolled_end, 4):  # four columns for each load and store
+                x0, x1, x2, x3 = left[i, c], left[i, c + 1], left[i, c + 2], left[i, c + 3]
+                y0, y1 = right_by_column[c, start:], right_by_column[c + 1, start:]
+                y2, y3 = right_by_column[c + 2, start:], right_by_column[c + 3, start:]
+                for j in range(width):
+                    total = add(rule, add(rule, totals[j], x0, y0[j]), x1, y1[j])
+                    totals[j] = add(rule, add(rule, total, x2, y2[j]), x3, y3[j])
+            for c in range(unrolled_end, end):
+                x0, y0 = left[i, c], right_by_column[c, start:]
+                for j in range(width):
+                    totals[j] = add(rule, totals[j], x0, y0[j])
+
+
+@kernel
+def fold_sparse(
+    rule: Any, left: SparseRows, top: int, right: SparseRows, start: int, out: Floats
+) -> None:
+    """Fold sparse rows over the columns in which either has a value."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            a, a_end = left.indptr[top + i], left.indptr[top + i + 1]
+            b, b_end = right.indptr[start + j], right.indptr[start + j + 1]
+            total = 0.0
+            while a < a_end and b < b_end:
+                in_left = left.indices[a] <= right.indices[b]
+                in_right = right.indices[b] <= left.indices[a]
+                total = add(rule, total, left.data[a] * in_left, right.data[b] * in_right)
+                a += in_left
+                b += in_right
+            for rest in range(a, a_end):
+                total = add(rule, total, left.data[rest], 0.0)
+            for rest in range(b, b_end):
+                total = add(rule, total, 0.0, right.data[rest])
+            out[i, j] = total
+
+
+@kernel
+def sparse_products(
+    left: SparseRows, top: int, right_by_column: SparseRows, start: int, out: Floats
+) -> None:
+    """Add up dot products through an inverted index, touching only rows that share a column."""
+    indptr, rows, values = right_by_column
+    stop = start + out.shape[1]
+    for i in range(len(out)):
+        for a in range(left.indptr[top + i], left.indptr[top + i + 1]):
+            b, b_end = indptr[left.indices[a]], indptr[left.indices[a] + 1]
+            b += np.searchsorted(rows[b:b_end], start)
+            while b < b_end and rows[b] < stop:
+                out[i, rows[b] - start] += left.data[a] * values[b]
+                b += 1
+
+
+@kernel
+def squared_norms(indptr: Integers, data: Floats, out: Floats) -> None:
+    """Each row's product with itself, rounded exactly as its product with an equal row is."""
+    for i in range(len(out)):
+        total = 0.0
+        for a in range(indptr[i], indptr[i + 1]):
+            total += data[a] * data[a]
+        out[i] = total
+
+
+@kernel
+def concordances(left_ranks: Integers, right_ranks: Integers, out: Floats) -> None:
+    """Count concordant minus discordant pairs of columns, the numerator of Kendall's tau.
+
+    Ranks count from 1 and are equal on ties. Columns are visited in the left row's order while
+    a Fenwick tree counts the right row's ranks so far, which takes O(p log p) for two rows.
+    """
+    n_features = left_ranks.shape[1]
+    tree = np.empty(n_features + 1, np.int64)
+    equal = np.empty(n_features + 1, np.int64)
+    for i in range(len(left_ranks)):
+        x = left_ranks[i]
+        order = np.argsort(x)
+        for j in range(len(right_ranks)):
+            y = right_ranks[j]
+            tree[:] = 0
+            equal[:] = 0
+            balance = entered = 0
+            for visited in range(n_features):
+                while x[order[entered]] < x[order[visited]]:  # columns tied in x never pair
+                    node = y[order[entered]]
+                    equal[node] += 1
+                    while node <= n_features:
+                        tree[node] += 1
+                        node += node & -node
+                    entered += 1
+                rank = y[order[visited]]
+                below, node = 0, rank - 1
+                while node > 0:
+                    below += tree[node]
+                    node -= node & -node
+                balance += below - (entered - below - equal[rank])
+            out[i, j] = balance
+
+
+@kernel
+def identical(a: Floats, b: Floats) -> bool:
+    """Whether two rows have the same values and the same gaps."""
+    for c in range(len(a)):
+        if a[c] != b[c] and not (np.isnan(a[c]) and np.isnan(b[c])):
+            return False
+    return True
+
+
+@kernel
+def zero_identical(left: Floats, right: Floats, out: Floats) -> None:
+    """Turn NaN into 0 where the two rows are identical."""
+    for i in range(len(left)):
+        for j in range(len(right)):
+            if np.isnan(out[i, j]) and identical(left[i], right[j]):
+                out[i, j] = 0.0

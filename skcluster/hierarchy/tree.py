@@ -1,0 +1,75 @@
+"""A tree as SciPy's linkage matrix, and what is read off it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import kernel
+
+
+class Merges(NamedTuple):
+    """What any algorithm hands back: for each merge in order, a row of either side."""
+
+    rows: Integers  # (n - 1, 2)
+    heights: Floats
+
+
+def linkage_matrix(merges: Merges) -> Floats:
+    """Number the cluster made at step s as n + s, and count its rows."""
+    tree = np.empty((len(merges.heights), 4))
+    tree[:, 2] = merges.heights
+    _name_nodes(merges.rows, np.arange(2 * len(tree) + 1), tree)
+    return tree
+
+
+def top_nodes(tree: Floats, n_clusters: int) -> Integers:
+    """Find the node that holds each row once only ``n_clusters`` are left."""
+    n_samples = len(tree) + 1
+    n_merges = n_samples - n_clusters
+    above = np.arange(n_samples + n_merges)
+    above[tree[:n_merges, :2].astype(np.intp)] = n_samples + np.arange(n_merges)[:, None]
+    while not np.array_equal(higher := above[above], above):  # each round doubles the reach
+        above = higher
+    return above[:n_samples]
+
+
+def count_clusters_at(tree: Floats, height: float) -> int:
+    """Count the clusters left by the merges up to ``height``.
+
+    A merge that an inversion puts below its own child counts as being as high as that child.
+    """
+    n_merges = np.searchsorted(np.maximum.accumulate(tree[:, 2]), height, side="right")
+    return len(tree) + 1 - int(n_merges)
+
+
+def node_heights(tree: Floats) -> tuple[Floats, Floats]:
+    """For each node, the height at which it is complete, and at which it joins another."""
+    complete = np.concatenate([np.zeros(len(tree) + 1), tree[:, 2]])
+    joins = np.full(len(complete), np.nan)
+    joins[tree[:, :2].astype(np.intp)] = tree[:, 2:3]
+    return complete, joins
+
+
+def structure_coefficient(tree: Floats) -> float:
+    """The mean over rows of 1 - (height of the row's first merge) / (largest height)."""
+    largest = tree[:, 2].max(initial=0.0)
+    first_merges = node_heights(tree)[1][: len(tree) + 1]
+    return float(np.mean(1 - first_merges / largest)) if largest > 0 else 0.0
+
+
+@kernel
+def _name_nodes(rows: Integers, parents: Integers, tree: Floats) -> None:
+    n = len(tree) + 1
+    for step in range(n - 1):
+        size = 0.0
+        for side in range(2):
+            node = rows[step, side]
+            while parents[node] != node:
+                parents[node] = parents[parents[node]]
+                node = parents[node]
+            parents[node] = n + step
+            tree[step, side] = node
+            size += 1.0 if node < n else tree[node - n, 3]
+        a, b = tree[step, 0], tree[step, 1]
+        tree[step, 0], tree[step, 1], tree[step, 3] = min(a, b), max(a, b), size

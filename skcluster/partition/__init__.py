@@ -1,0 +1,5 @@
+"""Methods that divide the rows into a given number of clusters."""
+
+from skcluster.partition.pam import PAM
+
+__all__ = ["PAM"]

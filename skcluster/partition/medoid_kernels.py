@@ -1,0 +1,207 @@
+"""The steps from which the k-medoids searches are built.
+
+Kaufman and Rousseeuw (1990), "Finding groups in data", chapter 2; Schubert and Rousseeuw (2021),
+"Fast and eager k-medoids clustering". A *slot* is a position in the list of medoids.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import kernel
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+class Assignment(NamedTuple):
+    """The medoids, and each row's nearest and second nearest among them."""
+
+    medoids: Integers  # the row in each slot
+    to_medoids: Floats  # (slots, rows)
+    slot: Integers
+    nearest: Floats
+    second_slot: Integers
+    second: Floats  # never above ``farthest``, which stands in where there is one medoid
+    removal_losses: Floats  # for each slot: the rise in cost if its rows went to their second
+    farthest: float
+
+
+@kernel
+def build_gains(matrix: Floats, candidates: Integers, nearest: Floats, out: Floats) -> None:
+    """Find how far each candidate would lower the cost as one more medoid.
+
+    Each sum runs in row order, as R's does. Four run side by side to hide the adder's latency.
+    """
+    last = len(candidates) - 1
+    for first in range(0, len(candidates), 4):
+        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        row_a, row_b = matrix[candidates[a]], matrix[candidates[b]]
+        row_c, row_d = matrix[candidates[c]], matrix[candidates[d]]
+        gain_a = gain_b = gain_c = gain_d = 0.0
+        for j in range(len(nearest)):
+            gain_a += nearest[j] - min(row_a[j], nearest[j])
+            gain_b += nearest[j] - min(row_b[j], nearest[j])
+            gain_c += nearest[j] - min(row_c[j], nearest[j])
+            gain_d += nearest[j] - min(row_d[j], nearest[j])
+        out[a], out[b], out[c], out[d] = gain_a, gain_b, gain_c, gain_d
+
+
+@kernel
+def assign_all(state: Assignment) -> None:
+    """Fill the assignment from ``to_medoids``."""
+    for j in range(len(state.slot)):
+        _assign(state, j)
+    _sum_removal_losses(state)
+
+
+@kernel
+def _assign(state: Assignment, j: int) -> None:
+    slot = second_slot = 0
+    nearest, second = state.to_medoids[0, j], state.farthest
+    for other in range(1, len(state.medoids)):
+        distance = state.to_medoids[other, j]
+        if distance < nearest:
+            second_slot, second, slot, nearest = slot, nearest, other, distance
+        elif distance <= second:
+            second_slot, second = other, distance
+    state.slot[j], state.nearest[j] = slot, nearest
+    state.second_slot[j], state.second[j] = second_slot, second
+
+
+@kernel
+def _sum_removal_losses(state: Assignment) -> None:
+    state.removal_losses[:] = 0.0
+    for j in range(len(state.slot)):
+        state.removal_losses[state.slot[j]] += state.second[j] - state.nearest[j]
+
+
+@kernel
+def swap(state: Assignment, slot: int, candidate: int, row: Floats) -> None:
+    """Put ``candidate``, whose dissimilarities are ``row``, in place of the medoid in ``slot``."""
+    state.medoids[slot] = candidate
+    for j in range(len(row)):
+        state.to_medoids[slot, j] = row[j]
+        if state.slot[j] == slot or state.second_slot[j] == slot:
+            _assign(state, j)
+        elif row[j] < state.nearest[j]:
+            state.second_slot[j], state.second[j] = state.slot[j], state.nearest[j]
+            state.slot[j], state.nearest[j] = slot, row[j]
+        elif row[j] < state.second[j]:
+            state.second_slot[j], state.second[j] = slot, row[j]
+    _sum_removal_losses(state)
+
+
+@kernel
+def estimate_changes(state: Assignment, row: Floats, affected: np.ndarray, out: Floats) -> None:
+    """Estimate the change in cost from swapping a candidate with each medoid, in one pass.
+
+    This is FastPAM1's step. Only rows nearer to the candidate than to their second medoid matter;
+    they are listed first, without a branch. The result is within ``rounding_slack`` of exact.
+    """
+    slots, nearest, second = state.slot, state.nearest, state.second
+    n_affected = np.uint64(0)
+    for j in range(len(row)):
+        affected[n_affected] = j
+        n_affected += np.uint64(row[j] < second[j])
+
+    for slot in range(len(out)):
+        out[slot] = state.removal_losses[slot]
+    shared = 0.0
+    for position in range(n_affected):
+        j = affected[position]
+        shared += min(row[j], nearest[j]) - nearest[j]
+        out[slots[j]] += max(row[j], nearest[j]) - second[j]
+    for slot in range(len(out)):
+        out[slot] += shared
+
+
+@kernel
+def rounding_slack(state: Assignment, slot: int, cost: float) -> float:
+    """Bound the gap between an estimated and an exact change."""
+    return 4 * len(state.slot) * _EPSILON * (state.removal_losses[slot] + cost)
+
+
+@kernel
+def exact_change(state: Assignment, slot: int, row: Floats) -> float:
+    """Sum one swap's change in cost as R does, so that ties between swaps fall the same way."""
+    change = 0.0
+    for j in range(len(row)):
+        remaining = state.second[j] if state.slot[j] == slot else state.nearest[j]
+        change += min(row[j], remaining) - state.nearest[j]
+    return change
+
+
+@kernel
+def improves(change: float, cost: float) -> bool:
+    """R's test that a change is more than rounding error."""
+    return change < -16 * _EPSILON * cost
+
+
+@kernel
+def best_swap(
+    state: Assignment,
+    matrix: Floats,
+    candidates: Integers,
+    cost: float,
+    affected: np.ndarray,
+    changes: Floats,
+) -> tuple[float, int, int]:
+    """Return the (change, candidate, slot) that lowers the cost most; (0, -1, -1) if none does.
+
+    Ties go to the first candidate, then to the medoid in the lowest row.
+    """
+    best, best_candidate, best_slot = 0.0, -1, -1
+    for candidate in candidates:
+        estimate_changes(state, matrix[candidate], affected, changes)
+        for slot in range(len(changes)):
+            if changes[slot] - rounding_slack(state, slot, cost) < best:
+                change = exact_change(state, slot, matrix[candidate])
+                wins_tie = (
+                    change == best
+                    and candidate == best_candidate
+                    and state.medoids[slot] < state.medoids[best_slot]
+                )
+                if change < best or wins_tie:
+                    best, best_candidate, best_slot = change, candidate, slot
+    return best, best_candidate, best_slot
+
+
+@kernel
+def swap_eagerly(
+    state: Assignment,
+    matrix: Floats,
+    candidates: Integers,
+    cost: float,
+    affected: np.ndarray,
+    changes: Floats,
+) -> int:
+    """Make each candidate's best swap at once, if it helps. Return the last one made, or -1."""
+    last_swapped = -1
+    for candidate in candidates:
+        row = matrix[candidate]
+        estimate_changes(state, row, affected, changes)
+        best, best_slot = 0.0, -1
+        for slot in range(len(changes)):
+            if changes[slot] - rounding_slack(state, slot, cost) < best:
+                change = exact_change(state, slot, row)
+                if change < best:
+                    best, best_slot = change, slot
+        if improves(best, cost):
+            swap(state, best_slot, candidate, row)
+            cost += best
+            last_swapped = candidate
+    return last_swapped
+
+
+@kernel
+def extend_extremes(
+    matrix: Floats, start: int, labels: Integers, within: Floats, outside: Floats
+) -> None:
+    """For the rows from ``start`` on, find the farthest member and the nearest non-member."""
+    own = labels[start:]
+    for i in range(len(matrix)):
+        row, label = matrix[i, start:], labels[i]
+        for j in range(len(within)):
+            within[j] = max(within[j], row[j] if own[j] == label else 0.0)
+            outside[j] = min(outside[j], np.inf if own[j] == label else row[j])

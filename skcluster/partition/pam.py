@@ -1,0 +1,226 @@
+"""Partitioning around medoids."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from skcluster._base import MetricClusterer, number_by_first_appearance
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_choice, check_integer, warn
+from skcluster._runtime.memory import allocate
+from skcluster._runtime.progress import progress_bar
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source
+from skcluster.distance.storage import fill_full
+from skcluster.distance.undefined import WatchedSource
+from skcluster.partition import medoid_search
+
+
+class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
+    """Partitioning around medoids, with the result of R's ``pam``.
+
+    It chooses ``n_clusters`` rows, the medoids, so that the sum of each row's dissimilarity to
+    its nearest medoid is low. New rows join their nearest medoid too. See :ref:`pam`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric` for the other forms.
+    algorithm : {"pam", "fasterpam"}, default="pam"
+        ``"pam"`` makes the best swap in each round, as R does. ``"fasterpam"`` makes every swap
+        that helps as soon as it finds it, which is much faster for many clusters.
+    init : {"build", "random"} or array of row positions, default=None
+        The first medoids. By default BUILD for ``"pam"`` and random rows for ``"fasterpam"``.
+    max_iter : int, default=None
+        The most passes over the rows. By default it runs until no swap helps.
+    random_state : int, RandomState or None, default=None
+        Seeds a random start.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, numbered from 0 in order of first appearance.
+    medoid_indices_ : ndarray of shape (n_clusters,)
+        The position of each cluster's medoid.
+    cluster_centers_ : table of shape (n_clusters, n_features)
+        Those rows, in the form in which ``X`` came.
+    inertia_ : float
+        The sum of the dissimilarities to the medoids. R's ``objective`` is their mean.
+    n_iter_ : int
+        The number of passes.
+    metric_ : distance transformer
+        The fitted distance.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skcluster import PAM
+    >>> people = pd.DataFrame(
+    ...     {"age": [20, 22, 27, 55, 58, 60], "town": ["Oslo"] * 3 + ["Rome"] * 3}
+    ... )
+    >>> model = PAM(2).fit(people)
+    >>> model.cluster_centers_
+       age  town
+    1   22  Oslo
+    4   58  Rome
+    >>> model.predict(pd.DataFrame({"age": [None], "town": ["Rome"]}))
+    array([1])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: Metric = "auto",
+        algorithm: str = "pam",
+        init: str | ArrayLike | None = None,
+        max_iter: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.algorithm = algorithm
+        self.init = init
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the medoids.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+            The rows, or their dissimilarities, square or condensed.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_integer("n_clusters", self.n_clusters, 1)
+        check_choice("algorithm", self.algorithm, ("pam", "fasterpam"))
+        if self.max_iter is not None:
+            check_integer("max_iter", self.max_iter, 0)
+        table = self._open_training(X)
+        source, matrix = self._fit_square(table, self.n_clusters)
+
+        medoids = np.sort(self._swap(matrix, self._start(matrix)))
+        slots = self._nearest(WatchedSource(source, substitute=np.inf), medoids)
+        slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
+        labels, slot_of_label = number_by_first_appearance(slots)
+        self.medoid_indices_ = medoids[slot_of_label]
+        self.cluster_centers_ = table.take_original(self.medoid_indices_)
+        self._n_features_out = self.n_clusters
+
+        to_medoid = matrix[medoids[slots], np.arange(len(matrix))]
+        self.inertia_ = float(to_medoid.sum())
+        radii = np.zeros(self.n_clusters)
+        np.maximum.at(radii, labels, to_medoid)
+        diameters, separations = medoid_search.diameters_and_separations(
+            matrix, labels, self.n_jobs
+        )
+        self._figures = {
+            "medoid": table.row_names[self.medoid_indices_].tolist(),
+            "max_diss": radii,
+            "av_diss": np.bincount(labels, to_medoid) / np.bincount(labels),
+            "diameter": diameters,
+            "separation": separations,
+        }
+        self._set_labels(labels, source)
+        return self
+
+    def transform(self, X: TableLike) -> Floats:
+        """Compute each row's dissimilarity to each medoid.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
+            Rows with the columns seen at fit, or their dissimilarities to the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            One column for each cluster.
+        """
+        table, source = self._open_new(X)
+        watched = WatchedSource(source.take(columns=self.medoid_indices_), self._farthest)
+        out = allocate(watched.shape, "The result", "Transform fewer rows at a time.")
+        fill_full(watched, out, self.n_jobs)
+        watched.warn_of_undefined(table.row_names)
+        return out
+
+    def _label(self, source: Source) -> Integers:
+        by_row = np.argsort(self.medoid_indices_)  # ties go to the medoid in the lowest row
+        return by_row[self._nearest(source, self.medoid_indices_[by_row])]
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return self._figures
+
+    def _start(self, matrix: Floats) -> Integers:
+        init = self.init
+        if init is None:
+            init = "build" if self.algorithm == "pam" else "random"
+        if not isinstance(init, str):
+            return _given_medoids(init, self.n_clusters, len(matrix))
+        check_choice("init, unless row positions,", init, ("build", "random"))
+        if init == "random":
+            random = check_random_state(self.random_state)
+            return random.choice(len(matrix), self.n_clusters, replace=False)
+        with progress_bar(self.verbose, "BUILD", self.n_clusters) as progress:
+            return medoid_search.build(
+                matrix, self.n_clusters, self._farthest, self.n_jobs, progress
+            )
+
+    def _swap(self, matrix: Floats, medoids: Integers) -> Integers:
+        self.n_iter_ = 0
+        if self.max_iter == 0:  # R's do.swap = FALSE
+            return medoids
+        state = medoid_search.assign(matrix, medoids, self._farthest)
+        with progress_bar(self.verbose, "SWAP") as progress:
+            if self.algorithm == "pam":
+                found = medoid_search.swap_best(matrix, state, self.max_iter, self.n_jobs, progress)
+            else:
+                found = medoid_search.swap_eagerly(matrix, state, self.max_iter, progress)
+        self.n_iter_ = found.n_iter
+        if not found.converged:
+            warn(
+                f"PAM was still swapping after max_iter={self.max_iter} passes. "
+                "Raise it, or set it to None.",
+                ConvergenceWarning,
+            )
+        return found.medoids
+
+
+def _given_medoids(init: ArrayLike, n_clusters: int, n_samples: int) -> Integers:
+    medoids = np.asarray(init)
+    if (
+        medoids.dtype.kind not in "iu"
+        or medoids.shape != (n_clusters,)
+        or len(set(medoids)) < n_clusters
+        or not 0 <= medoids.min() <= medoids.max() < n_samples
+    ):
+        raise ValueError(
+            f"init must hold n_clusters={n_clusters} different row positions from 0 to "
+            f"{n_samples - 1}; got {init!r}."
+        )
+    return medoids.astype(np.intp)

@@ -1,0 +1,5 @@
+"""Choose between clusterings."""
+
+from skcluster.selection.no_split import NoSplit
+
+__all__ = ["NoSplit"]

@@ -1,0 +1,1 @@
+"""Races against the fastest peers. Run ``python -m tests.benchmarks --help``."""

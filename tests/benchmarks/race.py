@@ -1,0 +1,99 @@
+"""Time one job beside its peers, and check that they agree."""
+
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class InR:
+    """A peer that R runs and times on the data frame ``x``, reading of files left out."""
+
+    call: str
+    digest: str  # turns ``result`` into the numbers to compare
+    setup: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """``ours`` and each peer take the data; ``agree`` takes our result and a peer's."""
+
+    data: Callable[[], Any]
+    ours: Callable[[Any], Any]
+    peers: dict[str, Callable[[Any], Any] | InR] = field(default_factory=dict)
+    agree: Callable[[Any, Any], bool] | None = None
+    target: float | None = None  # the fastest peer's time over ours
+    memory_limit: float | None = None  # GB
+    calls: int = 1  # in each timing, for jobs too quick to time once
+
+
+class Timing(NamedTuple):
+    seconds: float
+    agrees: bool
+
+
+class Outcome(NamedTuple):
+    seconds: float
+    peak_gb: float
+    peers: dict[str, Timing | None]  # None if it is not installed
+
+
+def race(job, repeats):
+    """Run in a fresh process, so that the peak memory is this job's: input, imports and all."""
+    data = job.data()
+    job.ours(data)
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    seconds, ours = _best_time(job.ours, data, repeats, job.calls)
+
+    peers = dict.fromkeys(job.peers)
+    for name, peer in job.peers.items():
+        if isinstance(peer, InR):
+            if not shutil.which("Rscript"):
+                continue
+            peer_seconds, theirs = _best_time_in_r(peer, data, repeats)
+        else:
+            try:
+                peer(data)
+            except ImportError:
+                continue
+            peer_seconds, theirs = _best_time(peer, data, repeats, job.calls)
+        peers[name] = Timing(peer_seconds, job.agree is None or bool(job.agree(ours, theirs)))
+    return Outcome(seconds, peak_gb, peers)
+
+
+def _best_time(function, data, repeats, calls):
+    best = np.inf
+    for _ in range(repeats):
+        result = None  # frees the last one
+        start = time.perf_counter()
+        for _ in range(calls):
+            result = function(data)
+        best = min(best, (time.perf_counter() - start) / calls)
+    return best, result
+
+
+def _best_time_in_r(peer, data, repeats):
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame(data).to_csv(Path(folder, "x.csv"), index=False)
+        script = f"""
+            x <- read.csv("x.csv", stringsAsFactors = TRUE)
+            {peer.setup}
+            best <- Inf
+            for (i in 1:{repeats}) best <- min(best, system.time(result <- {peer.call})[[3]])
+            writeBin(as.double(c(best, {peer.digest})), "out.bin")
+        """
+        Path(folder, "peer.R").write_text(script)
+        subprocess.run(["Rscript", "peer.R"], cwd=folder, check=True)
+        numbers = np.fromfile(Path(folder, "out.bin"))
+    return numbers[0], numbers[1:]
