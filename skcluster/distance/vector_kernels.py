@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import count_bits
 from skcluster._runtime.jit import dispatched, kernel
 
 _PANEL = 32  # columns at a time, so that wide training rows stay in cache
@@ -61,7 +62,7 @@ class SharedBits(NamedTuple):
     """Counts the flags set in both rows; each column packs 64 of them."""
 
     def add(self, total: float, x: np.uint64, y: np.uint64) -> float:
-        return total + _count_bits(x & y)
+        return total + np.int32(count_bits(x & y))
 
 
 class SkipGaps(NamedTuple):
@@ -80,16 +81,6 @@ class SparseRows(NamedTuple):
     indptr: Integers
     indices: Integers
     data: Floats
-
-
-@kernel
-def _count_bits(word: Any) -> Any:
-    # LLVM recognises this idiom and emits the processor's own instruction.
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int32((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @kernel

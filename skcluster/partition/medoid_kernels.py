@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import WORD, bits_below, pop_lowest_bit, prefetch
 from skcluster._runtime.jit import kernel
 
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -93,25 +94,25 @@ def swap(state: Assignment, slot: int, candidate: int, row: Floats) -> None:
 
 
 @kernel
-def estimate_changes(state: Assignment, row: Floats, affected: np.ndarray, out: Floats) -> None:
+def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
     """Estimate the change in cost from swapping a candidate with each medoid, in one pass.
 
-    This is FastPAM1's step. Only rows nearer to the candidate than to their second medoid matter;
-    they are listed first, without a branch. The result is within ``rounding_slack`` of exact.
+    This is FastPAM1's step. Only rows nearer to the candidate than to their second medoid matter.
+    The result is within ``rounding_slack`` of exact.
     """
     slots, nearest, second = state.slot, state.nearest, state.second
-    n_affected = np.uint64(0)
-    for j in range(len(row)):
-        affected[n_affected] = j
-        n_affected += np.uint64(row[j] < second[j])
-
     for slot in range(len(out)):
         out[slot] = state.removal_losses[slot]
     shared = 0.0
-    for position in range(n_affected):
-        j = affected[position]
-        shared += min(row[j], nearest[j]) - nearest[j]
-        out[slots[j]] += max(row[j], nearest[j]) - second[j]
+    for start in range(0, len(row), WORD):
+        for line in range(0, WORD, 8):  # memory works ahead while the affected rows are added
+            prefetch(row, start + line + 8 * WORD)
+        affected = bits_below(row, second, start)
+        while affected:
+            offset, affected = pop_lowest_bit(affected)
+            j = np.uint64(start) + offset
+            shared += min(row[j], nearest[j]) - nearest[j]
+            out[slots[j]] += max(row[j], nearest[j]) - second[j]
     for slot in range(len(out)):
         out[slot] += shared
 
@@ -144,7 +145,6 @@ def best_swap(
     matrix: Floats,
     candidates: Integers,
     cost: float,
-    affected: np.ndarray,
     changes: Floats,
 ) -> tuple[float, int, int]:
     """Return the (change, candidate, slot) that lowers the cost most; (0, -1, -1) if none does.
@@ -153,7 +153,7 @@ def best_swap(
     """
     best, best_candidate, best_slot = 0.0, -1, -1
     for candidate in candidates:
-        estimate_changes(state, matrix[candidate], affected, changes)
+        estimate_changes(state, matrix[candidate], changes)
         for slot in range(len(changes)):
             if changes[slot] - rounding_slack(state, slot, cost) < best:
                 change = exact_change(state, slot, matrix[candidate])
@@ -173,14 +173,13 @@ def swap_eagerly(
     matrix: Floats,
     candidates: Integers,
     cost: float,
-    affected: np.ndarray,
     changes: Floats,
 ) -> int:
     """Make each candidate's best swap at once, if it helps. Return the last one made, or -1."""
     last_swapped = -1
     for candidate in candidates:
         row = matrix[candidate]
-        estimate_changes(state, row, affected, changes)
+        estimate_changes(state, row, changes)
         best, best_slot = 0.0, -1
         for slot in range(len(changes)):
             if changes[slot] - rounding_slack(state, slot, cost) < best:
@@ -195,13 +194,17 @@ def swap_eagerly(
 
 
 @kernel
-def extend_extremes(
-    matrix: Floats, start: int, labels: Integers, within: Floats, outside: Floats
-) -> None:
-    """For the rows from ``start`` on, find the farthest member and the nearest non-member."""
-    own = labels[start:]
-    for i in range(len(matrix)):
-        row, label = matrix[i, start:], labels[i]
-        for j in range(len(within)):
-            within[j] = max(within[j], row[j] if own[j] == label else 0.0)
-            outside[j] = min(outside[j], np.inf if own[j] == label else row[j])
+def find_extremes(rows: Integers, start: int, labels: Integers, out: Integers) -> None:
+    """For the rows from ``start`` on, find the farthest member and the nearest non-member.
+
+    The dissimilarities come as their bits: those order the same way, and integers vectorise.
+    """
+    infinity = 0x7FF << 52
+    for i in range(len(rows)):
+        row, label = rows[i], labels[start + i]
+        within, outside = 0, infinity
+        for j in range(len(row)):
+            distance, is_member = row[j], labels[j] == label
+            within = max(within, distance if is_member else 0)
+            outside = min(outside, infinity if is_member else distance)
+        out[i, 0], out[i, 1] = within, outside

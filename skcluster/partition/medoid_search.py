@@ -80,7 +80,7 @@ def swap_best(
     """PAM: make the single best swap in each round, until none helps."""
 
     def search(candidates: Integers) -> tuple[float, int, int]:
-        return steps.best_swap(state, matrix, candidates, cost, *_workspace(state))
+        return steps.best_swap(state, matrix, candidates, cost, np.empty(len(state.medoids)))
 
     for n_iter in count(1):
         cost = float(state.nearest.sum())
@@ -101,13 +101,13 @@ def swap_eagerly(
 ) -> Search:
     """FasterPAM: cycle through the rows, making every swap that helps, until a cycle makes none."""
     n_samples = len(matrix)
-    workspace = _workspace(state)
+    changes = np.empty(len(state.medoids))
     n_quiet = 0  # rows tried since the last swap
     for n_iter in count(1):
         for part in chunks(n_samples, _candidates_per_task(matrix)):
             candidates = np.arange(part.start, part.stop)
             cost = float(state.nearest.sum())
-            last = steps.swap_eagerly(state, matrix, candidates, cost, *workspace)
+            last = steps.swap_eagerly(state, matrix, candidates, cost, changes)
             n_quiet = n_quiet + len(candidates) if last < 0 else part.stop - last
             if n_quiet >= n_samples:
                 break
@@ -121,12 +121,14 @@ def diameters_and_separations(
     matrix: Floats, labels: Integers, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """For each cluster, the largest dissimilarity within it and the least to another cluster."""
-    within, outside = np.zeros(len(matrix)), np.full(len(matrix), np.inf)
+    extremes = np.empty((len(matrix), 2))
 
-    def extend(rows: slice) -> None:
-        steps.extend_extremes(matrix, rows.start, labels, within[rows], outside[rows])
+    def search(rows: slice) -> None:
+        bits, out = matrix[rows].view(np.int64), extremes[rows].view(np.int64)
+        steps.find_extremes(bits, rows.start, labels, out)
 
-    parallel_map(extend, chunks(len(matrix), 1024), n_jobs)
+    parallel_map(search, chunks(len(matrix), _candidates_per_task(matrix)), n_jobs)
+    within, outside = extremes.T
     n_clusters = labels.max() + 1
     diameters, separations = np.zeros(n_clusters), np.full(n_clusters, np.inf)
     np.maximum.at(diameters, labels, within)
@@ -136,7 +138,3 @@ def diameters_and_separations(
 
 def _candidates_per_task(matrix: Floats) -> int:
     return max(4, _ENTRIES_PER_TASK // len(matrix))
-
-
-def _workspace(state: steps.Assignment) -> tuple[Integers, Floats]:
-    return np.empty(len(state.slot), dtype=np.uint32), np.empty(len(state.medoids))

@@ -124,7 +124,7 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _checked_array(X: TableLike) -> np.ndarray:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     array = np.asarray(X)
     if array.dtype.kind in "US":  # NumPy would turn the numbers of a mixed list into text
         array = np.asarray(X, dtype=object)
