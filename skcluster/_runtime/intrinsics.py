@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import kernel
 
 #: The number of comparisons that :func:`bits_below` makes at once.
 WORD = 64
+
+intrinsic: Any = extending.intrinsic  # its stub keeps the typing context, which callers omit
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:

@@ -27,7 +27,7 @@ from skcluster.distance.table.ambiguity import quantities_as_text
 class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Centre and scale the numeric columns, skip gaps, and pass other columns through.
 
-    A data frame comes back as a pandas frame, so that categories and names survive.
+    Fitted on a data frame, it returns pandas frames, so that categories and names survive.
     A constant column becomes 0, where R's ``scale`` gives NaN.
 
     Parameters
@@ -153,7 +153,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _with_values(self, table: Table, values: Floats) -> TableLike:
         passed = np.array(self._schema["kinds"]) == "empty"
-        if not table.is_frame:
+        if not table.is_frame or self._schema["names"] is None:
             return np.where(passed, table.data, values) if passed.any() else values
         frame = pd.DataFrame(values, index=table.row_names, columns=table.column_names)
         for position in np.flatnonzero(passed):

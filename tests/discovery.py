@@ -1,0 +1,37 @@
+"""Find the public estimators, so that a new one cannot escape the common tests."""
+
+import importlib
+import inspect
+import pkgutil
+
+from sklearn.base import BaseEstimator
+
+import skcluster
+
+
+def public_estimators():
+    packages = [skcluster] + [
+        importlib.import_module(f"skcluster.{module.name}")
+        for module in pkgutil.iter_modules(skcluster.__path__)
+        if not module.name.startswith("_")
+    ]
+    exported = {getattr(package, name) for package in packages for name in package.__all__}
+    classes = [item for item in exported if inspect.isclass(item)]
+    return sorted((c for c in classes if issubclass(c, BaseEstimator)), key=lambda c: c.__name__)
+
+
+def has_parameter(estimator_class, name):
+    return name in inspect.signature(estimator_class).parameters
+
+
+def make(estimator_class, **params):
+    """Build an estimator with three clusters and a seed, if it has such parameters."""
+    usual = {"n_clusters": 3, "random_state": 0}
+    usual = {name: value for name, value in usual.items() if has_parameter(estimator_class, name)}
+    return estimator_class(**usual | params)
+
+
+ESTIMATORS = public_estimators()
+CLUSTERERS = [c for c in ESTIMATORS if hasattr(c, "fit_predict")]
+ANY_METRIC = [c for c in CLUSTERERS if has_parameter(c, "metric")]
+TRANSFORMERS = [c for c in ESTIMATORS if hasattr(c, "transform")]

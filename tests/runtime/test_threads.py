@@ -1,0 +1,67 @@
+import multiprocessing
+import threading
+
+import pytest
+
+from skcluster._runtime import threads
+from skcluster._runtime.threads import chunks, parallel_map, thread_count
+
+
+def meet_in_two_threads():
+    barrier = threading.Barrier(2, timeout=20)
+    return sorted(parallel_map(lambda _: barrier.wait(), range(2), 2))
+
+
+def test_results_keep_their_order():
+    assert parallel_map(lambda x: x * x, range(500), 4) == [x * x for x in range(500)]
+
+
+def test_nested_calls_finish():
+    assert parallel_map(lambda n: sum(parallel_map(int, range(n), 3)), [3, 4, 5], 3) == [3, 6, 10]
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    barrier, caller = threading.Barrier(2, timeout=20), threading.get_ident()
+
+    def fail_in_helper(_):
+        barrier.wait()
+        if threading.get_ident() != caller:
+            raise KeyError("helper")
+
+    with pytest.raises(KeyError, match="helper"):
+        parallel_map(fail_in_helper, range(2), 2)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_the_pool_survives_a_fork():
+    assert meet_in_two_threads() == [0, 1]
+    with multiprocessing.get_context("fork").Pool(1) as child:
+        assert child.apply(meet_in_two_threads) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("n_jobs", "limit", "expected"),
+    [
+        (-1, "", 8),
+        (-2, "", 7),
+        (-20, "", 1),
+        (-1, "2", 2),
+        (-1, "99", 8),
+        (5, "2", 5),
+        (None, "", 1),
+    ],
+)
+def test_thread_count(n_jobs, limit, expected, monkeypatch):
+    monkeypatch.setattr(threads, "_usable_cores", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    assert thread_count(n_jobs) == expected
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "all"])
+def test_bad_n_jobs(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs"):
+        thread_count(n_jobs)
+
+
+def test_chunks_cover_the_range():
+    assert chunks(10, 4, start=1) == [slice(1, 5), slice(5, 9), slice(9, 10)]
