@@ -7,7 +7,7 @@ exclude_patterns = ["_build"]
 autodoc_default_options = {
     "members": True,
     "inherited-members": "BaseEstimator",
-    "exclude-members": "get_metadata_routing, set_fit_request",
+    "exclude-members": "get_metadata_routing, set_fit_request, set_output",
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False

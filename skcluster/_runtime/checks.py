@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from skcluster._runtime.arrays import Floats
 
@@ -49,6 +50,13 @@ def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -
     if not weights.any():
         raise ValueError(f"{name} is zero for every row. Give some row a positive weight.")
     return weights
+
+
+def draw_seed(random_state: Any) -> int:
+    """An integer is its own seed, modulo 2**32 as in R; anything else draws one."""
+    if isinstance(random_state, Integral):
+        return int(random_state) % 2**32
+    return int(check_random_state(random_state).randint(2**31))
 
 
 def quote(value: Any) -> str:

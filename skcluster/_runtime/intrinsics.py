@@ -6,16 +6,14 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from skcluster._runtime.arrays import Floats
-from skcluster._runtime.jit import kernel
-
-#: The number of comparisons that :func:`bits_below` makes at once.
-WORD = 64
+from skcluster._runtime.arrays import Integers
+from skcluster._runtime.jit import inlined
 
 intrinsic: Any = extending.intrinsic  # its stub keeps the typing context, which callers omit
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def address_of(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """Emit a pointer to element ``index`` of a C-ordered array, counted as if it were flat."""
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
@@ -27,12 +25,12 @@ def count_bits(typing: Any, word: Any) -> Any:
 
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start loading an element of a contiguous array. An index out of bounds is harmless."""
+    """Start loading an element of a C-ordered array. A flat index out of bounds is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, integer = ir.IntType(8).as_pointer(), ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [pointer, integer, integer, integer])
-        address = builder.bitcast(_address(context, builder, array, *arguments), pointer)
+        address = builder.bitcast(address_of(context, builder, array, *arguments), pointer)
         for_reading_data = [integer(0), integer(3), integer(1)]
         function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=shape)
         builder.call(function, [address, *for_reading_data])
@@ -41,38 +39,39 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def _word_below(typing: Any, values: Any, limits: Any, start: Any) -> Any:
-    if not (values.layout == limits.layout == "C" and values.dtype == limits.dtype):
-        return None
+def compare_and_swap(typing: Any, array: Any, index: Any, expected: Any, value: Any) -> Any:
+    """In one atomic step, store ``value`` if the element is ``expected``, and say if it was."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(context.get_value_type(values.dtype), WORD).as_pointer()
-        addresses = (
-            _address(context, builder, array_type, array, arguments[2])
-            for array_type, array in zip((values, limits), arguments, strict=False)
-        )
-        sides = [builder.load(builder.bitcast(address, vector), align=1) for address in addresses]
-        return builder.bitcast(builder.fcmp_ordered("<", *sides), ir.IntType(WORD))
+        address = address_of(context, builder, array, *arguments[:2])
+        return builder.extract_value(builder.cmpxchg(address, *arguments[2:], "seq_cst"), 1)
 
-    return types.uint64(values, limits, types.intp), generate
+    return types.boolean(array, types.intp, array.dtype, array.dtype), generate
 
 
-@kernel
-def bits_below(values: Floats, limits: Floats, start: int) -> Any:
-    """Set bit b if ``values[start + b] < limits[start + b]``, for up to 64 elements.
+@inlined
+def bit(position: int) -> Any:
+    """The uint64 with one bit set."""
+    return np.uint64(1) << np.uint64(position)
 
-    A loop over the bits then visits the few elements that pass, with no branch for the others.
+
+@inlined
+def pop_lowest_bit(word: Any) -> tuple[int, Any]:
+    """Return the position of a uint64's lowest set bit, and the word without it.
+
+    A vector comparison gives such a word; popping visits the few lanes that passed.
     """
-    if start + WORD <= len(values):
-        return _word_below(values, limits, start)
-    bits = np.uint64(0)
-    for offset in range(len(values) - start):
-        bits |= np.uint64(values[start + offset] < limits[start + offset]) << np.uint64(offset)
-    return bits
-
-
-@kernel
-def pop_lowest_bit(word: Any) -> tuple[Any, Any]:
-    """Return the position of a uint64's lowest set bit, and the word without it."""
     below = word - np.uint64(1)
-    return count_bits(below & ~word), word & below
+    return np.intp(count_bits(below & ~word)), word & below  # type: ignore[return-value]
+
+
+@inlined
+def first_at_least(ordered: Integers, start: int, stop: int, value: Any) -> int:
+    """Search ``ordered[start:stop]`` by halving; ``stop`` if every element is below ``value``."""
+    while start < stop:
+        middle = (start + stop) // 2
+        if ordered[middle] < value:
+            start = middle + 1
+        else:
+            stop = middle
+    return start

@@ -14,16 +14,31 @@ from numba.extending import overload
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+# Without reference counts, threads that share an array do not fight over its counter.
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher = numba.njit(**_OPTIONS | options)(function)
     with suppress(RuntimeError):  # no writable folder: compile afresh in each process
         dispatcher.enable_caching()
     return dispatcher
 
 
 def kernel(function: Function) -> Function:
-    """Compile with strict IEEE arithmetic, so that ties fall as they do in R."""
+    """Compile with strict IEEE arithmetic, so that ties fall as in R. It cannot allocate arrays."""
     return _compile(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose sums may be reordered into vectors. Never where ties are promised."""
+    return _compile(function, fastmath={"reassoc", "contract"})
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step that only kernels call, into its callers."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**_OPTIONS | options)(function)
 
 
 def dispatched(function: Function) -> Function:
@@ -36,5 +51,5 @@ def dispatched(function: Function) -> Function:
     def choose(*arguments: Any) -> Any:
         return getattr(arguments[0].instance_class, function.__name__)
 
-    overload(function, strict=False, jit_options={"error_model": "numpy"})(choose)
+    overload(function, strict=False, jit_options=_OPTIONS)(choose)
     return function

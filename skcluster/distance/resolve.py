@@ -56,7 +56,7 @@ def resolve_metric(metric: Metric, table: Table | None = None) -> Distance:
 def _automatic(table: Table) -> Distance:
     if not QUANTITIES.issuperset(table.kinds):
         return GowerDistance()
-    if _looks_precomputed(table):
+    if looks_precomputed(table):
         raise ValueError(
             "X is square, symmetric and non-negative with a zero diagonal, like a matrix of "
             "dissimilarities. If it is one, pass metric='precomputed'. If its columns really are "
@@ -65,7 +65,8 @@ def _automatic(table: Table) -> Distance:
     return PairwiseDistance()
 
 
-def _looks_precomputed(table: Table) -> bool:
+def looks_precomputed(table: Table) -> bool:
+    """Whether a numeric table is square, symmetric and non-negative, with a zero diagonal."""
     n_rows, n_columns = table.shape
     if n_rows != n_columns or n_rows < _SMALLEST_SUSPECT:
         return False

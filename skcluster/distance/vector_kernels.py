@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import count_bits
-from skcluster._runtime.jit import dispatched, kernel
+from skcluster._runtime.intrinsics import count_bits, first_at_least
+from skcluster._runtime.jit import dispatched, inlined, kernel
 
 _PANEL = 32  # columns at a time, so that wide training rows stay in cache
 
@@ -40,7 +40,7 @@ class PoweredDifference(NamedTuple):
 
 class LargestDifference(NamedTuple):
     def add(self, total: float, x: float, y: float) -> float:
-        return abs(x - y) if abs(x - y) > total else total
+        return max(total, abs(x - y))
 
 
 class RelativeDifference(NamedTuple):
@@ -139,7 +139,7 @@ def sparse_products(
     for i in range(len(out)):
         for a in range(left.indptr[top + i], left.indptr[top + i + 1]):
             b, b_end = indptr[left.indices[a]], indptr[left.indices[a] + 1]
-            b += np.searchsorted(rows[b:b_end], start)
+            b = first_at_least(rows, b, b_end, start)
             while b < b_end and rows[b] < stop:
                 out[i, rows[b] - start] += left.data[a] * values[b]
                 b += 1
@@ -156,18 +156,18 @@ def squared_norms(indptr: Integers, data: Floats, out: Floats) -> None:
 
 
 @kernel
-def concordances(left_ranks: Integers, right_ranks: Integers, out: Floats) -> None:
+def concordances(
+    left_ranks: Integers, left_orders: Integers, right_ranks: Integers, work: Integers, out: Floats
+) -> None:
     """Count concordant minus discordant pairs of columns, the numerator of Kendall's tau.
 
     Ranks count from 1 and are equal on ties. Columns are visited in the left row's order while
     a Fenwick tree counts the right row's ranks so far, which takes O(p log p) for two rows.
     """
     n_features = left_ranks.shape[1]
-    tree = np.empty(n_features + 1, np.int64)
-    equal = np.empty(n_features + 1, np.int64)
+    tree, equal = work[0], work[1]
     for i in range(len(left_ranks)):
-        x = left_ranks[i]
-        order = np.argsort(x)
+        x, order = left_ranks[i], left_orders[i]
         for j in range(len(right_ranks)):
             y = right_ranks[j]
             tree[:] = 0
@@ -190,7 +190,7 @@ def concordances(left_ranks: Integers, right_ranks: Integers, out: Floats) -> No
             out[i, j] = balance
 
 
-@kernel
+@inlined
 def identical(a: Floats, b: Floats) -> bool:
     """Whether two rows have the same values and the same gaps."""
     for c in range(len(a)):

@@ -268,7 +268,8 @@ class KendallSource(CosineSource):
     def _products(self, rows: slice, columns: slice) -> Floats:
         left, right = self._sides[0][rows], self._sides[1][columns]
         out = np.empty((len(left), len(right)))
-        kernels.concordances(left, right, out)
+        work = np.empty((2, left.shape[1] + 1), np.int64)
+        kernels.concordances(left, np.argsort(left), right, work, out)
         return out
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.jit import kernel
+from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.storage import row_offset
@@ -55,7 +55,7 @@ def _choose_first_partners(clusters: _Clusters, start: int, stop: int) -> None:
         _choose_partner(clusters, position, len(clusters.sizes))
 
 
-@kernel
+@inlined
 def _choose_partner(clusters: _Clusters, position: int, n_alive: int) -> None:
     matrix, alive = clusters.matrix, clusters.alive
     name = alive[position]

@@ -6,7 +6,7 @@ keeps the order of operations of R's ``hclust``; the textbook form changes trees
 
 from typing import NamedTuple
 
-from skcluster._runtime.jit import kernel
+from skcluster._runtime.jit import inlined
 
 SINGLE, COMPLETE, AVERAGE, MCQUITTY, FLEXIBLE, WARD, CENTROID, MEDIAN = range(8)
 
@@ -34,7 +34,7 @@ LINKAGES = {
 }
 
 
-@kernel
+@inlined
 def merged_dissimilarity(
     linkage: Linkage, d_ik: float, d_jk: float, d_ij: float, n_i: float, n_j: float, n_k: float
 ) -> float:

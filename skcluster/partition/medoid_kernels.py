@@ -4,15 +4,17 @@ Kaufman and Rousseeuw (1990), "Finding groups in data", chapter 2; Schubert and 
 "Fast and eager k-medoids clustering". A *slot* is a position in the list of medoids.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import WORD, bits_below, pop_lowest_bit, prefetch
-from skcluster._runtime.jit import kernel
+from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
+from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import bits_below, load
 
 _EPSILON = float(np.finfo(np.float64).eps)
+_WORD = 64  # rows compared at once
 
 
 class Assignment(NamedTuple):
@@ -56,7 +58,7 @@ def assign_all(state: Assignment) -> None:
     _sum_removal_losses(state)
 
 
-@kernel
+@inlined
 def _assign(state: Assignment, j: int) -> None:
     slot = second_slot = 0
     nearest, second = state.to_medoids[0, j], state.farthest
@@ -70,7 +72,7 @@ def _assign(state: Assignment, j: int) -> None:
     state.second_slot[j], state.second[j] = second_slot, second
 
 
-@kernel
+@inlined
 def _sum_removal_losses(state: Assignment) -> None:
     state.removal_losses[:] = 0.0
     for j in range(len(state.slot)):
@@ -93,7 +95,17 @@ def swap(state: Assignment, slot: int, candidate: int, row: Floats) -> None:
     _sum_removal_losses(state)
 
 
-@kernel
+@inlined
+def _flag_below(values: Floats, limits: Floats, start: int) -> Any:
+    if start + _WORD <= len(values):
+        return bits_below(load(values, start, _WORD), load(limits, start, _WORD))
+    bits = np.uint64(0)
+    for offset in range(len(values) - start):
+        bits |= np.uint64(values[start + offset] < limits[start + offset]) << np.uint64(offset)
+    return bits
+
+
+@inlined
 def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
     """Estimate the change in cost from swapping a candidate with each medoid, in one pass.
 
@@ -104,10 +116,10 @@ def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
     for slot in range(len(out)):
         out[slot] = state.removal_losses[slot]
     shared = 0.0
-    for start in range(0, len(row), WORD):
-        for line in range(0, WORD, 8):  # memory works ahead while the affected rows are added
-            prefetch(row, start + line + 8 * WORD)
-        affected = bits_below(row, second, start)
+    for start in range(0, len(row), _WORD):
+        for line in range(0, _WORD, 8):  # memory works ahead while the affected rows are added
+            prefetch(row, start + line + 8 * _WORD)
+        affected = _flag_below(row, second, start)
         while affected:
             offset, affected = pop_lowest_bit(affected)
             j = np.uint64(start) + offset
@@ -117,13 +129,13 @@ def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
         out[slot] += shared
 
 
-@kernel
+@inlined
 def rounding_slack(state: Assignment, slot: int, cost: float) -> float:
     """Bound the gap between an estimated and an exact change."""
     return 4 * len(state.slot) * _EPSILON * (state.removal_losses[slot] + cost)
 
 
-@kernel
+@inlined
 def exact_change(state: Assignment, slot: int, row: Floats) -> float:
     """Sum one swap's change in cost as R does, so that ties between swaps fall the same way."""
     change = 0.0

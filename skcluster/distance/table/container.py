@@ -44,10 +44,18 @@ class Table:
         return self.data.index if self.is_frame else pd.RangeIndex(self.shape[0])
 
     @cached_property
+    def dtypes(self) -> set[Any]:
+        return set(self.data.dtypes) if self.is_frame else {self.data.dtype}
+
+    @property
     def is_plain(self) -> bool:
         """Whether every column has one of NumPy's own number types."""
-        dtypes = set(self.data.dtypes) if self.is_frame else {self.data.dtype}
-        return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes)
+        return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in self.dtypes)
+
+    @property
+    def float_dtype(self) -> type[np.floating]:
+        """float32 if every column is, else float64."""
+        return np.float32 if self.dtypes == {np.dtype(np.float32)} else np.float64
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -138,5 +146,5 @@ def _to_pandas(column: nw.Series) -> Any:
         levels = column.cat.get_categories().to_list() if ordered else None
         return pd.Categorical(column.to_list(), levels, ordered=ordered)
     if column.dtype.is_numeric():
-        return column.cast(nw.Float64).to_numpy()
+        return column.cast(nw.Float32 if column.dtype == nw.Float32 else nw.Float64).to_numpy()
     return pd.Series(column.to_list())

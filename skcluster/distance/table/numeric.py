@@ -41,7 +41,8 @@ def require_no_overflow(table: Table, values: Rows, n_terms: int, power: float =
     """Refuse values so large that ``n_terms`` differences, each to ``power``, could overflow."""
     limit = (np.finfo(np.float64).max / n_terms) ** (1 / max(power, 1)) / 2
     cells = values.data if sparse.issparse(values) else values
-    if max(np.fmax.reduce(cells, None, initial=0), -np.fmin.reduce(cells, None, initial=0)) > limit:
+    largest = max(np.fmax.reduce(cells, None, initial=0), -np.fmin.reduce(cells, None, initial=0))
+    if float(largest) > limit:
         rows, columns = (abs(values) > limit).nonzero()
         raise ValueError(
             f"The value {values[rows[0], columns[0]]:.3g} at {table.cell(rows[0], columns[0])} "

@@ -11,7 +11,12 @@ import skcluster
 from tests.benchmarks.race import Job
 from tests.benchmarks.workloads import blobs, mixed
 
-ESTIMATORS = {"pam": "PAM(3)", "agglomerative": "Agglomerative(3)"}
+ESTIMATORS = {
+    "pam": "PAM(3)",
+    "agglomerative": "Agglomerative(3)",
+    "kmeans": "KMeansR(3)",
+    "cmeans": "FuzzyCMeans(3)",
+}
 
 
 def small(estimator, data):

@@ -1,0 +1,158 @@
+"""Short vectors of floats that live in registers, for kernels that numba cannot vectorise itself.
+
+Lanes take ``+``, ``-``, ``*``, ``abs``, ``min`` and ``max``, and a scalar operand stands for
+itself in every lane. Each lane rounds exactly as a scalar would. LLVM maps any count of lanes
+onto the registers that the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import models, overload, register_model
+
+from skcluster._runtime.intrinsics import address_of, intrinsic
+
+
+class LanesType(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({count} x {dtype})")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, lanes: LanesType, arguments: Any) -> Any:
+    array, index = arguments[:2]
+    if context.enable_boundscheck:
+        size = context.make_array(array_type)(context, builder, array).nitems
+        cgutils.do_boundscheck(context, builder, index, size)
+        cgutils.do_boundscheck(
+            context, builder, builder.add(index, index.type(lanes.count - 1)), size
+        )
+    address = address_of(context, builder, array_type, array, index)
+    return builder.bitcast(address, context.get_value_type(lanes).as_pointer())
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: LanesType) -> Any:
+    if given == lanes:
+        return value
+    vector, integer = context.get_value_type(lanes), ir.IntType(32)
+    scalar = context.cast(builder, value, given, lanes.dtype)
+    first = builder.insert_element(vector(ir.Undefined), scalar, integer(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(integer, lanes.count)(None))
+
+
+def _lanewise(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any = None) -> Any:
+    """Type and generate an operation on lanes and scalars; ``emit`` sees only vectors."""
+    lanes = next(operand for operand in operands if isinstance(operand, LanesType))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments, operands, strict=True)
+        return emit(builder, *(_as_lanes(context, builder, *pair, lanes) for pair in pairs))
+
+    return (result or lanes)(*operands), generate
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    vector = vectors[0].type
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    shape = ir.FunctionType(vector, [vector] * len(vectors))
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), vectors)
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, index: Any, count: Any) -> Any:
+    """Load ``count`` (a constant) elements of a C-ordered array, from a flat index."""
+    if array.layout != "C" or not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = LanesType(array.dtype, count.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, array, lanes, arguments), align=1)
+
+    return lanes(array, types.intp, count), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Store lanes in a C-ordered array, from a flat index."""
+    if array.layout != "C" or array.dtype != lanes.dtype:
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _pointer(context, builder, array, lanes, arguments), align=1)
+
+    return types.void(array, types.intp, lanes), generate
+
+
+@intrinsic(prefer_literal=True)
+def repeat(typing: Any, value: Any, count: Any) -> Any:
+    """Put a float in each of ``count`` (a constant) lanes."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = LanesType(value, count.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_lanes(context, builder, arguments[0], value, lanes)
+
+    return lanes(value, count), generate
+
+
+@intrinsic
+def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """``a * b + c``, rounded once or twice, whichever the processor does faster."""
+    return _lanewise((a, b, c), lambda builder, *vectors: _call(builder, "fmuladd", *vectors))
+
+
+@intrinsic
+def where_below(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """``then`` in the lanes where ``a < b``, else ``otherwise``."""
+
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+    return _lanewise((a, b, then, otherwise), emit)
+
+
+@intrinsic
+def bits_below(typing: Any, a: Any, b: Any) -> Any:
+    """A uint64 with a bit set for each lane where ``a < b``."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _lanewise((a, b), emit, types.uint64)
+
+
+def _overload_binary(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    @intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        return _lanewise((a, b), emit)
+
+    @overload(function)
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares it with the lambda's
+        if isinstance(a, LanesType) or isinstance(b, LanesType):
+            return lambda a, b: apply(a, b)
+
+
+@intrinsic
+def _absolute(typing: Any, lanes: Any) -> Any:
+    return _lanewise((lanes,), lambda builder, vector: _call(builder, "fabs", vector))
+
+
+overload(abs)(lambda a: (lambda a: _absolute(a)) if isinstance(a, LanesType) else None)
+_overload_binary(operator.add, ir.IRBuilder.fadd)
+_overload_binary(operator.sub, ir.IRBuilder.fsub)
+_overload_binary(operator.mul, ir.IRBuilder.fmul)
+_overload_binary(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", b, a), b, a))
+_overload_binary(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))

@@ -1,0 +1,211 @@
+"""What the clusterers with mean centres share: reading numbers, restarts, predict and score."""
+
+from collections.abc import Callable
+from functools import partial
+from threading import Lock
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skcluster import _pseudo_f
+from skcluster._base import Clusterer, require_distinct_rows
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_choice, check_integer, draw_seed
+from skcluster._runtime.memory import allocate
+from skcluster._runtime.progress import progress_bar
+from skcluster._runtime.threads import parallel_map, thread_count
+from skcluster.distance import table as tables
+from skcluster.distance.resolve import looks_precomputed
+from skcluster.distance.storage import fill_full
+from skcluster.distance.vector_sources import MinkowskiSource
+from skcluster.partition import starts
+from skcluster.partition.lloyd import nearest_centers
+
+#: Given a number of threads, returns starting centres.
+Start: TypeAlias = Callable[[int], Floats]
+Result = TypeVar("Result")
+
+_FAR = 1000  # ranges from zero; nearer columns are left as they are, to keep R's rounding
+_WORTH_THREADS = 2**15  # cells times clusters
+
+
+class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """A clusterer of complete numeric rows that labels each by its nearest centre.
+
+    It works on rows shifted by ``_origin``, and keeps ``_centers`` there in float64.
+    """
+
+    n_clusters: int
+    init: str | ArrayLike
+    n_init: int
+    max_iter: int
+    random_state: int | np.random.RandomState | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def predict(self, X: TableLike) -> Integers:
+        """Label each row by its nearest centre.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels. For the training rows of a converged fit they equal ``labels_``.
+        """
+        return self._label(self._read_new(X))
+
+    def transform(self, X: TableLike) -> Floats:
+        """Compute each row's Euclidean distance to each centre.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            One column for each cluster; float32 if ``X`` is.
+        """
+        rows = self._read_new(X)
+        source = MinkowskiSource(rows, self._centers)
+        out = allocate(source.shape, "The result", "Transform fewer rows at a time.", rows.dtype)
+        return fill_full(source, out, self.n_jobs)
+
+    def score(self, X: TableLike, y: Any = None) -> float:
+        """Rate the clustering on ``X`` by the Calinski-Harabasz pseudo-F; higher is better.
+
+        Unlike the inertia, it does not always prefer more clusters. See :ref:`score`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            The training rows, or held-out ones.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        float
+            The pseudo-F; 0 for a single cluster, or for one cluster for each row.
+        """
+        rows = self._read_new(X)
+        sums = _pseudo_f.sums_about_means(rows, self._label(rows), self._means, self._grand_mean)
+        n_clusters = np.count_nonzero(np.bincount(self.labels_))
+        return _pseudo_f.pseudo_f(*sums, len(self.labels_), int(n_clusters))
+
+    def _label(self, rows: Floats) -> Integers:
+        return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)
+
+    def _read_training(self, X: TableLike) -> Floats:
+        for name in "n_clusters", "n_init", "max_iter":
+            check_integer(name, getattr(self, name), 1)
+        table = tables.open_table(self, X, reset=True)
+        remedy = "Use PAM, which takes mixed tables, or encode or drop them."
+        self._schema = tables.learn_numeric_schema(table, type(self).__name__, remedy)
+        rows = self._read(table)
+        if looks_precomputed(table):
+            raise ValueError(
+                f"X looks like a matrix of dissimilarities, but {type(self).__name__} needs the "
+                "rows' own columns. Pass those, or use PAM(metric='precomputed')."
+            )
+        tables.warn_of_row_counters(table, rows)
+        require_distinct_rows(MinkowskiSource(rows, rows), self.n_clusters)
+        self._origin = _origin_for(rows)
+        return self._shift(rows)
+
+    def _read_new(self, X: TableLike) -> Floats:
+        check_is_fitted(self, "labels_")
+        return self._shift(self._read(tables.open_table(self, X, reset=False)))
+
+    def _read(self, table: tables.Table) -> Floats:
+        name = type(self).__name__
+        tables.require_dense(table, name)
+        rows = tables.read_values(table, self._schema, table.float_dtype)
+        remedy = "Fill them with an imputer such as SimpleImputer, or use PAM, which accepts them."
+        tables.require_complete(table, rows, name, remedy)
+        tables.require_no_overflow(table, rows, 4 * rows.size)
+        return rows
+
+    def _shift(self, rows: Floats) -> Floats:
+        return rows - self._origin if self._origin.any() else rows
+
+    def _starts(self, rows: Floats) -> list[Start]:
+        if not isinstance(self.init, str):
+            return [partial(_constant, self._given_centers(rows.shape[1]))]
+        check_choice("init, unless an array of centres,", self.init, ("k-means++", "random"))
+        seed = draw_seed(self.random_state)
+        if self.init == "random":
+            drawn = starts.draw_as_r(rows, self.n_clusters, self.n_init, seed)
+            return [partial(_constant, rows[chosen].astype(np.float64)) for chosen in drawn]
+        seeds = np.random.SeedSequence(seed).spawn(self.n_init)
+        return [partial(starts.kmeans_plusplus, rows, self.n_clusters, each) for each in seeds]
+
+    def _given_centers(self, n_features: int) -> Floats:
+        table = tables.as_table(self.init)
+        if table.shape != (self.n_clusters, n_features):
+            raise ValueError(
+                f"init must hold n_clusters={self.n_clusters} centres of {n_features} columns; "
+                f"got shape {table.shape}."
+            )
+        centers = self._read(table).astype(np.float64)
+        distinct = starts.first_appearances(centers)
+        if len(distinct) < self.n_clusters:
+            repeat = np.setdiff1d(np.arange(self.n_clusters), distinct)[0]
+            raise ValueError(
+                f"init must hold distinct centres, but row {repeat} is a duplicate. "
+                "Replace it, or lower n_clusters."
+            )
+        return centers - self._origin
+
+    def _best_run(
+        self, rows: Floats, starts: list[Start], run: Callable[[Floats, int], tuple[float, Result]]
+    ) -> Result:
+        """Run every start, side by side, and keep the result of least loss; the first on ties."""
+        is_small = rows.size * self.n_clusters < _WORTH_THREADS
+        n_threads = 1 if is_small else thread_count(self.n_jobs)
+        threads_each = -(-n_threads // len(starts))
+        best: list[tuple[float, int, Result]] = []
+        lock = Lock()
+
+        def attempt(number: int) -> None:
+            loss, result = run(starts[number](threads_each), threads_each)
+            with lock:
+                best[:] = [min([*best, (loss, number, result)], key=lambda entry: entry[:2])]
+
+        with progress_bar(self.verbose, "Starts", len(starts)) as progress:
+            parallel_map(attempt, range(len(starts)), n_threads, progress)
+        return best[0][2]
+
+    def _set_centers(self, rows: Floats, centers: Floats, labels: Integers, means: Floats) -> None:
+        self._centers, self._means = centers, means
+        self._grand_mean = np.bincount(labels, minlength=len(means)) @ means / len(labels)
+        self._n_features_out = len(centers)
+        self.cluster_centers_ = (centers + self._origin).astype(rows.dtype)
+        self.labels_ = labels.astype(np.intp)
+
+
+def _constant(centers: Floats, n_threads: int) -> Floats:
+    return centers
+
+
+def _origin_for(rows: Floats) -> Floats:
+    """Zero, except in columns so far from it, like timestamps, that sums would lose digits."""
+    origin = np.zeros(rows.shape[1])
+    if rows.dtype == np.float64:  # float32 rows have digits to spare in float64 sums
+        suspects = abs(rows[0]) > _FAR * np.ptp(rows[:: 1 + len(rows) // 64], axis=0)
+        for column in np.flatnonzero(suspects):
+            if abs(rows[0, column]) > _FAR * np.ptp(rows[:, column]):
+                origin[column] = rows[0, column]
+    return origin
