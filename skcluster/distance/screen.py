@@ -14,7 +14,7 @@ from skcluster._runtime.lanes import load, multiply_add, repeat
 
 TILE = 16  # rows side by side; against four others, they keep eight AVX2 registers busy
 
-_UNDERFLOW = 1e-25  # added to each norm, to cover products too small for float32
+UNDERFLOW = 1e-25  # added to each norm, to cover products too small for float32
 
 
 class Screen(NamedTuple):
@@ -48,7 +48,7 @@ def screen_rows(screen: Screen, rows: Floats) -> ScreenedRows:
 @kernel
 def _convert(screen: Screen, rows: Floats, out: ScreenedRows) -> None:
     for i in range(len(rows)):
-        norm = _UNDERFLOW
+        norm = UNDERFLOW
         for c in range(rows.shape[1]):
             value = (rows[i, c] - screen.origin[c]) * screen.scale
             out.values[i, c] = value
@@ -65,7 +65,7 @@ def put_in_tile(screen: Screen, row: Floats, tile: Floats, lane: int) -> None:
 
 @inlined
 def tile_norms(tile: Floats) -> Any:
-    norms = repeat(np.float32(_UNDERFLOW), TILE)
+    norms = repeat(np.float32(UNDERFLOW), TILE)
     for c in range(len(tile)):
         values = load(tile, c * TILE, TILE)
         norms = multiply_add(values, values, norms)

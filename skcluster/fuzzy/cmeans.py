@@ -11,9 +11,9 @@ from skcluster._runtime.checks import check_number, warn
 from skcluster._runtime.memory import allocate
 from skcluster.fuzzy.cmeans_kernels import Fit, iterate, memberships
 from skcluster.fuzzy.fuzzifier import check_fuzzifier, fit_apart
+from skcluster.partition.assignment import nearest_centers
 from skcluster.partition.centers import cluster_means
 from skcluster.partition.centroid_base import CentroidClusterer
-from skcluster.partition.lloyd import nearest_centers
 
 
 class FuzzyCMeans(CentroidClusterer):

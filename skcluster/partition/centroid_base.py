@@ -23,7 +23,7 @@ from skcluster.distance.resolve import looks_precomputed
 from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import MinkowskiSource
 from skcluster.partition import starts
-from skcluster.partition.lloyd import nearest_centers
+from skcluster.partition.assignment import nearest_centers
 
 #: Given a number of threads, returns starting centres.
 Start: TypeAlias = Callable[[int], Floats]

@@ -8,7 +8,7 @@ import numpy as np
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster.partition import centers as steps
-from skcluster.partition.lloyd import nearest_centers
+from skcluster.partition.assignment import nearest_centers
 
 
 def macqueen(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> steps.Run:
