@@ -53,7 +53,6 @@ class MetricClusterer(Clusterer):
     """A clusterer that sees its rows only through the dissimilarities that ``metric`` gives."""
 
     metric: Metric
-    _farthest: float  # what a pair with nothing to compare counts as
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -62,10 +61,6 @@ class MetricClusterer(Clusterer):
         except ValueError:
             return tags  # fit reports the bad metric
         return tags
-
-    @abstractmethod
-    def _label(self, source: Source) -> Integers:
-        """Label rows, given their dissimilarities to the training rows, with no NaN."""
 
     def predict(self, X: TableLike) -> Integers:
         """Label each row on its own, by the rule in the class's description.
@@ -81,6 +76,36 @@ class MetricClusterer(Clusterer):
             The labels. For the training rows they equal ``labels_``.
         """
         return self._predict(*self._open_new(X))
+
+    @abstractmethod
+    def _predict(self, table: Table, source: Source) -> Integers:
+        """Label the rows of a table, given their dissimilarities to the training rows."""
+
+    def _open_training(self, X: TableLike) -> Table:
+        table = as_training_table(X, self.metric)
+        record_columns(self, table)
+        return table
+
+    def _open_new(self, X: TableLike) -> tuple[Table, Source]:
+        check_is_fitted(self, "labels_")
+        table = open_table(self, X, reset=False)
+        return table, self.metric_._source(table)
+
+    def _fit_metric(self, table: Table, n_clusters: int = 1) -> Source:
+        self.metric_ = resolve_metric(self.metric, table)
+        source = self.metric_._fit_source(table)
+        require_distinct_rows(source, n_clusters)
+        return source
+
+
+class PartitionClusterer(MetricClusterer):
+    """A metric clusterer that leaves no noise, is scored by the pseudo-F and may store a matrix."""
+
+    _farthest: float  # what a pair with nothing to compare counts as
+
+    @abstractmethod
+    def _label(self, source: Source) -> Integers:
+        """Label rows, given their dissimilarities to the training rows, with no NaN."""
 
     def _predict(self, table: Table, source: Source) -> Integers:
         watched = WatchedSource(source, substitute=np.inf)
@@ -120,22 +145,6 @@ class MetricClusterer(Clusterer):
                 spreads = self._measure_spreads(self.metric_._training_source())
             sums = _pseudo_f.sums_about_members(to_members, labels, members, spreads, self.n_jobs)
         return _pseudo_f.pseudo_f(*sums, len(self.labels_), len(np.unique(self.labels_)))
-
-    def _open_training(self, X: TableLike) -> Table:
-        table = as_training_table(X, self.metric)
-        record_columns(self, table)
-        return table
-
-    def _open_new(self, X: TableLike) -> tuple[Table, Source]:
-        check_is_fitted(self, "labels_")
-        table = open_table(self, X, reset=False)
-        return table, self.metric_._source(table)
-
-    def _fit_metric(self, table: Table, n_clusters: int = 1) -> Source:
-        self.metric_ = resolve_metric(self.metric, table)
-        source = self.metric_._fit_source(table)
-        require_distinct_rows(source, n_clusters)
-        return source
 
     def _fit_square(self, table: Table, n_clusters: int) -> tuple[Source, Floats]:
         """Fit the metric, and return its source and the symmetric matrix, which is read-only."""

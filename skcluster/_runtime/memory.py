@@ -14,22 +14,27 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def available_bytes() -> int:
     """The memory that this process can still take."""
-    available = psutil.virtual_memory().available
+    process = psutil.Process()
+    available, used = psutil.virtual_memory().available, process.memory_info()
     for path in _CONTAINER_LIMITS:  # psutil reports the host's memory inside a container
         with suppress(OSError, ValueError):
-            limit = int(Path(path).read_text())
-            available = min(available, limit - psutil.Process().memory_info().rss)
+            available = min(available, int(Path(path).read_text()) - used.rss)
+    if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
+        available = min(available, limit - used.vms)
     return max(available, 0)
+
+
+def require_memory(n_bytes: int, purpose: str, remedy: str) -> None:
+    """Raise a MemoryError with the size needed and the ways out, unless it fits."""
+    if n_bytes >= _TOO_SMALL_TO_ASK and n_bytes > available_bytes():
+        raise MemoryError(
+            f"{purpose} needs {n_bytes / 1e9:,.1f} GB, more than this process can get. {remedy}"
+        )
 
 
 def allocate(
     shape: tuple[int, ...], purpose: str, remedy: str, dtype: DTypeLike = np.float64
 ) -> NDArray:
-    """Return an uninitialised array, or raise a MemoryError with its size and the ways out."""
-    needed = math.prod(shape) * np.dtype(dtype).itemsize
-    if needed < _TOO_SMALL_TO_ASK or needed <= available_bytes():
-        with suppress(MemoryError):  # an address-space limit
-            return np.empty(shape, dtype)
-    raise MemoryError(
-        f"{purpose} needs {needed / 1e9:,.1f} GB, more than this process can get. {remedy}"
-    )
+    """Return an uninitialised array, if it fits."""
+    require_memory(math.prod(map(int, shape)) * np.dtype(dtype).itemsize, purpose, remedy)
+    return np.empty(shape, dtype)

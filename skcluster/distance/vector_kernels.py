@@ -191,6 +191,14 @@ def concordances(
 
 
 @inlined
+def squared_distance(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for c in range(len(a)):
+        total += (a[c] - b[c]) * (a[c] - b[c])
+    return total
+
+
+@inlined
 def identical(a: Floats, b: Floats) -> bool:
     """Whether two rows have the same values and the same gaps."""
     for c in range(len(a)):

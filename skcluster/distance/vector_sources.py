@@ -1,5 +1,6 @@
 """Sources for metrics on rows of numbers, dense or sparse."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
 from skcluster.distance import vector_kernels as kernels
 from skcluster.distance.source import RowSource
 
-_SPARSE_BLOCK = (64, 4096)  # wide, because each block searches the inverted index anew
+SPARSE_BLOCK = (64, 4096)  # wide, because each block searches the inverted index anew
 
 
 class Folder:
@@ -66,7 +67,7 @@ class VectorSource(RowSource):
 
     @property
     def block_shape(self) -> tuple[int, int]:
-        return _SPARSE_BLOCK if self.is_sparse else super().block_shape
+        return SPARSE_BLOCK if self.is_sparse else super().block_shape
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -122,9 +123,29 @@ class MinkowskiSource(VectorSource):
             self._zero_identical(out, rows, columns)
         else:
             out = self._values.fold(self.rule, rows, columns)
+        return self.finish(out)
+
+    def finish(self, totals: Floats) -> Floats:
+        """Turn the rule's totals into distances, in place."""
         if not self.rooted or self.power in (1, np.inf):
-            return out
-        return np.sqrt(out, out=out) if self.power == 2 else np.power(out, 1 / self.power, out=out)
+            return totals
+        if self.power == 2:
+            return np.sqrt(totals, out=totals)
+        return np.power(totals, 1 / self.power, out=totals)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the rows are dense and complete, and :meth:`limit_for` is exact."""
+        return self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_gaps
+
+    def limit_for(self, radius: float) -> float:
+        """The least total whose distance, as it is rounded, exceeds ``radius``."""
+        if not (self.rooted and self.power == 2):
+            return math.nextafter(radius, math.inf)
+        limit = math.nextafter(radius * radius, 0)
+        while math.sqrt(limit) <= radius:
+            limit = math.nextafter(limit, math.inf)
+        return limit
 
 
 class CanberraSource(VectorSource):
@@ -288,7 +309,7 @@ def _rescale_rows(rows: Rows) -> Rows:
 
 
 def _pack(flags: Flags) -> np.ndarray:
-    packed = np.packbits(flags, axis=1)
+    packed = np.ascontiguousarray(np.packbits(flags, axis=1))
     return np.pad(packed, [(0, 0), (0, -packed.shape[1] % 8)]).view(np.uint64)
 
 

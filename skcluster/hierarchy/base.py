@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._base import MetricClusterer, number_by_first_appearance
+from skcluster._base import PartitionClusterer, number_by_first_appearance
 from skcluster._runtime.arrays import Integers
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster.distance.source import Source
@@ -14,7 +14,7 @@ from skcluster.hierarchy import tree
 _DEFAULT_N_CLUSTERS = 2
 
 
-class TreeClusterer(MetricClusterer):
+class TreeClusterer(PartitionClusterer):
     """A clusterer that builds a whole tree, and takes its labels from one cut."""
 
     n_clusters: int | None

@@ -8,6 +8,7 @@ from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import load, repeat, store
 from skcluster._runtime.threads import chunks
+from skcluster.distance.vector_kernels import squared_distance
 
 GROUP = 16  # centres compared with a row at once
 _OPERATIONS_PER_CALL = 2**26  # some tens of milliseconds; between calls, Python sees Ctrl-C
@@ -69,14 +70,6 @@ def fill_empty_clusters(X: Floats, labels: Integers, centers: Floats) -> Integer
         labels[row] = empty
         moved.append(row)
     return np.array(moved)
-
-
-@inlined
-def squared_distance(row: Floats, center: Floats) -> float:
-    total = 0.0
-    for c in range(len(row)):
-        total += (row[c] - center[c]) * (row[c] - center[c])
-    return total
 
 
 @inlined

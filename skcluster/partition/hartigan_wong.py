@@ -19,6 +19,7 @@ from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load, store
 from skcluster._runtime.threads import parallel_map
+from skcluster.distance.vector_kernels import squared_distance
 from skcluster.partition import centers as steps
 from skcluster.partition.centers import GROUP
 
@@ -137,7 +138,7 @@ def _find_nearest_two(
 def _radius(X: Floats) -> float:
     largest = 0.0
     for i in range(len(X)):
-        largest = max(largest, steps.squared_distance(X[i], X[0]))
+        largest = max(largest, squared_distance(X[i], X[0]))
     return np.sqrt(largest) * 1.001  # rows of float32 are subtracted in float32
 
 
@@ -212,8 +213,8 @@ def _quick_transfer(
             changed_at = max(clusters.changed_at[home], clusters.changed_at[other])
             if clusters.sizes[home] == 1 or visit - changed_at >= n_samples:
                 continue
-            gain = steps.squared_distance(rows.X[i], clusters.centers[home]) * clusters.leave[home]
-            distance = steps.squared_distance(rows.X[i], clusters.centers[other])
+            gain = squared_distance(rows.X[i], clusters.centers[home]) * clusters.leave[home]
+            distance = squared_distance(rows.X[i], clusters.centers[other])
             if distance < gain * threshold / clusters.join[other]:
                 _transfer(rows, clusters, clocks, i, int(other), visit)
                 last_move = visit
@@ -239,7 +240,7 @@ def _transfer(
         clusters.sizes[cluster], clusters.changed_at[cluster] = size, visit
         clusters.leave[cluster], clusters.join[cluster] = leave, join
 
-        shift = np.sqrt(leave * steps.squared_distance(center, clocks.anchors[cluster]))
+        shift = np.sqrt(leave * squared_distance(center, clocks.anchors[cluster]))
         roots = clocks.anchor_roots[cluster]
         stretch = max(abs(np.sqrt(leave) - roots[0]), abs(np.sqrt(join) - roots[1]))
         clocks.now[cluster] = clocks.banked[cluster] + shift + stretch * clocks.diameter

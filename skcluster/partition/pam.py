@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from skcluster._base import MetricClusterer, number_by_first_appearance
+from skcluster._base import PartitionClusterer, number_by_first_appearance
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, warn
 from skcluster._runtime.memory import allocate
@@ -20,7 +20,7 @@ from skcluster.distance.undefined import WatchedSource
 from skcluster.partition import medoid_search
 
 
-class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
+class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer):
     """Partitioning around medoids, with the result of R's ``pam``.
 
     It chooses ``n_clusters`` rows, the medoids, so that the sum of each row's dissimilarity to

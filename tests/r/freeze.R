@@ -5,7 +5,9 @@ library(jsonlite)
 
 # Tables ---------------------------------------------------------------------------------------
 # flower: Struyf, Hubert and Rousseeuw (1996). ruspini: Ruspini (1970). iris: Anderson (1935).
-# USArrests: McNeil (1977). airquality: Chambers et al. (1983). The rest are generated.
+# USArrests: McNeil (1977). airquality: Chambers et al. (1983). From the UCI repository, through
+# mlbench: HouseVotes84, Schlimmer (1987); Zoo, Forsyth (1990); BreastCancer, Wolberg and
+# Mangasarian (1990). The rest are generated.
 
 with_gaps <- function(x, share) {
   for (j in seq_along(x)) x[runif(nrow(x)) < share, j] <- NA
@@ -40,6 +42,15 @@ tables <- list(
   ties_binary = grid_points(50, 7, 2)
 )
 
+# Tables whose known classes are in the column `class`.
+data(HouseVotes84, Zoo, BreastCancer, package = "mlbench")
+labelled <- list(
+  iris_species = cbind(iris[1:4], class = iris$Species),
+  votes = cbind(HouseVotes84[-1], class = HouseVotes84$Class),
+  zoo = cbind(Zoo[-17], class = Zoo$type),
+  cancer = cbind(BreastCancer[2:10], class = BreastCancer$Class)
+)
+
 # Recording ------------------------------------------------------------------------------------
 
 describe <- function(column) {
@@ -58,7 +69,7 @@ record <- function(table, params, ...) {
   cases[[length(cases) + 1]] <<- list(table = table, params = params, expected = list(...))
 }
 
-save(lapply(tables, function(x) lapply(x, describe)), "tables")
+save(lapply(c(tables, labelled), function(x) lapply(x, describe)), "tables")
 names <- commandArgs(TRUE)
 for (name in if (length(names)) names else sub("[.]R$", "", list.files("cases"))) {
   cases <- list()

@@ -16,6 +16,7 @@ ESTIMATORS = {
     "agglomerative": "Agglomerative(3)",
     "kmeans": "KMeansR(3)",
     "cmeans": "FuzzyCMeans(3)",
+    "dbscan": "DBSCAN()",
 }
 
 
@@ -46,4 +47,7 @@ for name, estimator in ESTIMATORS.items():
     JOBS[f"small-{name}"] = small(estimator, lambda: blobs(150, 4, 3))
     JOBS[f"start-warm-{name}"] = Job(lambda e=estimator: first_fit(e), python, IMPORTS)
     JOBS[f"start-cold-{name}"] = Job(lambda e=estimator: first_fit(e), without_cache, IMPORTS)
+JOBS["start-cold-forest"] = Job(
+    lambda: first_fit("RandomForestEmbedding()"), without_cache, IMPORTS
+)
 JOBS["small-pam-mixed"] = small("PAM(3)", lambda: mixed(150))

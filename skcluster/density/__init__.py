@@ -1,0 +1,5 @@
+"""Methods that find dense regions, and leave the rest as noise."""
+
+from skcluster.density.dbscan import DBSCAN
+
+__all__ = ["DBSCAN"]

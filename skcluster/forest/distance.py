@@ -1,0 +1,84 @@
+"""An unsupervised random forest as a metric."""
+
+import numpy as np
+
+from skcluster._runtime.arrays import Rows
+from skcluster.distance.base import Distance
+from skcluster.distance.source import Source
+from skcluster.distance.table import Table
+from skcluster.forest.proximity import ForestSource
+from skcluster.forest.unsupervised import UnsupervisedForest
+
+
+class ForestDistance(Distance, UnsupervisedForest):
+    """The distance sqrt(1 - proximity) of an unsupervised random forest.
+
+    Two rows' proximity is the share of trees in which they end in the same leaf. It takes mixed
+    tables with gaps, and ignores units and skew. See :ref:`forest`.
+
+    Parameters
+    ----------
+    n_estimators : int, default=500
+        The number of trees.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        How many columns are tried at each node: a rule, a count, a share, or all. R's ``mtry``.
+    min_samples_leaf : int, default=1
+        The fewest drawn rows, real or synthetic, in a leaf.
+    random_state : int, RandomState or None, default=None
+        Seeds the forest.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    oob_score_ : float
+        How often the trees that did not see a row tell rightly whether it is real. At about 0.5
+        or below, the columns are independent and the forest has found no structure.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the fall in Gini impurity.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    See Also
+    --------
+    RandomForestEmbedding : The same forest as coordinates, for tables too long for a matrix.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import PAM, ForestDistance
+    >>> model = PAM(3, metric=ForestDistance(random_state=0)).fit(load_iris().data)
+    >>> model.metric_.oob_score_ > 0.8
+    True
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        *,
+        max_features: str | int | float | None = "sqrt",
+        min_samples_leaf: int = 1,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _learn(self, table: Table) -> Rows:
+        self._grow(table)
+        return self._leaves.T
+
+    def _encode(self, table: Table) -> Rows:
+        return self._find_leaves(table).T
+
+    def _compare(self, rows: Rows) -> Source:
+        return ForestSource(rows, self._rows, self._n_leaves)

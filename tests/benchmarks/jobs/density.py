@@ -1,0 +1,49 @@
+from functools import partial
+
+import numpy as np
+from sklearn import cluster
+from sklearn.metrics import adjusted_rand_score
+
+from skcluster import DBSCAN
+from tests.benchmarks.race import Job
+from tests.benchmarks.workloads import blobs, mixed
+
+
+def scikit_learn(eps, X):
+    return cluster.DBSCAN(eps, min_samples=10, n_jobs=-1).fit_predict(X)
+
+
+def intelex(eps, X):
+    from sklearnex.cluster import DBSCAN
+
+    return DBSCAN(eps, min_samples=10).fit_predict(X)
+
+
+def parallel_dbscan(eps, X):
+    from dbscan import DBSCAN
+
+    return DBSCAN(X, eps=eps, min_samples=10)[0]
+
+
+def same_cores_and_noise(ours, labels):
+    """Peers may give a border row to any cluster that reaches it."""
+    core = ours.core_sample_indices_
+    same_noise = np.array_equal(ours.labels_ < 0, labels < 0)
+    return same_noise and adjusted_rand_score(ours.labels_[core], labels[core]) == 1
+
+
+def dbscan(data, eps, peers, target):
+    peers = {name: partial(peer, eps) for name, peer in peers.items()}
+    return Job(data, DBSCAN(eps, min_samples=10).fit, peers, same_cores_and_noise, target)
+
+
+GENERAL = {"scikit-learn": scikit_learn, "scikit-learn-intelex": intelex}
+JOBS = {
+    "dbscan-2": dbscan(
+        lambda: blobs(1_000_000, 2, 20, spread=6), 0.05, {"dbscan": parallel_dbscan}, target=1.2
+    ),
+    "dbscan-8": dbscan(lambda: blobs(100_000, 8, 20, spread=3), 1.5, GENERAL, target=3),
+    "dbscan-50": dbscan(lambda: blobs(30_000, 50, 20), 8, GENERAL, target=1.5),
+    "memory-dbscan-dense": Job(lambda: blobs(200_000, 2, 1), DBSCAN(100).fit, memory_limit=0.5),
+    "memory-dbscan-gower": Job(lambda: mixed(100_000), DBSCAN(0.15).fit, memory_limit=1),
+}
