@@ -15,6 +15,10 @@ import skcluster
 from tests.discovery import ANY_METRIC, CLUSTERERS, ESTIMATORS, TRANSFORMERS, has_parameter, make
 
 X, GROUP = make_blobs(700, centers=12 * np.eye(3), random_state=0)
+INAPPLICABLE_CHECKS = {
+    "precomputed": {"check_clustering": "passes raw features whatever the tags say"},
+    "mahalanobis": {"check_sample_weight_equivalence_on_dense_data": "has 15 rows of 30 columns"},
+}
 
 
 def output(model, rows):
@@ -34,10 +38,8 @@ def test_check_estimator(estimator):
 @pytest.mark.parametrize("estimator", ANY_METRIC)
 @pytest.mark.parametrize("metric", ["precomputed", "gower", "mahalanobis", "manhattan"])
 def test_check_estimator_with_other_metrics(estimator, metric):
-    excused = {"check_clustering": "passes raw features whatever the tags say"}
     estimator_checks.check_estimator(
-        estimator(metric=metric),
-        expected_failed_checks=excused if metric == "precomputed" else None,
+        estimator(metric=metric), expected_failed_checks=INAPPLICABLE_CHECKS.get(metric)
     )
 
 

@@ -124,12 +124,17 @@ def changed(row, column, value):
         (D[:, :9], r"square matrix .* \(80, 9\)"),
         (pdist(X)[1:], "condensed matrix"),
         (pd.DataFrame(D).add_prefix("r").assign(name=list("ab") * 40), "'name'.*set_index"),
-        (D * 1e200, "overflow"),
     ],
 )
 def test_a_bad_precomputed_matrix(estimator, matrix, message):
     with pytest.raises(ValueError, match=message):
         make(estimator, metric="precomputed").fit(matrix)
+
+
+@each_matrix_clusterer
+def test_dissimilarities_whose_squares_overflow(estimator):
+    with pytest.raises(ValueError, match="overflow"):
+        make(estimator, metric="precomputed").fit(D * 1e200)
 
 
 @each_clusterer

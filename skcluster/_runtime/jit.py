@@ -9,13 +9,13 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 # Without reference counts, threads that share an array do not fight over its counter.
-_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -37,8 +37,7 @@ def summing_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a step that only kernels call, into its callers."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(**_OPTIONS | options)(function)
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def dispatched(function: Function) -> Function:

@@ -1,10 +1,11 @@
 """Short vectors of floats that live in registers, for kernels that numba cannot vectorise itself.
 
-Lanes take ``+``, ``-``, ``*``, ``abs``, ``min`` and ``max``, and a scalar operand stands for
+Lanes take ``+ - * /``, ``abs``, ``min``, ``max`` and ``math.sqrt``, and a scalar operand stands for
 itself in every lane. Each lane rounds exactly as a scalar would. LLVM maps any count of lanes
 onto the registers that the processor has.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
 
 from skcluster._runtime.intrinsics import address_of, intrinsic
 
@@ -134,25 +136,28 @@ def bits_below(typing: Any, a: Any, b: Any) -> Any:
     return _lanewise((a, b), emit, types.uint64)
 
 
-def _overload_binary(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    @intrinsic
-    def apply(typing: Any, a: Any, b: Any) -> Any:
-        return _lanewise((a, b), emit)
+def _define(function: Callable[..., Any], emit: Callable[..., Any], n_operands: int = 2) -> None:
+    """Teach numba a Python operator or built-in for lanes, without compiling any wrapper."""
 
-    @overload(function)
-    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares it with the lambda's
-        if isinstance(a, LanesType) or isinstance(b, LanesType):
-            return lambda a, b: apply(a, b)
+    @infer_global(function)
+    class Typing(AbstractTemplate):
+        def generic(self, operands: Any, keywords: Any) -> Any:
+            if any(isinstance(operand, LanesType) for operand in operands):
+                return _lanewise(operands, emit)[0]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _lanewise(signature.args, emit)[1](context, builder, signature, arguments)
+
+    pairs = [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]
+    for operands in pairs if n_operands == 2 else [(LanesType,)]:
+        lower_builtin(function, *operands)(generate)
 
 
-@intrinsic
-def _absolute(typing: Any, lanes: Any) -> Any:
-    return _lanewise((lanes,), lambda builder, vector: _call(builder, "fabs", vector))
-
-
-overload(abs)(lambda a: (lambda a: _absolute(a)) if isinstance(a, LanesType) else None)
-_overload_binary(operator.add, ir.IRBuilder.fadd)
-_overload_binary(operator.sub, ir.IRBuilder.fsub)
-_overload_binary(operator.mul, ir.IRBuilder.fmul)
-_overload_binary(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", b, a), b, a))
-_overload_binary(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", b, a), b, a))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
+_define(abs, lambda builder, a: _call(builder, "fabs", a), n_operands=1)
+_define(math.sqrt, lambda builder, a: _call(builder, "sqrt", a), n_operands=1)

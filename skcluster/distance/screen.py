@@ -1,7 +1,7 @@
 """Bound squared Euclidean distances by float32 dot products, four times as fast as the exact sum.
 
-With s = |x|^2 + |y|^2, the estimate s - 2 x.y is within ``error * s`` of the truth. A caller
-decides what the bounds decide and computes the rest exactly, so no result depends on the screen.
+With s = |x|^2 + |y|^2, the estimate s - 2 x.y is within ``error * s + UNDERFLOW`` of the truth.
+Callers compute exactly whatever these bounds leave open, so no result depends on the screen.
 """
 
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from skcluster._runtime.lanes import load, multiply_add, repeat
 
 TILE = 16  # rows side by side; against four others, they keep eight AVX2 registers busy
 
-UNDERFLOW = 1e-25  # added to each norm, to cover products too small for float32
+UNDERFLOW = 1e-30  # covers products too small for float32
 
 
 class Screen(NamedTuple):
@@ -48,7 +48,7 @@ def screen_rows(screen: Screen, rows: Floats) -> ScreenedRows:
 @kernel
 def _convert(screen: Screen, rows: Floats, out: ScreenedRows) -> None:
     for i in range(len(rows)):
-        norm = UNDERFLOW
+        norm = 0.0
         for c in range(rows.shape[1]):
             value = (rows[i, c] - screen.origin[c]) * screen.scale
             out.values[i, c] = value
@@ -65,7 +65,7 @@ def put_in_tile(screen: Screen, row: Floats, tile: Floats, lane: int) -> None:
 
 @inlined
 def tile_norms(tile: Floats) -> Any:
-    norms = repeat(np.float32(UNDERFLOW), TILE)
+    norms = repeat(np.float32(0), TILE)
     for c in range(len(tile)):
         values = load(tile, c * TILE, TILE)
         norms = multiply_add(values, values, norms)

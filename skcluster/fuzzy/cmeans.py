@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from skcluster._runtime.arrays import Floats, TableLike
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_number, warn
 from skcluster._runtime.memory import allocate
-from skcluster.fuzzy.cmeans_kernels import Fit, iterate, memberships
+from skcluster._runtime.threads import chunks
+from skcluster.fuzzy.cmeans_kernels import Columns, Fit, iterate, memberships
 from skcluster.fuzzy.fuzzifier import check_fuzzifier, fit_apart
-from skcluster.partition.assignment import nearest_centers
 from skcluster.partition.centers import cluster_means
 from skcluster.partition.centroid_base import CentroidClusterer
+
+_CELLS_PER_PART = 2**22  # memberships held at once to label rows
 
 
 class FuzzyCMeans(CentroidClusterer):
@@ -70,7 +72,9 @@ class FuzzyCMeans(CentroidClusterer):
     >>> from skcluster import FuzzyCMeans
     >>> model = FuzzyCMeans(2, init=[[0], [9]]).fit([[0], [1], [2], [8], [9], [10]])
     >>> model.predict_proba([[1], [4], [5]]).round(2)
-    XXX
+    array([[1.  , 0.  ],
+           [0.74, 0.26],
+           [0.5 , 0.5 ]])
     """
 
     def __init__(
@@ -114,20 +118,20 @@ class FuzzyCMeans(CentroidClusterer):
         check_fuzzifier(self.m)
         check_number("tol", self.tol, 0)
         rows = self._read_training(X)
-        out, by_column, starts = self._allocate(rows), _by_column(rows), self._starts(rows)
+        out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
 
         def fit_at(m: float) -> tuple[Fit, Floats]:
             def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
-                result = iterate(by_column, centers, m, self.max_iter, self.tol, n_threads)
+                result = iterate(columns, centers, m, self.max_iter, self.tol, n_threads)
                 return result.objective, result
 
             best = self._best_run(rows, starts, run)
-            return best, memberships(by_column, best.centers, m, out, self.n_jobs)
+            return best, memberships(columns, best.centers, m, out, self.n_jobs)
 
         self.m_, best, self.membership_ = fit_apart(self.m, fit_at)
         self.objective_, self.n_iter_ = best.objective, best.n_iter
         self.partition_coefficient_ = float(np.einsum("ij,ij", out, out) / len(out))
-        labels = nearest_centers(rows, best.centers, self.n_jobs)
+        labels = out.argmax(axis=1)
         self._set_centers(rows, best.centers, labels, cluster_means(rows, labels, self.n_clusters))
         if not best.converged:
             warn(
@@ -150,9 +154,15 @@ class FuzzyCMeans(CentroidClusterer):
         ndarray of shape (n_rows, n_clusters)
             Memberships that sum to 1 in each row.
         """
-        rows = self._read_new(X)
+        return self._memberships(self._read_new(X))
+
+    def _memberships(self, rows: Floats) -> Floats:
         out = self._allocate(rows, len(self._centers))
-        return memberships(_by_column(rows), self._centers, self.m_, out, self.n_jobs)
+        return memberships(Columns.of(rows), self._centers, self.m_, out, self.n_jobs)
+
+    def _label(self, rows: Floats) -> Integers:
+        parts = chunks(len(rows), _CELLS_PER_PART // len(self._centers) + 1)
+        return np.concatenate([self._memberships(rows[part]).argmax(axis=1) for part in parts])
 
     def _allocate(self, rows: Floats, n_clusters: int | None = None) -> Floats:
         shape = len(rows), n_clusters or self.n_clusters
@@ -166,7 +176,3 @@ class FuzzyCMeans(CentroidClusterer):
             "fuzzy_size": self.membership_.sum(axis=0),
             "mean_membership": own / np.where(sizes > 0, sizes, np.nan),
         }
-
-
-def _by_column(rows: Floats) -> Floats:
-    return np.ascontiguousarray(rows.T, dtype=np.float64)

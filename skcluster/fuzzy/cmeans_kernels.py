@@ -1,21 +1,24 @@
-"""One round of fuzzy c-means, fused: distances, memberships and new sums for a block of rows.
+"""The rounds of fuzzy c-means, fused: distances, memberships and new sums for a block of rows.
 
 Bezdek (1981), "Pattern recognition with fuzzy objective function algorithms". With D a row's
 squared distances, its memberships are u = r^e / sum(r^e), where r = min(D) / D and
 e = 1 / (m - 1). Every r is at most 1, so no power overflows, however near m is to 1.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from skcluster._runtime.arrays import Floats
+from skcluster._runtime.intrinsics import prefetch
 from skcluster._runtime.jit import inlined, kernel, summing_kernel
+from skcluster._runtime.lanes import load, repeat, store, where_below
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster.distance.vector_kernels import SquaredDifference, fold_dense
+from skcluster.partition.centers import GROUP, by_column, group_distances
 
-_BLOCK = 256  # rows whose distances and memberships stay in cache
-_OPERATIONS_PER_TASK = 2**22
+_BLOCK = 256  # rows whose values and weights stay in the nearest cache
+_CELLS_PER_TASK = 2**16  # rows times clusters
 
 
 class Fit(NamedTuple):
@@ -25,161 +28,131 @@ class Fit(NamedTuple):
     converged: bool
 
 
-class _Sums(NamedTuple):
-    """Over rows, with weights u^m: of the rows, and of the weights, for each cluster."""
+class Columns(NamedTuple):
+    """Rows laid out column by column, and padded to whole groups."""
 
-    rows: Floats
-    weights: Floats
+    values: Floats
+    n_samples: int
+
+    @classmethod
+    def of(cls, rows: Floats) -> Self:
+        return cls(by_column(rows), len(rows))
 
 
 def iterate(
-    X_by_column: Floats, centers: Floats, m: float, max_iter: int, tol: float, n_jobs: int | None
+    X: Columns, centers: Floats, m: float, max_iter: int, tol: float, n_jobs: int | None
 ) -> Fit:
     """Update centres and memberships in turn until the objective falls by less than ``tol``."""
-    objective, following = _round(X_by_column, centers, m, n_jobs)
+    objective, following = _round(X, centers, m, n_jobs)
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
         previous, centers, n_iter = objective, following, n_iter + 1
-        objective, following = _round(X_by_column, centers, m, n_jobs)
+        objective, following = _round(X, centers, m, n_jobs)
         converged = abs(previous - objective) < tol * previous or objective in (0, previous)
     return Fit(centers, objective, n_iter, converged)
 
 
-def memberships(
-    X_by_column: Floats, centers: Floats, m: float, out: Floats, n_jobs: int | None
-) -> Floats:
+def memberships(X: Columns, centers: Floats, m: float, out: Floats, n_jobs: int | None) -> Floats:
     """Fill ``out``, of shape (rows, clusters)."""
 
     def fill(part: slice) -> None:
-        width = part.stop - part.start
-        ratios, shares = np.zeros((2, len(centers), width))
-        _share_out(X_by_column, part.start, centers, m, ratios, shares, np.empty((2, width)))
-        out[part] = shares.T
+        out[part] = _shares(X, part, centers, m, raised=False)[:-1, : part.stop - part.start].T
 
-    parallel_map(fill, chunks(len(out), 4 * _BLOCK), n_jobs)
+    parallel_map(fill, _tasks(X, centers), n_jobs)
     return out
 
 
-def _round(
-    X_by_column: Floats, centers: Floats, m: float, n_jobs: int | None
-) -> tuple[float, Floats]:
+def _round(X: Columns, centers: Floats, m: float, n_jobs: int | None) -> tuple[float, Floats]:
     """Return the objective at ``centers``, and the next centres."""
 
-    def add_up(part: slice) -> tuple[float, Floats, Floats]:
-        sums = _Sums(np.zeros(centers.shape), np.zeros(len(centers)))
-        objective = 0.0
-        n_whole = (part.stop - part.start) // _BLOCK * _BLOCK
-        for start, stop in (part.start, part.start + n_whole), (part.start + n_whole, part.stop):
-            if width := min(_BLOCK, stop - start):
-                ratios, shares = np.empty((2, len(centers), width))
-                work = ratios, shares, np.empty((2, width))
-                objective += _add_blocks(X_by_column, start, stop, centers, m, work, sums)
-        return objective, *sums
+    def add_up(part: slice) -> tuple[Floats, Floats]:
+        weights = _shares(X, part, centers, m, raised=True)
+        sums = np.zeros((len(centers) + 1, centers.shape[1] + 1))
+        _add_weighted(X.values, part.start, part.stop, weights, sums)
+        return sums[:-1, :-1], weights[:, : part.stop - part.start].sum(axis=1)
 
-    size = _BLOCK * max(4, _OPERATIONS_PER_TASK // (_BLOCK * centers.size))
-    results = parallel_map(add_up, chunks(X_by_column.shape[1], size), n_jobs)
-    objective, rows, weights = (np.sum(column, axis=0) for column in zip(*results, strict=True))
+    results = parallel_map(add_up, _tasks(X, centers), n_jobs)
+    sums, totals = (np.add.reduce(column) for column in zip(*results, strict=True))
+    weights, objective = totals[:-1, None], float(totals[-1])
     # A centre that no row weighs on, as can happen for m near 1, stays where it is.
-    following = np.divide(rows, weights[:, None], centers.copy(), where=weights[:, None] > 0)
-    return float(objective), following
+    return objective, np.divide(sums, weights, centers.copy(), where=weights > 0)
 
 
-@kernel
-def _add_blocks(
-    X_by_column: Floats,
-    start: int,
-    stop: int,
-    centers: Floats,
-    m: float,
-    work: tuple[Floats, Floats, Floats],
-    sums: _Sums,
-) -> float:
-    ratios, shares, by_row = work
-    least, inverse_totals = by_row[0], by_row[1]
-    objective = 0.0
-    for first in range(start, stop, len(least)):
-        _share_out(X_by_column, first, centers, m, ratios, shares, by_row)
-        # u^m = u * r / sum(r^e)^(m - 1), which takes one power a row instead of one a cluster.
-        _raise(inverse_totals, m - 1)
-        for cluster in range(len(centers)):
-            weights, ratio = shares[cluster], ratios[cluster]
-            for j in range(len(least)):
-                weights[j] *= ratio[j] * inverse_totals[j]
-        objective += _add_weighted(X_by_column, first, shares, by_row, sums)
-    return objective
+def _tasks(X: Columns, centers: Floats) -> list[slice]:
+    # More rows than clusters, so that the partial sums never outweigh the data.
+    n_rows = max(_CELLS_PER_TASK // len(centers), 4 * len(centers))
+    return chunks(X.n_samples, n_rows + -n_rows % _BLOCK)
+
+
+def _shares(X: Columns, part: slice, centers: Floats, m: float, *, raised: bool) -> Floats:
+    """A row of u, or of u^m if ``raised``, for each cluster; then the terms of the objective."""
+    width = part.stop - part.start
+    out = np.empty((len(centers) + 1, width + -width % GROUP))
+    work = np.empty((len(centers) + 1, GROUP))
+    _share_out(X.values, part.start, centers, m, raised, work, out)
+    return out
 
 
 @kernel
 def _share_out(
-    X_by_column: Floats,
-    start: int,
-    centers: Floats,
-    m: float,
-    ratios: Floats,
-    shares: Floats,
-    by_row: Floats,
+    X: Floats, start: int, centers: Floats, m: float, raised: bool, work: Floats, out: Floats
 ) -> None:
-    """Fill ``ratios`` with r, ``shares`` with u, and ``by_row`` with min(D) and 1 / sum(r^e)."""
-    least, totals = by_row[0], by_row[1]
-    width = len(least)
-    for cluster in range(len(centers)):
-        for j in range(width):
-            ratios[cluster, j] = 0.0
-    fold_dense(SquaredDifference(), centers, X_by_column, start, ratios)
+    n_clusters, width, spare = len(centers), out.shape[1], work[-1]
+    e, e_doublings = 1 / (m - 1), -math.log2(m - 1)
+    for first in range(0, width, GROUP):
+        for c in range(len(X)):  # more streams than the processor follows by itself
+            prefetch(X, c * X.shape[1] + start + first + 2 * GROUP)
+            prefetch(X, c * X.shape[1] + start + first + 2 * GROUP + 8)
+        least = repeat(np.inf, GROUP)
+        for cluster in range(n_clusters):
+            distances = group_distances(centers[cluster], X, start + first)
+            store(work, cluster * GROUP, distances)
+            least = min(least, distances)
 
-    for j in range(width):
-        least[j], totals[j] = np.inf, 0.0
-    for cluster in range(len(centers)):
-        for j in range(width):
-            least[j] = np.fmin(least[j], ratios[cluster, j])
-    for cluster in range(len(centers)):
-        ratio, share = ratios[cluster], shares[cluster]
-        for j in range(width):
-            # A row on a centre belongs wholly to it: 0 / 0 is NaN, and fmin makes that 1.
-            ratio[j] = share[j] = np.fmin(least[j] / ratio[j], 1.0)
-        _raise(share, 1 / (m - 1))
-        for j in range(width):
-            totals[j] += share[j]
-    for j in range(width):
-        totals[j] = 1 / totals[j]
-    for cluster in range(len(centers)):
-        for j in range(width):
-            shares[cluster, j] *= totals[j]
+        total = repeat(0.0, GROUP)
+        for cluster in range(n_clusters):
+            distances = load(work, cluster * GROUP, GROUP)
+            ratios = where_below(least, distances, least / distances, 1.0)  # 1 also on a centre
+            shares = _raise(ratios, e, e_doublings, spare)
+            store(work, cluster * GROUP, shares * ratios if raised else shares)
+            total = total + shares
+
+        # u^m = r^e * r / sum(r^e)^m, which takes one more power a row and none a cluster.
+        factor = 1 / total
+        power = _raise(factor, m - 1, -e_doublings, spare)
+        factor = factor * power if raised else factor
+        for cluster in range(n_clusters):
+            store(out, cluster * width + first, load(work, cluster * GROUP, GROUP) * factor)
+        store(out, n_clusters * width + first, least * power)  # the sum of u^m * D reduces to this
 
 
 @inlined
-def _raise(values: Floats, power: float) -> None:
-    """Raise to a power; by squares or roots if it is a power of two, as under ``m="auto"``."""
-    halvings = np.log2(power)
-    if halvings != np.floor(halvings):
-        for j in range(len(values)):
-            values[j] = values[j] ** power
-        return
-    for _ in range(int(halvings)):
-        for j in range(len(values)):
-            values[j] *= values[j]
-    for _ in range(int(-halvings)):
-        for j in range(len(values)):
-            values[j] = np.sqrt(values[j])
+def _raise(values: Any, power: float, doublings: float, spare: Floats) -> Any:
+    """Raise lanes to a power; by squares or roots if it is a power of two, as under m="auto"."""
+    if doublings != int(doublings):
+        store(spare, 0, values)
+        for lane in range(len(spare)):
+            spare[lane] = spare[lane] ** power
+        return load(spare, 0, GROUP)
+    for _ in range(abs(int(doublings))):
+        values = values * values if doublings > 0 else math.sqrt(values)
+    return values
 
 
 @summing_kernel
-def _add_weighted(
-    X_by_column: Floats, start: int, weights: Floats, by_row: Floats, sums: _Sums
-) -> float:
-    """Add a block to the sums, and return its part of the objective."""
-    width = weights.shape[1]
-    for cluster in range(len(weights)):
-        weight, total = weights[cluster], 0.0
-        for j in range(width):
-            total += weight[j]
-        sums.weights[cluster] += total
-        for c in range(len(X_by_column)):
-            values, total = X_by_column[c, start:], 0.0
-            for j in range(width):
-                total += weight[j] * values[j]
-            sums.rows[cluster, c] += total
-    objective = 0.0
-    for j in range(width):
-        objective += by_row[0, j] * by_row[1, j]  # a row's sum of u^m * D reduces to this
-    return objective
+def _add_weighted(X: Floats, start: int, stop: int, weights: Floats, sums: Floats) -> None:
+    """Add weighted rows to ``sums``, which has a spare cluster and a spare column."""
+    last_cluster, last_column = len(sums) - 2, len(X) - 1
+    for first in range(start, stop, _BLOCK):
+        for a in range(0, last_cluster + 1, 2):  # two clusters by two columns, to halve the loads
+            u, v = weights[a, first - start :], weights[min(a + 1, last_cluster), first - start :]
+            for c in range(0, len(X), 2):
+                x, y = X[c, first:], X[min(c + 1, last_column), first:]
+                ux = uy = vx = vy = 0.0
+                for j in range(min(_BLOCK, stop - first)):
+                    ux, uy = ux + u[j] * x[j], uy + u[j] * y[j]
+                    vx, vy = vx + v[j] * x[j], vy + v[j] * y[j]
+                sums[a, c] += ux
+                sums[a, c + 1] += uy
+                sums[a + 1, c] += vx
+                sums[a + 1, c + 1] += vy

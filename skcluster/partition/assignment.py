@@ -188,9 +188,9 @@ def _settle(
 ) -> int:
     """Join the screen's findings with what was known of row ``i``; return its nearest centre."""
     known, screen = rows.known[i], rows.screen
-    place, at_least, others = int(found[0]), np.float64(found[1]), np.float64(found[2])
+    place, at_least, others = int(found[0]), found[1] - UNDERFLOW, found[2] - UNDERFLOW
     nearest = centers.latest_first[place]
-    at_most = at_least + 2 * screen.error * (found[3] + centers.screened.norms[place])
+    at_most = at_least + 2 * (screen.error * (found[3] + centers.screened.norms[place]) + UNDERFLOW)
     if centers.moved_at[rows.labels[i]] <= seen_at:  # its own centre stands where it stood
         if known[_OWN_AT_MOST] < at_least:
             nearest, others = rows.labels[i], at_least

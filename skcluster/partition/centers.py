@@ -30,8 +30,8 @@ def row_chunks(X: Floats, n_clusters: int) -> list[slice]:
 
 def by_column(centers: Floats) -> Floats:
     """Transpose the centres, and pad them to whole groups with ones infinitely far away."""
-    out = np.full((centers.shape[1], len(centers) + -len(centers) % GROUP), np.inf)
-    out[:, : len(centers)] = centers.T
+    out = np.empty((centers.shape[1], len(centers) + -len(centers) % GROUP))
+    out[:, : len(centers)], out[:, len(centers) :] = centers.T, np.inf
     return out
 
 

@@ -1,5 +1,6 @@
 """What the clusterers with mean centres share: reading numbers, restarts, predict and score."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from threading import Lock
@@ -23,7 +24,6 @@ from skcluster.distance.resolve import looks_precomputed
 from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import MinkowskiSource
 from skcluster.partition import starts
-from skcluster.partition.assignment import nearest_centers
 
 #: Given a number of threads, returns starting centres.
 Start: TypeAlias = Callable[[int], Floats]
@@ -105,8 +105,9 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         n_clusters = np.count_nonzero(np.bincount(self.labels_))
         return _pseudo_f.pseudo_f(*sums, len(self.labels_), int(n_clusters))
 
+    @abstractmethod
     def _label(self, rows: Floats) -> Integers:
-        return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)
+        """Label shifted rows."""
 
     def _read_training(self, X: TableLike) -> Floats:
         for name in "n_clusters", "n_init", "max_iter":
@@ -159,7 +160,13 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
                 f"init must hold n_clusters={self.n_clusters} centres of {n_features} columns; "
                 f"got shape {table.shape}."
             )
-        centers = self._read(table).astype(np.float64)
+        schema = self._schema  # an array holds plain numbers, as cluster_centers_ does
+        centers = tables.read_values(
+            table, schema if table.is_frame else tables.learn_schema(table)
+        )
+        if np.isnan(centers).any():
+            raise ValueError("init must be finite, but it holds NaN.")
+        tables.require_no_overflow(table, centers, 4 * centers.size)
         distinct = starts.first_appearances(centers)
         if len(distinct) < self.n_clusters:
             repeat = np.setdiff1d(np.arange(self.n_clusters), distinct)[0]

@@ -10,7 +10,7 @@ cluster's *clock* bounds how far the root of any gain or cost for it has drifted
 left alone until the clocks pass its *expiry*.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -166,7 +166,7 @@ def _optimal_transfer(
         for first in range(0, len(distances), GROUP):
             store(distances, first, steps.group_distances(rows.X[i], clusters.by_column, first))
 
-        best = alternative = int(rows.alternatives[i])
+        best = alternative = np.intp(rows.alternatives[i])
         cost = distances[best] * join[best]
         for first in range(0, len(distances), GROUP):
             costs = load(distances, first, GROUP) * load(join, first, GROUP)
@@ -177,7 +177,7 @@ def _optimal_transfer(
                 is_live = visit < max(clusters.live_until[home], clusters.live_until[other])
                 is_new = other != home and other != alternative
                 if is_new and is_live and distances[other] < cost / join[other]:
-                    best, cost = other, distances[other] * join[other]
+                    best, cost = np.intp(other), distances[other] * join[other]
 
         gain = distances[home] * clusters.leave[home]
         if cost < gain * threshold:
@@ -216,7 +216,7 @@ def _quick_transfer(
             gain = squared_distance(rows.X[i], clusters.centers[home]) * clusters.leave[home]
             distance = squared_distance(rows.X[i], clusters.centers[other])
             if distance < gain * threshold / clusters.join[other]:
-                _transfer(rows, clusters, clocks, i, int(other), visit)
+                _transfer(rows, clusters, clocks, i, np.intp(other), visit)
                 last_move = visit
             else:
                 _set_expiry(rows, clocks, i, gain, distance * clusters.join[other])
@@ -225,11 +225,11 @@ def _quick_transfer(
 
 @inlined
 def _transfer(
-    rows: _Rows, clusters: _Clusters, clocks: _Clocks, i: int, target: int, visit: int
+    rows: _Rows, clusters: _Clusters, clocks: _Clocks, i: int, target: Any, visit: int
 ) -> None:
     home = np.intp(rows.homes[i])
     rows.homes[i], rows.alternatives[i], rows.expiries[i] = target, home, -np.inf
-    for cluster, sign in ((home, -1.0), (np.intp(target), 1.0)):
+    for cluster, sign in ((home, -1.0), (target, 1.0)):
         center, size = clusters.centers[cluster], clusters.sizes[cluster]
         for c in range(len(center)):
             center[c] = (center[c] * size + sign * rows.X[i, c]) / (size + sign)

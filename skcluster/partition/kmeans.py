@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from skcluster._runtime.arrays import Floats, TableLike
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, warn
+from skcluster.partition.assignment import nearest_centers
 from skcluster.partition.centers import Run, cluster_means, sums_of_squares
 from skcluster.partition.centroid_base import CentroidClusterer
 from skcluster.partition.hartigan_wong import hartigan_wong
@@ -80,7 +81,11 @@ class KMeansR(CentroidClusterer):
     >>> from skcluster import KMeansR
     >>> model = KMeansR(3, init="random", n_init=25, random_state=123).fit(load_iris().data)
     >>> model.summary().round(3)
-    XXX
+             size  withinss  between_over_total
+    cluster
+    0          50    15.151               0.884
+    1          62    39.821               0.884
+    2          38    23.879               0.884
     """
 
     def __init__(
@@ -144,6 +149,9 @@ class KMeansR(CentroidClusterer):
                 ConvergenceWarning,
             )
         return self
+
+    def _label(self, rows: Floats) -> Integers:
+        return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)
 
     def _cluster_figures(self) -> dict[str, Any]:
         explained = self.betweenss_ / self.totss_ if self.totss_ else 0.0

@@ -12,7 +12,7 @@ from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load, multiply_add, store
 from skcluster._runtime.threads import chunks
 from skcluster.distance import screen as screening
-from skcluster.distance.screen import TILE, Screen, ScreenedRows
+from skcluster.distance.screen import TILE, UNDERFLOW, Screen, ScreenedRows
 from skcluster.distance.source import Source
 from skcluster.distance.vector_kernels import squared_distance
 from skcluster.distance.vector_sources import MinkowskiSource
@@ -81,10 +81,8 @@ def _fill_tiles(screen: Screen, rows: Floats, tiles: Floats, norms: Floats) -> N
 def _screen_block(data: _Screened, top: int, first_tile: int, limit: float, out: Integers) -> None:
     error, left = data.screen.error, data.screened_left
     scaled_limit = limit * data.screen.scale**2
-    surely, possibly = (
-        np.float32(scaled_limit * (1 - error)),
-        np.float32(scaled_limit * (1 + error)),
-    )
+    surely = np.float32(scaled_limit * (1 - error) - UNDERFLOW)
+    possibly = np.float32(scaled_limit * (1 + error) + UNDERFLOW)
     for word in range(out.shape[1]):
         tile = first_tile + word
         tile_norms = load(data.tile_norms, tile * TILE, TILE)
