@@ -1,6 +1,6 @@
 """R's cluster-analysis toolbox as scikit-learn estimators."""
 
-from skcluster import selection
+from skcluster import metrics, selection
 from skcluster.density import DBSCAN
 from skcluster.distance import GowerDistance, MahalanobisDistance, PairwiseDistance, Scale
 from skcluster.forest import ForestDistance, RandomForestEmbedding
@@ -22,5 +22,6 @@ __all__ = [
     "PairwiseDistance",
     "RandomForestEmbedding",
     "Scale",
+    "metrics",
     "selection",
 ]

@@ -1,8 +1,10 @@
 """What every clusterer shares: ``metric`` in all its forms, ``predict``, ``score``, ``summary``."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,15 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster import _pseudo_f
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.memory import allocate
-from skcluster.distance.precomputed import Precomputed
+from skcluster._runtime.memory import require_memory
+from skcluster.distance.base import Distance
+from skcluster.distance.precomputed import Precomputed, SymmetricSource
 from skcluster.distance.resolve import Metric, as_training_table, resolve_metric
 from skcluster.distance.source import ALL, Selection, Source, count_distinct_rows, nearest_column
 from skcluster.distance.storage import fill_condensed, fill_symmetric
 from skcluster.distance.table import Table, open_table, record_columns
 from skcluster.distance.undefined import WatchedSource
 
-# Methods and the score sum squares of dissimilarities over all pairs of rows.
+_MOST_ROWS_KEPT = 5000  # up to here, a search keeps the matrix for its indices: 200 MB
 _LARGEST_DISSIMILARITY = 1e145
 
 
@@ -98,10 +101,35 @@ class MetricClusterer(Clusterer):
         return source
 
 
+class SharedWork(NamedTuple):
+    distance: Distance
+    source: Source  # the distance's own
+    cheapest_source: Source  # a stored copy, if the table is short enough to keep one
+    row_names: pd.Index
+    fit: Callable[[int], BaseEstimator]
+
+
 class PartitionClusterer(MetricClusterer):
     """A metric clusterer that leaves no noise, is scored by the pseudo-F and may store a matrix."""
 
     _farthest: float  # what a pair with nothing to compare counts as
+
+    @abstractmethod
+    def _check_parameters(self) -> int:
+        """Check the parameters, and return the fewest distinct rows that they need."""
+
+    def _require_room(self, table: Table) -> None:
+        """Refuse a table too long, before any work. By default the method needs a square matrix."""
+        if self.metric != "precomputed":  # the user's own matrix may serve
+            self._require_matrix_room(table, table.shape[0] ** 2)
+
+    def _prepare(self, table: Table, source: Source) -> Any:
+        """Do the part of a fit that does not depend on the number of clusters."""
+        return self._square(table, source)
+
+    @abstractmethod
+    def _finish(self, table: Table, source: Source, prepared: Any) -> None:
+        """Do the rest, without changing ``prepared``, and end with ``_set_labels``."""
 
     @abstractmethod
     def _label(self, source: Source) -> Integers:
@@ -146,48 +174,60 @@ class PartitionClusterer(MetricClusterer):
             sums = _pseudo_f.sums_about_members(to_members, labels, members, spreads, self.n_jobs)
         return _pseudo_f.pseudo_f(*sums, len(self.labels_), len(np.unique(self.labels_)))
 
-    def _fit_square(self, table: Table, n_clusters: int) -> tuple[Source, Floats]:
-        """Fit the metric, and return its source and the symmetric matrix, which is read-only."""
-        shape = table.shape[0], table.shape[0]
-        # Refuse before the metric is fitted, unless the user's own matrix may serve.
-        out = None if self.metric == "precomputed" else self._allocate(table, shape)
+    def _fit(self, X: TableLike, **fit_params: Any) -> Self:
+        n_clusters = self._check_parameters()
+        table = self._open_training(X)
+        self._require_room(table)
         source = self._fit_metric(table, n_clusters)
-        if source.stored is not None:
-            self._set_farthest(source.stored.max())
-            return source, source.stored
-        out = self._allocate(table, shape) if out is None else out
-        return source, self._store(table, source, fill_symmetric, out)
+        self._finish(table, source, self._prepare(table, source, **fit_params))
+        return self
 
-    def _fit_condensed(self, table: Table, n_clusters: int) -> tuple[Source, Floats]:
-        """Fit the metric, and return its source and a condensed matrix to work in."""
-        out = self._allocate(table, (table.shape[0] * (table.shape[0] - 1) // 2,))
-        source = self._fit_metric(table, n_clusters)
-        return source, self._store(table, source, fill_condensed, out)
+    def _share(self, X: TableLike, n_clusters: int) -> SharedWork:
+        """Do the work that is the same for any number of clusters. This spends ``self``."""
+        self.set_params(n_clusters=n_clusters)._check_parameters()
+        table = self._open_training(X)
+        self._require_room(table)
+        source = cheapest = self._fit_metric(table, n_clusters)
+        if table.shape[0] <= _MOST_ROWS_KEPT:
+            cheapest = SymmetricSource.of(self._square(table, source))
+        prepared = self._prepare(table, cheapest)
 
-    def _allocate(self, table: Table, shape: tuple[int, ...]) -> Floats:
-        return allocate(
-            shape,
+        def fit(k: int) -> BaseEstimator:
+            model = copy(self).set_params(n_clusters=k)
+            model._check_parameters()
+            model._finish(table, cheapest, prepared)
+            return model
+
+        return SharedWork(self.metric_, source, cheapest, table.row_names, fit)
+
+    def _require_matrix_room(self, table: Table, n_entries: int) -> None:
+        require_memory(
+            8 * n_entries,
             f"Storing the dissimilarities of {table.shape[0]:,} rows for {type(self).__name__}",
             "Fit on a sample of the rows, and label the rest with predict.",
         )
 
+    def _square(self, table: Table, source: Source) -> Floats:
+        """The symmetric matrix, which may be the user's own: never write to it."""
+        if source.stored is not None:
+            self._farthest = require_summable(source.stored.max())
+            return source.stored
+        self._require_matrix_room(table, source.shape[0] ** 2)
+        return self._store(table, source, fill_symmetric, np.empty(source.shape))
+
+    def _condensed(self, table: Table, source: Source) -> Floats:
+        """A condensed matrix to work in."""
+        return self._store(table, source, fill_condensed, np.empty(math.comb(source.shape[0], 2)))
+
     def _store(self, table: Table, source: Source, fill: Callable, out: Floats) -> Floats:
         watched = WatchedSource(source)
         fill(watched, out, self.n_jobs, self.verbose)
-        self._set_farthest(watched.largest)
+        self._farthest = require_summable(watched.largest)
         if watched.met_undefined:
             watched.warn_of_undefined(table.row_names, training=True)
             self._farthest = self._farthest or 1.0
             np.fmin(out, self._farthest, out=out)  # fmin prefers any number to NaN
         return out
-
-    def _set_farthest(self, largest: float) -> None:
-        if largest > _LARGEST_DISSIMILARITY:
-            raise ValueError(
-                f"A dissimilarity of {largest:.3g} would overflow when squared and summed. "
-                "Rescale the data."
-            )
-        self._farthest = float(largest)
 
     def _set_labels(self, labels: Integers, source: Source) -> None:
         """Finish a fit. A precomputed matrix is not kept, so the score takes what it needs now."""
@@ -202,6 +242,16 @@ class PartitionClusterer(MetricClusterer):
 
     def _nearest(self, source: Source, among: Selection = ALL) -> Integers:
         return nearest_column(source.take(columns=among), self.n_jobs)
+
+
+def require_summable(largest: float) -> float:
+    """Refuse dissimilarities whose squares cannot be summed over all pairs of rows."""
+    if largest > _LARGEST_DISSIMILARITY:
+        raise ValueError(
+            f"A dissimilarity of {largest:.3g} would overflow when squared and summed. "
+            "Rescale the data."
+        )
+    return float(largest)
 
 
 def require_distinct_rows(source: Source, n_clusters: int) -> None:

@@ -24,11 +24,17 @@ def has_parameter(estimator_class, name):
     return name in inspect.signature(estimator_class).parameters
 
 
+def by_default(estimator_class, **params):
+    """Build an estimator with its defaults; one that wraps another wraps PAM."""
+    inner = {"estimator": skcluster.PAM()} if has_parameter(estimator_class, "estimator") else {}
+    return estimator_class(**inner | params)
+
+
 def make(estimator_class, **params):
     """Build an estimator with three clusters and a seed, if it has such parameters."""
     usual = {"n_clusters": 3, "random_state": 0}
     usual = {name: value for name, value in usual.items() if has_parameter(estimator_class, name)}
-    return estimator_class(**usual | params)
+    return by_default(estimator_class, **usual | params)
 
 
 ESTIMATORS = public_estimators()

@@ -12,7 +12,15 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import estimator_checks
 
 import skcluster
-from tests.discovery import ANY_METRIC, CLUSTERERS, ESTIMATORS, TRANSFORMERS, has_parameter, make
+from tests.discovery import (
+    ANY_METRIC,
+    CLUSTERERS,
+    ESTIMATORS,
+    TRANSFORMERS,
+    by_default,
+    has_parameter,
+    make,
+)
 
 X, GROUP = make_blobs(700, centers=12 * np.eye(3), random_state=0)
 INAPPLICABLE_CHECKS = {
@@ -32,7 +40,7 @@ def test_discovery_finds_what_the_package_exports():
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_check_estimator(estimator):
-    estimator_checks.check_estimator(estimator())
+    estimator_checks.check_estimator(by_default(estimator))
 
 
 @pytest.mark.parametrize("estimator", ANY_METRIC)

@@ -36,6 +36,12 @@ def check_number(name: str, value: Any, minimum: float, *, inclusive: bool = Tru
         raise ValueError(f"{name} must be a finite number {bound} {minimum:g}; got {value!r}.")
 
 
+def check_share(name: str, value: Any, minimum: float = 0) -> None:
+    """Require a number above ``minimum`` and below 1."""
+    if not (isinstance(value, Real) and minimum < float(value) < 1):
+        raise ValueError(f"{name} must be above {minimum:g} and below 1; got {value!r}.")
+
+
 def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -> Floats:
     """Require one finite, positive number for each row, and return a copy; ones for None."""
     weights = np.ones(n_samples) if values is None else np.array(np.asarray(values), np.float64)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skcluster._runtime.arrays import Integers
+from skcluster._runtime.arrays import Floats, Integers
 
 _LARGEST_POOL = 10**7  # above it, R draws from all the numbers and discards repeats
 
@@ -32,6 +32,10 @@ class RStream:
             drawn.append(refilled.get(place, place))
             refilled[place] = refilled.get(last, last)
         return np.array(drawn)
+
+    def uniform(self, size: int) -> Floats:
+        """``runif(size)``."""
+        return self._generator.random_raw(size) / 2**32
 
     def _below(self, limit: int) -> int:
         n_bits = (limit - 1).bit_length()

@@ -1,6 +1,7 @@
 """What all distance transformers share."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -47,6 +48,15 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
 
     def _source(self, table: Table) -> Source:
         return self._compare(self._encode(table))
+
+    def _among(self, table: Table) -> Source:
+        """The source among a table's own rows, by what was learnt at fit."""
+        source: Any = self._source(table)
+        return replace(source, right=source.left)
+
+    def _points(self, source: Any) -> Floats | str:
+        """The coordinates of a source's rows, for sums of squares, or why there are none."""
+        return f"{type(self).__name__} gives none"
 
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Learn what the distance needs from ``X``, and keep its rows.

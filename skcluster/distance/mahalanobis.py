@@ -128,6 +128,9 @@ class MahalanobisDistance(Distance):
     def _compare(self, rows: Rows) -> Source:
         return MinkowskiSource(rows, self._rows, rooted=not self.squared)
 
+    def _points(self, source: Any) -> Floats:
+        return source.left
+
     def _read(self, table: Table) -> Floats:
         require_dense(table, _NAME)
         values = read_values(table, self._schema)

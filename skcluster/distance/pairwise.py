@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from skcluster._runtime.arrays import Rows
+from skcluster._runtime.arrays import Floats, Rows
 from skcluster._runtime.checks import check_choice, check_number
 from skcluster.distance import vector_sources as sources
 from skcluster.distance.base import Distance
@@ -148,6 +148,13 @@ class PairwiseDistance(Distance):
         if sparse.issparse(rows) != sparse.issparse(self._rows):
             sides = _as_sparse(rows), _as_sparse(self._rows)
         return self._metric.source(*sides)
+
+    def _points(self, source: Any) -> Floats | str:
+        if isinstance(source, sources.CosineSource):
+            return f"the {self.metric} distance gives none"
+        if source.is_sparse:
+            return "the rows are sparse"
+        return "the rows have gaps" if source.has_gaps else source.left
 
 
 def _as_sparse(rows: Rows) -> Rows:

@@ -113,6 +113,9 @@ class Precomputed(Distance):
     def _compare(self, rows: Rows) -> Source:
         return MatrixSource.of(rows)
 
+    def _points(self, source: Source) -> str:
+        return "a precomputed matrix gives none"
+
 
 class CondensedTable(Table):
     """A condensed matrix that has the shape of the square one it stands for."""

@@ -4,6 +4,7 @@ A rule says how one column changes the running total. Every kernel adds in colum
 dense and sparse rows give the same bits, and the same as R's ``dist``.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ import numpy as np
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import count_bits, first_at_least
 from skcluster._runtime.jit import dispatched, inlined, kernel
+from skcluster._runtime.lanes import load, repeat, store
 
+LANES = 32
 _PANEL = 32  # columns at a time, so that wide training rows stay in cache
 
 
@@ -104,6 +107,22 @@ def fold_dense(rule: Any, left: Floats, right_by_column: Floats, start: int, out
                 x0, y0 = left[i, c], right_by_column[c, start:]
                 for j in range(width):
                     totals[j] = add(rule, totals[j], x0, y0[j])
+
+
+@kernel
+def fold_in_registers(
+    rule: Any, left: Floats, right_by_column: Floats, start: int, rooted: bool, out: Floats
+) -> None:
+    """The same for a rule that lanes can follow, and at least ``LANES`` training rows."""
+    width, stride = out.shape[1], right_by_column.shape[1]
+    for group in range(0, width, LANES):
+        first = min(group, width - LANES)  # the last group overlaps the one before
+        for i in range(len(left)):
+            totals = repeat(0.0, LANES)
+            for c in range(left.shape[1]):
+                values = load(right_by_column, c * stride + start + first, LANES)
+                totals = add(rule, totals, left[i, c], values)
+            store(out, i * width + first, math.sqrt(totals) if rooted else totals)
 
 
 @kernel

@@ -15,6 +15,7 @@ from skcluster.distance import vector_kernels as kernels
 from skcluster.distance.source import RowSource
 
 SPARSE_BLOCK = (64, 4096)  # wide, because each block searches the inverted index anew
+_MOST_IN_REGISTERS = 256  # columns; wider rows need panels to stay in cache
 
 
 class Folder:
@@ -22,7 +23,7 @@ class Folder:
 
     def __init__(self, left: Rows, right: Rows) -> None:
         self.is_sparse = sparse.issparse(right)
-        self.left = _sparse_rows(left) if self.is_sparse else np.ascontiguousarray(left)
+        self.left: Any = _sparse_rows(left) if self.is_sparse else np.ascontiguousarray(left)
         self.right = right
 
     @cached_property
@@ -113,6 +114,12 @@ class MinkowskiSource(VectorSource):
         return special.get(self.power, kernels.PoweredDifference(float(self.power)))
 
     def block(self, rows: slice, columns: slice) -> Floats:
+        width = columns.stop - columns.start
+        if self.is_plain and width >= kernels.LANES and self.left.shape[1] <= _MOST_IN_REGISTERS:
+            out, values = np.empty((rows.stop - rows.start, width)), self._values
+            arguments = values.left[rows], values.right_by_column, columns.start
+            kernels.fold_in_registers(self.rule, *arguments, self.rooted and self.power == 2, out)
+            return out
         if self.has_gaps:
             out = self._values.fold(kernels.SkipGaps(self.rule), rows, columns)
             n_usable = self._observed.count(rows, columns)

@@ -1,11 +1,12 @@
 """Agglomerative hierarchical clustering."""
 
+import math
 from numbers import Real
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skcluster._runtime.arrays import Floats, TableLike
+from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice, check_weights
 from skcluster._runtime.progress import progress_bar
 from skcluster.distance.resolve import Metric
@@ -13,7 +14,7 @@ from skcluster.distance.source import Source
 from skcluster.distance.table import Table
 from skcluster.hierarchy import classic
 from skcluster.hierarchy.base import TreeClusterer
-from skcluster.hierarchy.linkages import LINKAGES, Linkage
+from skcluster.hierarchy.linkages import LINKAGES
 from skcluster.hierarchy.tree import Merges
 
 
@@ -120,21 +121,22 @@ class Agglomerative(TreeClusterer):
         self
             The fitted estimator.
         """
-        n_clusters = self._check_cut()
+        return self._fit(X, members=members)
+
+    def _check_parameters(self) -> int:
         check_choice("linkage", self.linkage, LINKAGES)
         check_choice("algorithm", self.algorithm, ("auto", "classic"))
         if not (isinstance(self.beta, Real) and -1 <= float(self.beta) < 1):
             raise ValueError(f"beta must be at least -1 and below 1; got {self.beta!r}.")
-        table = self._open_training(X)
+        return super()._check_parameters()
+
+    def _require_room(self, table: Table) -> None:
+        self._require_matrix_room(table, math.comb(table.shape[0], 2))
+
+    def _prepare(self, table: Table, source: Source, members: ArrayLike | None = None) -> Merges:
+        """Choose the algorithm and run it."""
         sizes = check_weights("members", members, table.shape[0], allow_zero=False)
         linkage = LINKAGES[self.linkage]._replace(beta=float(self.beta))
-        self._set_tree(*self._grow(table, n_clusters, linkage, sizes))
-        return self
-
-    def _grow(
-        self, table: Table, n_clusters: int, linkage: Linkage, sizes: Floats
-    ) -> tuple[Merges, Source]:
-        """Choose the algorithm and run it."""
-        source, matrix = self._fit_condensed(table, n_clusters)
+        matrix = self._condensed(table, source)
         with progress_bar(self.verbose, "Merges", len(sizes) - 1) as progress:
-            return classic.agglomerate(matrix, sizes, linkage, self.n_jobs, progress), source
+            return classic.agglomerate(matrix, sizes, linkage, self.n_jobs, progress)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._base import PartitionClusterer, number_by_first_appearance
-from skcluster._runtime.arrays import Integers
+from skcluster._base import PartitionClusterer, SharedWork, number_by_first_appearance
+from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster.distance.source import Source
+from skcluster.distance.table import Table
 from skcluster.hierarchy import tree
 
 _DEFAULT_N_CLUSTERS = 2
@@ -47,8 +48,7 @@ class TreeClusterer(PartitionClusterer):
             raise ValueError(f"n_clusters={n_clusters} is more than the tree's {n_samples} rows.")
         return number_by_first_appearance(tree.top_nodes(self.linkage_matrix_, n_clusters))[0]
 
-    def _check_cut(self) -> int:
-        """Check how the tree is to be cut, and return the fewest distinct rows that needs."""
+    def _check_parameters(self) -> int:
         if self.distance_threshold is None:
             check_integer("n_clusters", self.n_clusters, 1)
             return self.n_clusters or 1
@@ -60,7 +60,7 @@ class TreeClusterer(PartitionClusterer):
             )
         return 1
 
-    def _set_tree(self, merges: tree.Merges, source: Source) -> None:
+    def _finish(self, table: Table, source: Source, merges: tree.Merges) -> None:
         if not np.isfinite(merges.heights).all():
             raise ValueError("The merge heights overflow. Rescale the data.")
         self.linkage_matrix_ = tree.linkage_matrix(merges)
@@ -71,6 +71,11 @@ class TreeClusterer(PartitionClusterer):
         labels = self.cut(self.n_clusters if by_count else None, self.distance_threshold)
         self.n_clusters_ = int(labels.max()) + 1
         self._set_labels(labels, source)
+
+    def _share(self, X: TableLike, n_clusters: int) -> SharedWork:
+        if self.distance_threshold is not None:
+            raise ValueError("A search over n_clusters needs distance_threshold=None.")
+        return super()._share(X, n_clusters)
 
     def _label(self, source: Source) -> Integers:
         return self.labels_[self._nearest(source)]

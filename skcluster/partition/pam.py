@@ -16,6 +16,7 @@ from skcluster._runtime.progress import progress_bar
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_full
+from skcluster.distance.table import Table
 from skcluster.distance.undefined import WatchedSource
 from skcluster.partition import medoid_search
 
@@ -117,13 +118,16 @@ class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer)
         self
             The fitted estimator.
         """
+        return self._fit(X)
+
+    def _check_parameters(self) -> int:
         check_integer("n_clusters", self.n_clusters, 1)
         check_choice("algorithm", self.algorithm, ("pam", "fasterpam"))
         if self.max_iter is not None:
             check_integer("max_iter", self.max_iter, 0)
-        table = self._open_training(X)
-        source, matrix = self._fit_square(table, self.n_clusters)
+        return self.n_clusters
 
+    def _finish(self, table: Table, source: Source, matrix: Floats) -> None:
         medoids = np.sort(self._swap(matrix, self._start(matrix)))
         slots = self._nearest(WatchedSource(source, substitute=np.inf), medoids)
         slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
@@ -147,7 +151,6 @@ class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer)
             "separation": separations,
         }
         self._set_labels(labels, source)
-        return self
 
     def transform(self, X: TableLike) -> Floats:
         """Compute each row's dissimilarity to each medoid.

@@ -1,5 +1,23 @@
-"""Choose between clusterings."""
+"""Choose the number of clusters, and find out how far a clustering can be trusted."""
 
+from skcluster.selection.gap import gap_statistic
 from skcluster.selection.no_split import NoSplit
+from skcluster.selection.scoring import scorer
+from skcluster.selection.search import ClusterCountSearch
+from skcluster.selection.stability import (
+    bootstrap_stability,
+    clest,
+    prediction_strength,
+    subsample_stability,
+)
 
-__all__ = ["NoSplit"]
+__all__ = [
+    "ClusterCountSearch",
+    "NoSplit",
+    "bootstrap_stability",
+    "clest",
+    "gap_statistic",
+    "prediction_strength",
+    "scorer",
+    "subsample_stability",
+]

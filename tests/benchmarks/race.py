@@ -51,10 +51,11 @@ class Outcome(NamedTuple):
 def race(job, repeats):
     """Run in a fresh process, so that the peak memory is this job's: input, imports and all."""
     data = job.data()
-    job.ours(data)
+    seconds, ours = _best_time(job.ours, data, 1, 1)
     unit = 1 if sys.platform == "darwin" else 1024
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    seconds, ours = _best_time(job.ours, data, repeats, job.calls)
+    if job.peers:  # a job for memory alone runs once, and its time may include compiling
+        seconds, ours = _best_time(job.ours, data, repeats, job.calls)
 
     peers = dict.fromkeys(job.peers)
     for name, peer in job.peers.items():

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from skcluster import PAM, ForestDistance, RandomForestEmbedding
+from skcluster import PAM, ForestDistance, KMeansR, RandomForestEmbedding
 from tests.r import r_cases, r_table
 
 
@@ -15,6 +15,15 @@ from tests.r import r_cases, r_table
 def test_clusters_are_as_good_as_rs(table, params, expected):
     features, classes = table.drop(columns="class"), table["class"]
     fits = (PAM(**params, metric=ForestDistance(random_state=s)).fit(features) for s in range(5))
+    ours = np.mean([adjusted_rand_score(classes, fit.labels_) for fit in fits])
+    assert ours >= max(expected.values()) - 0.05
+
+
+@r_cases("forest")
+def test_clusters_of_the_embedding_are_as_good_as_rs(table, params, expected):
+    features, classes, k = table.drop(columns="class"), table["class"], params["n_clusters"]
+    forests = (RandomForestEmbedding(n_components=k - 1, random_state=s) for s in range(5))
+    fits = (KMeansR(k, random_state=0).fit(forest.fit_transform(features)) for forest in forests)
     ours = np.mean([adjusted_rand_score(classes, fit.labels_) for fit in fits])
     assert ours >= max(expected.values()) - 0.05
 
@@ -88,7 +97,7 @@ def test_units_change_nothing(customers):
 
 
 def test_constant_columns_waste_no_draws(customers):
-    padded = customers.assign(**{f"constant{j}": 1 for j in range(200)}, notes=np.nan)
+    padded = customers.join(pd.DataFrame(1, customers.index, list(map(str, range(200)))))
     plain, wide = (ForestDistance(50, random_state=0).fit(t) for t in (customers, padded))
     assert wide._n_leaves.mean() == pytest.approx(plain._n_leaves.mean(), rel=0.15)
 

@@ -1,9 +1,17 @@
 """Every job by name. Peers are imported inside their functions, so that any may be absent."""
 
-from tests.benchmarks.jobs import centroids, density, distance, forest, medoids, overhead
+from tests.benchmarks.jobs import centroids, density, distance, forest, medoids, overhead, selection
 from tests.benchmarks.race import race
 
-JOBS = distance.JOBS | medoids.JOBS | centroids.JOBS | density.JOBS | forest.JOBS | overhead.JOBS
+JOBS = (
+    distance.JOBS
+    | medoids.JOBS
+    | centroids.JOBS
+    | density.JOBS
+    | forest.JOBS
+    | selection.JOBS
+    | overhead.JOBS
+)
 
 
 def run(name, repeats):

@@ -1,0 +1,140 @@
+"""Density-based clustering validation.
+
+Moulavi, Jaskowiak, Campello, Zimek and Sander (2014), "Density-based clustering validation".
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
+from skcluster._runtime.checks import check_number
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source
+from skcluster.metrics.space import NOISE, Space, read_labels
+
+
+def dbcv(
+    X: TableLike,
+    labels: ArrayLike,
+    *,
+    dimension: float | None = None,
+    metric: Metric = "auto",
+    n_jobs: int | None = -1,
+) -> float:
+    """Compare each cluster's sparsest part with the densest way out of it; higher is better.
+
+    Unlike the silhouette, it suits clusters of any shape. Noise, and a row alone in its cluster,
+    count 0.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+        The rows, or their dissimilarities.
+    labels : array of shape (n_samples,)
+        Each row's cluster; -1 is noise.
+    dimension : float, optional
+        The power in the core distances. By default the number of columns; a precomputed matrix
+        must be given one.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    float
+        From -1 to 1; 0 for fewer than two clusters.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from skcluster.metrics import dbcv
+    >>> X, ring = make_circles(300, noise=0.03, factor=0.4, random_state=0)
+    >>> dbcv(X, ring) > 0 > dbcv(X, X[:, 0] > 0)
+    True
+    """
+    if dimension is None and metric == "precomputed":
+        raise ValueError("dbcv needs dimension, the number of columns behind a precomputed matrix.")
+    space = Space.of(X, metric, n_jobs)
+    if dimension is None:
+        dimension = (X.shape if hasattr(X, "shape") else np.shape(X))[1]
+    check_number("dimension", dimension, 0, inclusive=False)
+    return dbcv_in(space, read_labels(labels, len(space))[0], dimension)
+
+
+def dbcv_in(space: Space, labels: Integers, dimension: float) -> float:
+    clusters = [np.flatnonzero(labels == label) for label in np.unique(labels[labels != NOISE])]
+    clusters = [rows for rows in clusters if len(rows) > 1]
+    if len(clusters) < 2:
+        return 0.0
+
+    def measure(source: Source) -> tuple[Floats, Floats]:
+        cores, sparseness, inner = np.zeros(len(labels)), np.empty(len(clusters)), []
+        for number, rows in enumerate(clusters):
+            within = source.take(rows, rows)
+            cores[rows] = _core_distances(within, dimension, space.n_jobs)
+            sparseness[number], is_inner = _sparseness(within, cores[rows])
+            inner.append(rows[is_inner])
+        rows = np.concatenate(inner)
+        owners = np.repeat(np.arange(len(inner)), list(map(len, inner)))
+        return sparseness, _separations(source.take(rows, rows), cores[rows], owners, space.n_jobs)
+
+    sparseness, separations = space.reduce(measure)
+    larger = np.maximum(sparseness, separations)
+    validities = (separations - sparseness) / np.where(larger > 0, larger, 1)
+    return float(validities @ list(map(len, clusters)) / len(labels))
+
+
+def _core_distances(within: Source, dimension: float, n_jobs: int | None) -> Floats:
+    """The mean of d^-dimension over the rest of the cluster, to the power -1 / dimension.
+
+    It is summed in logarithms, which no dimension overflows. Repeats of the row add nothing.
+    """
+
+    def read(rows: slice) -> Floats:
+        logs = np.full(rows.stop - rows.start, -np.inf)
+        for _, block in within.blocks(rows):
+            terms = -dimension * np.log(np.where(block > 0, block, np.inf))
+            logs = np.logaddexp(logs, logsumexp(terms, axis=1))
+        return logs
+
+    logs = np.concatenate(within.map_strips(read, n_jobs)) - np.log(within.shape[0] - 1)
+    return np.where(np.isfinite(logs), np.exp(-logs / dimension), 0.0)
+
+
+def _sparseness(within: Source, cores: Floats) -> tuple[float, Flags]:
+    """The longest inner edge of the spanning tree under mutual reachability, and the inner rows.
+
+    Prim's algorithm. Reachabilities tie often, and the plain distance decides between them so
+    that the order of the rows does not. NumPy orders complex numbers in just that way.
+    """
+    n = len(cores)
+    edges, parents = np.full(n, complex(np.inf, 0)), np.zeros(n, np.intp)
+    outside, row = np.ones(n, bool), 0
+    for _ in range(n - 1):
+        outside[row] = False
+        distances = within.block(slice(row, row + 1), slice(0, n))[0]
+        offers = np.maximum(distances, np.maximum(cores, cores[row])) + 1j * distances
+        better = outside & (offers < edges)
+        edges[better], parents[better] = offers[better], row
+        row = int(np.where(outside, edges, np.inf).argmin())
+    is_inner = np.bincount(np.concatenate([parents[1:], np.arange(1, n)])) > 1
+    lengths = edges.real[1:]
+    inner_lengths = lengths[is_inner[1:] & is_inner[parents[1:]]]
+    longest = (inner_lengths if len(inner_lengths) else lengths).max()
+    return float(longest), is_inner if is_inner.any() else ~is_inner
+
+
+def _separations(among: Source, cores: Floats, owners: Integers, n_jobs: int | None) -> Floats:
+    def read(rows: slice) -> Floats:
+        least = np.full(rows.stop - rows.start, np.inf)
+        for columns, block in among.blocks(rows):
+            np.maximum(block, cores[columns], out=block)
+            block[owners[rows, None] == owners[columns]] = np.inf
+            least = np.minimum(least, block.min(axis=1))
+        return np.maximum(least, cores[rows])
+
+    separations = np.full(owners.max() + 1, np.inf)
+    np.minimum.at(separations, owners, np.concatenate(among.map_strips(read, n_jobs)))
+    return separations

@@ -1,0 +1,163 @@
+"""Sums and extremes of the dissimilarities by cluster, for several partitions in one pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.lanes import load, store
+from skcluster._runtime.memory import require_memory
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.distance.source import BLOCK_SIDE, Source
+from skcluster.metrics.space import Space
+
+_LANES = 16
+_SUMS, _LARGEST, _LEAST = range(3)
+
+
+class _Strip(NamedTuple):
+    """For each cluster of each partition (the middle axis), over its members, to some rows."""
+
+    figures: Floats  # sums, largest and least; a row's distance to itself is left out
+    squares: Floats  # each row's sum of squares, over all rows
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """What the indices need of the dissimilarities under one partition."""
+
+    labels: Integers
+    sums: Floats  # (clusters, rows)
+    row_squares: Floats
+    least_within: float
+    largest_within: float
+    least_between: float
+
+    @cached_property
+    def sizes(self) -> Integers:
+        return np.bincount(self.labels)
+
+    @cached_property
+    def by_cluster_pair(self) -> Floats:
+        """The sums over ordered pairs of rows."""
+        return np.array([np.bincount(self.labels, sums) for sums in self.sums])
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.labels) * (len(self.labels) - 1) // 2
+
+    @property
+    def n_within(self) -> int:
+        return int(self.sizes @ (self.sizes - 1)) // 2
+
+    @property
+    def n_between(self) -> int:
+        return self.n_pairs - self.n_within
+
+    @property
+    def mean_within(self) -> float:
+        return np.trace(self.by_cluster_pair) / 2 / self.n_within
+
+    @property
+    def mean_between(self) -> float:
+        return np.triu(self.by_cluster_pair, 1).sum() / self.n_between
+
+    @property
+    def variation(self) -> float:
+        """The sum of squares of all dissimilarities about their mean."""
+        return self.row_squares.sum() / 2 - (self.sums.sum() / 2) ** 2 / self.n_pairs
+
+    @property
+    def silhouettes(self) -> Floats:
+        return _widths(self.sums, self.labels, self.sizes)
+
+
+def summarise_pairs(space: Space, partitions: Sequence[Integers]) -> list[Pairs]:
+    """Read every dissimilarity once, for all the partitions."""
+    ends = np.cumsum([labels.max() + 1 for labels in partitions])
+    parts = [
+        slice(end - labels.max() - 1, end) for end, labels in zip(ends, partitions, strict=True)
+    ]
+    slots = np.array([labels + part.start for labels, part in zip(partitions, parts, strict=True)])
+    require_memory(48 * int(ends[-1]) * len(space), "Summing by cluster", "Use fewer clusters.")
+
+    def read(source: Source) -> list[_Strip]:
+        return parallel_map(
+            lambda rows: _read_strip(source, rows, slots, 3), *_strips(source, space.n_jobs)
+        )
+
+    strips = space.reduce(read)
+    figures = np.concatenate([strip.figures for strip in strips], axis=2)
+    squares = np.concatenate([strip.squares for strip in strips])
+    summaries = []
+    for labels, part in zip(partitions, parts, strict=True):
+        sums, largest, least = figures[:, part]
+        own = np.arange(len(sums))[:, None] == labels
+        extremes = least[own].min(), largest[own].max(), least[~own].min(initial=np.inf)
+        summaries.append(Pairs(labels, sums, squares, *extremes))
+    return summaries
+
+
+def silhouette_widths(space: Space, labels: Integers) -> Floats:
+    """Each row's silhouette, in memory linear in the rows however many clusters there are."""
+    sizes = np.bincount(labels)
+
+    def read(source: Source) -> list[Floats]:
+        def widths(rows: slice) -> Floats:
+            sums = _read_strip(source, rows, labels[None], 1).figures[_SUMS]
+            return _widths(sums, labels[rows], sizes)
+
+        return parallel_map(widths, *_strips(source, space.n_jobs))
+
+    return np.concatenate(space.reduce(read))
+
+
+def _strips(source: Source, n_jobs: int | None) -> tuple[list[slice], int | None]:
+    return chunks(source.shape[1], BLOCK_SIDE), n_jobs if source.threaded else 1
+
+
+def _read_strip(source: Source, strip: slice, slots: Integers, n_figures: int) -> _Strip:
+    # The strip's rows are the blocks' columns, so that the kernel adds whole vectors.
+    width = strip.stop - strip.start
+    figures = np.zeros((n_figures, slots.max() + 1, width + -width % _LANES))
+    figures[_LEAST:] = np.inf
+    squares = np.zeros(width)
+    for rows in chunks(source.shape[0], source.block_shape[0]):
+        block = source.block(rows, strip)
+        if n_figures > 1:
+            squares += np.einsum("ij,ij->j", block, block)
+            selves = np.arange(max(rows.start, strip.start), min(rows.stop, strip.stop))
+            block[selves - rows.start, selves - strip.start] = np.nan
+        if width % _LANES:
+            block = np.pad(block, [(0, 0), (0, -width % _LANES)])
+        _accumulate(block, slots, rows.start, figures)
+    return _Strip(figures[:, :, :width], squares)
+
+
+def _widths(sums: Floats, labels: Integers, sizes: Integers) -> Floats:
+    rows, means = np.arange(len(labels)), sums / sizes[:, None]
+    own = sums[labels, rows] / np.maximum(sizes[labels] - 1, 1)
+    means[labels, rows] = np.inf
+    other = means.min(axis=0)
+    is_defined = (sizes[labels] > 1) & (own != other)
+    return np.divide(other - own, np.maximum(own, other), np.zeros(len(rows)), where=is_defined)
+
+
+@kernel
+def _accumulate(block: Floats, slots: Integers, top: int, figures: Floats) -> None:
+    """Add each row of the block to its clusters' figures. ``min`` and ``max`` pass over NaN."""
+    width, stride = block.shape[1], figures[0].size
+    for partition in range(len(slots)):
+        for i in range(len(block)):
+            for first in range(0, width, _LANES):
+                values = load(block, i * width + first, _LANES)
+                at = slots[partition, top + i] * width + first
+                store(figures, at, load(figures, at, _LANES) + max(0.0, values))
+                if len(figures) > 1:
+                    store(figures, at + stride, max(load(figures, at + stride, _LANES), values))
+                    at += 2 * stride
+                    store(figures, at, min(load(figures, at, _LANES), values))

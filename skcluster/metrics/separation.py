@@ -1,0 +1,200 @@
+"""Measures of how well clusters are separated that need only dissimilarities."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_integer
+from skcluster._runtime.jit import kernel
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source
+from skcluster.metrics.pairs import silhouette_widths
+from skcluster.metrics.space import Space, clustered
+
+
+def silhouette_samples(
+    X: TableLike, labels: ArrayLike, *, metric: Metric = "auto", n_jobs: int | None = -1
+) -> Floats:
+    """Compute each row's silhouette width, as R's ``silhouette`` does, without storing a matrix.
+
+    The width is (b - a) / max(a, b), where a is the row's mean dissimilarity to the rest of its
+    cluster and b the least mean dissimilarity to another cluster. It is 0 for a row alone in its
+    cluster. Noise is no cluster: its rows get 0 and do not enter the others' widths.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+        The rows, or their dissimilarities.
+    labels : array of shape (n_samples,)
+        Each row's cluster; -1 is noise.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Widths from -1 to 1; a negative one is nearer another cluster than its own.
+
+    Examples
+    --------
+    >>> from skcluster.metrics import silhouette_samples
+    >>> silhouette_samples([[0], [2], [9], [11], [50]], [0, 0, 1, 1, -1]).round(2)
+    array([0.8 , 0.75, 0.75, 0.8 , 0.  ])
+    """
+    space, codes, kept = clustered(Space.of(X, metric, n_jobs), labels)
+    widths = np.zeros(len(kept))
+    widths[kept] = silhouette_widths(space, codes)
+    return widths
+
+
+def silhouette_score(
+    X: TableLike, labels: ArrayLike, *, metric: Metric = "auto", n_jobs: int | None = -1
+) -> float:
+    """Compute the mean of :func:`silhouette_samples`, in which noise counts 0; higher is better.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+        The rows, or their dissimilarities.
+    labels : array of shape (n_samples,)
+        Each row's cluster; -1 is noise.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    float
+        From -1 to 1.
+
+    Examples
+    --------
+    >>> from skcluster.metrics import silhouette_score
+    >>> round(silhouette_score([[0], [2], [9], [11]], [0, 0, 1, 1]), 3)
+    0.775
+    """
+    return float(silhouette_samples(X, labels, metric=metric, n_jobs=n_jobs).mean())
+
+
+def dunn_index(
+    X: TableLike, labels: ArrayLike, *, metric: Metric = "auto", n_jobs: int | None = -1
+) -> float:
+    """Divide the least dissimilarity between clusters by the largest within one; higher is better.
+
+    Noise is left out.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+        The rows, or their dissimilarities.
+    labels : array of shape (n_samples,)
+        Each row's cluster; -1 is noise.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    float
+        At least 0; infinite if the rows of each cluster are identical.
+
+    Examples
+    --------
+    >>> from skcluster.metrics import dunn_index
+    >>> dunn_index([[0], [2], [9], [11]], [0, 0, 1, 1])
+    3.5
+    """
+    space, codes, _ = clustered(Space.of(X, metric, n_jobs), labels)
+
+    def extremes(source: Source) -> Floats:
+        def read(rows: slice) -> tuple[float, float]:
+            between, within = np.inf, 0.0
+            for columns, block in source.blocks(rows, start=rows.start):
+                same = codes[rows, None] == codes[columns]
+                between = min(between, np.where(same, np.inf, block).min())
+                within = max(within, (block * same).max())
+            return between, within
+
+        return np.array(source.map_strips(read, n_jobs)).T
+
+    between, within = space.reduce(extremes)
+    if within.max() == 0:
+        return np.inf if between.min() > 0 else 0.0
+    return float(between.min() / within.max())
+
+
+def connectivity(
+    X: TableLike,
+    labels: ArrayLike,
+    *,
+    n_neighbors: int = 10,
+    metric: Metric = "auto",
+    n_jobs: int | None = -1,
+) -> float:
+    """Add 1 / j for each row whose j-th neighbour is in another cluster; lower is better.
+
+    This is the measure of Handl and Knowles (2005), as in R's ``clValid``. Noise is left out, and
+    of equally near neighbours the earlier row comes first.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+        The rows, or their dissimilarities.
+    labels : array of shape (n_samples,)
+        Each row's cluster; -1 is noise.
+    n_neighbors : int, default=10
+        The number of neighbours of each row.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    float
+        At least 0.
+
+    Examples
+    --------
+    >>> from skcluster.metrics import connectivity
+    >>> connectivity([[0], [2], [9], [11]], [0, 0, 1, 1], n_neighbors=2)
+    2.0
+    """
+    check_integer("n_neighbors", n_neighbors, 1)
+    space, codes, _ = clustered(Space.of(X, metric, n_jobs), labels)
+    return connectivity_in(space, codes, n_neighbors)
+
+
+def connectivity_in(space: Space, labels: Integers, n_neighbors: int = 10) -> float:
+    n_neighbors = min(n_neighbors, len(labels) - 1)
+
+    def penalties(source: Source) -> list[float]:
+        def read(rows: slice) -> float:
+            distances = np.full((rows.stop - rows.start, n_neighbors), np.inf)
+            neighbors = np.zeros(distances.shape, np.intp)
+            for columns, block in source.blocks(rows):
+                _keep_nearest(block, rows.start, columns.start, distances, neighbors)
+            return ((labels[neighbors] != labels[rows, None]) / np.arange(1, n_neighbors + 1)).sum()
+
+        return source.map_strips(read, space.n_jobs)
+
+    return float(sum(space.reduce(penalties)))
+
+
+@kernel
+def _keep_nearest(
+    block: Floats, top: int, left: int, distances: Floats, neighbors: Integers
+) -> None:
+    for i in range(len(block)):
+        for j in range(block.shape[1]):
+            place = distances.shape[1] - 1
+            if block[i, j] < distances[i, place] and top + i != left + j:
+                while place and distances[i, place - 1] > block[i, j]:
+                    distances[i, place] = distances[i, place - 1]
+                    neighbors[i, place] = neighbors[i, place - 1]
+                    place -= 1
+                distances[i, place], neighbors[i, place] = block[i, j], left + j

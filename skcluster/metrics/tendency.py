@@ -1,0 +1,84 @@
+"""Whether a table has any clusters at all."""
+
+import numpy as np
+
+from skcluster._runtime.arrays import TableLike
+from skcluster._runtime.checks import check_integer, check_number, draw_seed
+from skcluster.distance.neighbors import neighbors_of
+from skcluster.distance.resolve import Metric, resolve_metric
+from skcluster.distance.table import as_table
+from skcluster.metrics.reference import plain_frame, uniform_frame
+
+
+def hopkins(
+    X: TableLike,
+    n_samples: int | None = None,
+    *,
+    power: float | None = None,
+    metric: Metric = "auto",
+    random_state: int | np.random.RandomState | None = None,
+    n_jobs: int | None = -1,
+) -> float:
+    """Compute the Hopkins statistic: near 1 the rows are clustered, near 0.5 they are uniform.
+
+    It is ``sum(u**power) / (sum(u**power) + sum(w**power))``. Here u is the distance from a random
+    point in the table's bounding box to the nearest row, and w that from a random row to the
+    nearest other. Any departure from uniform raises it: one normal cloud does, and so do rounded
+    values.
+
+    Parameters
+    ----------
+    X : table of shape (n_rows, n_features)
+        The rows. Categories are drawn evenly from their levels.
+    n_samples : int, optional
+        The number of points and of rows drawn. By default a tenth of the rows, but at least 10.
+    power : float, optional
+        By default the number of numeric columns that vary, for which the statistic is about
+        Beta(n_samples, n_samples) on uniform data. factoextra before 2.0 uses 1.
+    metric : str, distance transformer or callable, default="auto"
+        See :ref:`metric`. It cannot be precomputed.
+    random_state : int, RandomState or None, default=None
+        Seeds the draws.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster.metrics import hopkins
+    >>> hopkins(load_iris().data, random_state=0) > 0.95
+    True
+    """
+    if metric == "precomputed":
+        raise ValueError("hopkins draws new rows, so it needs the table, not a precomputed matrix.")
+    frame = plain_frame(as_table(X), "hopkins")
+    table, n_rows = as_table(frame), len(frame)
+    distance = resolve_metric(metric, table)
+    among_rows = distance._fit_source(table)
+    varying = frame.loc[:, frame.nunique() > 1]
+    if varying.empty:
+        raise ValueError("hopkins needs at least two rows that differ.")
+    if n_samples is None:
+        n_samples = min(max(n_rows // 10, 10), n_rows - 1)
+    check_integer("n_samples", n_samples, 1)
+    if n_samples >= n_rows:
+        raise ValueError(f"n_samples must be below the {n_rows} rows of X; got {n_samples}.")
+    power = max(1, (varying.dtypes == np.float64).sum()) if power is None else power
+    check_number("power", power, 0, inclusive=False)
+
+    random, ones = np.random.default_rng(draw_seed(random_state)), np.ones(n_rows)
+    from_points = distance._source(as_table(uniform_frame(frame, n_samples, random)))
+    from_rows = among_rows.take(rows=random.choice(n_rows, n_samples, replace=False))
+    u = neighbors_of(from_points, n_jobs).reach(ones, 1)
+    w = neighbors_of(from_rows, n_jobs).reach(ones, 2)  # the nearest is the row itself
+    u, w = u[np.isfinite(u)], w[np.isfinite(w)]  # an empty row has no neighbour
+    unit = max(u.max(initial=0), w.max(initial=0))  # keeps the powers from overflowing
+    if not (unit and len(u) and len(w)):
+        return 0.5
+    u_mean, w_mean = np.mean((u / unit) ** power), np.mean((w / unit) ** power)
+    return float(u_mean / (u_mean + w_mean))

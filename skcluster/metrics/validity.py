@@ -1,0 +1,73 @@
+"""NbClust's indices for one given partition."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from skcluster._runtime.arrays import TableLike
+from skcluster.distance.resolve import Metric
+from skcluster.metrics.indices import Abstention, Candidates, choose_indices
+from skcluster.metrics.space import Space, clustered
+
+
+def validity_indices(
+    X: TableLike,
+    labels: ArrayLike,
+    *,
+    indices: str | Iterable[str] = "alllong",
+    definitions: str = "published",
+    metric: Metric = "auto",
+    n_jobs: int | None = -1,
+) -> pd.Series:
+    """Compute the indices of R's NbClust for one partition. Noise is left out.
+
+    See :ref:`indices` for their formulas and directions. The named sets leave out those that
+    compare a partition with the next; :class:`~skcluster.selection.ClusterCountSearch` has them.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+        The rows, or their dissimilarities.
+    labels : array of shape (n_samples,)
+        Each row's cluster; -1 is noise.
+    indices : "all", "alllong", a name or a list of names, default="alllong"
+        ``"all"`` leaves out the slow gamma, gplus and tau.
+    definitions : {"published", "nbclust"}, default="published"
+        ``"nbclust"`` reproduces R's values, errors included.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core.
+
+    Returns
+    -------
+    Series
+        The value of each index. One that cannot be computed is NaN, and ``attrs["abstentions"]``
+        gives the reason.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster.metrics import validity_indices
+    >>> validity_indices(*load_iris(return_X_y=True), indices=["ch", "silhouette"]).round(2)
+    ch            487.33
+    silhouette      0.50
+    dtype: float64
+    """
+    chosen = choose_indices(indices, definitions)
+    if isinstance(indices, str) and indices in ("all", "alllong"):
+        chosen = {name: index for name, index in chosen.items() if not index.refits}
+    space, codes, _ = clustered(Space.of(X, metric, n_jobs), labels)
+    k = int(codes.max()) + 1
+    candidates = Candidates(space, {k: codes}, [k])
+    values, reasons = dict.fromkeys(chosen, np.nan), {}
+    for name, index in chosen.items():
+        try:
+            values[name] = index.value_at(candidates, k)
+        except Abstention as reason:
+            reasons[name] = str(reason)
+    result = pd.Series(values, dtype=float)
+    result.attrs["abstentions"] = reasons
+    return result

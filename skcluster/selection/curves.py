@@ -1,0 +1,46 @@
+"""Criteria that are read off one curve: the elbow, and the largest jump in merge height."""
+
+import numpy as np
+import pandas as pd
+
+from skcluster import _pseudo_f
+from skcluster._runtime.arrays import Integers
+from skcluster.metrics.indices.scatter import Scatter
+from skcluster.metrics.space import Space
+from skcluster.selection.sweep import Sweep, final_step
+
+
+def elbow(fits: Sweep, ks: list[int]) -> pd.DataFrame:
+    """The within-cluster sum of squares, and the second difference of its logarithm.
+
+    Without the logarithm, the first splits would win because their sums are the largest.
+    """
+    sums = pd.Series({k: _within(fits.space, labels) for k, labels in fits.labels.items()})
+    logs = np.log(sums.clip(lower=sums.max() * 1e-12 or 1))
+    bends = [logs.get(k - 1, np.nan) - 2 * logs[k] + logs.get(k + 1, logs[k]) for k in ks]
+    return pd.DataFrame({"withinss": sums[ks], "elbow": bends})
+
+
+def height_jumps(fits: Sweep, ks: list[int]) -> pd.DataFrame:
+    """For each k, how far the next merge lies above the last one made."""
+    tree = final_step(fits.models[ks[0]])
+    if not hasattr(tree, "distances_"):
+        raise ValueError(
+            f"criterion='height' needs a tree with distances_, and {type(tree).__name__} has none. "
+            "Use Agglomerative, or scikit-learn's with compute_distances=True."
+        )
+    from_top = np.concatenate([[np.nan], tree.distances_[::-1], [0.0]])
+    last_made, following = from_top[ks], from_top[np.array(ks) - 1]
+    return pd.DataFrame({"last_merge": last_made, "height": following - last_made}, index=ks)
+
+
+def _within(space: Space, labels: Integers) -> float:
+    if not isinstance(space.points, str):
+        return Scatter(space.points, labels).trace
+    members = _pseudo_f.choose_members(labels)
+    spreads = space.reduce(
+        lambda source: _pseudo_f.spreads(
+            source.take(members.rows, members.rows), members, space.n_jobs
+        )
+    )
+    return float(spreads[:-1] @ np.bincount(labels))

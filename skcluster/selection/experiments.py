@@ -1,0 +1,131 @@
+"""One resample of each stability method: cluster parts of the rows, and compare the results."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import squareform
+from sklearn.base import BaseEstimator
+from sklearn.metrics.cluster import contingency_matrix
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster.distance.resolve import resolve_metric
+from skcluster.distance.source import nearest_column
+from skcluster.distance.table import Table, as_table
+from skcluster.distance.undefined import WatchedSource
+from skcluster.metrics.space import NOISE
+from skcluster.selection.sweep import metric_of, sweep
+
+
+class Data(NamedTuple):
+    """A table, or a matrix of dissimilarities, that parts can be taken from."""
+
+    table: Table
+    is_pairwise: bool
+
+    @classmethod
+    def of(cls, estimator: BaseEstimator, X: TableLike) -> "Data":
+        if not get_tags(estimator).input_tags.pairwise:
+            return cls(as_table(X), False)
+        matrix = np.asarray(X)
+        return cls(as_table(squareform(matrix) if matrix.ndim == 1 else matrix), True)
+
+    @property
+    def n_samples(self) -> int:
+        return self.table.shape[0]
+
+    def part(self, rows: Integers, fitted_on: Integers | None = None) -> TableLike:
+        if self.is_pairwise:
+            return self.table.data[np.ix_(rows, rows if fitted_on is None else fitted_on)]
+        return self.table.take_original(rows)
+
+
+def bootstrap(
+    data: Data, labels: Integers, estimator: BaseEstimator, random: np.random.Generator
+) -> Floats:
+    """Each cluster's Jaccard similarity to its best match in a resample; NaN if none is drawn.
+
+    A row drawn twice is used once, as in R's ``clusterboot``: repeats would look like clusters.
+    """
+    rows = np.unique(random.integers(data.n_samples, size=data.n_samples))
+    original, resampled = labels[rows], estimator.fit_predict(data.part(rows))
+    counts = contingency_matrix(original, resampled)
+    jaccards = counts / (counts.sum(axis=0) + counts.sum(axis=1, keepdims=True) - counts)
+    best = np.full(labels.max() + 2, np.nan)  # the last place takes the noise
+    best[np.unique(original)] = jaccards[:, np.unique(resampled) != NOISE].max(axis=1, initial=0)
+    return best[:-1]
+
+
+def halves(
+    data: Data, ks: list[int], estimator: BaseEstimator, random: np.random.Generator
+) -> dict[int, float]:
+    """The least share of a cluster's pairs that the other half's fit also keeps together."""
+    parts = _split(data, 1 / 2, random)
+    fits = [sweep(estimator, data.part(rows), ks, 1) for rows in parts]
+
+    def strength(k: int, test: int) -> float:
+        predicted = _predict(fits[1 - test].models[k], data, parts[1 - test], parts[test])
+        counts = contingency_matrix(fits[test].labels[k], predicted)
+        together, possible = _pairs(counts).sum(axis=1), _pairs(counts.sum(axis=1))
+        return np.min(together[possible > 0] / possible[possible > 0], initial=1)
+
+    shared = [k for k in ks if all(k in fit.labels for fit in fits)]
+    return {k: (strength(k, 0) + strength(k, 1)) / 2 for k in shared}
+
+
+def learning_and_test(
+    data: Data, ks: list[int], estimator: BaseEstimator, random: np.random.Generator
+) -> dict[int, float]:
+    """The Fowlkes-Mallows index between a third's own clusters and those the rest predict."""
+    learning, test = _split(data, 2 / 3, random)
+    models = sweep(estimator, data.part(learning), ks, 1).models
+    agreements = {}
+    for k, labels in sweep(estimator, data.part(test), ks, 1).labels.items():
+        if k in models:
+            both, first, second = _pairs_together(labels, _predict(models[k], data, learning, test))
+            agreements[k] = both / np.sqrt(first * second) if both else 0.0
+    return agreements
+
+
+def two_subsamples(
+    data: Data, ks: list[int], share: float, estimator: BaseEstimator, random: np.random.Generator
+) -> dict[int, float]:
+    """The Jaccard similarity of two subsamples' pairs, among the rows that they have in common."""
+    parts = [_split(data, share, random)[0] for _ in range(2)]
+    _, in_first, in_second = np.intersect1d(parts[0], parts[1], return_indices=True)
+    firsts, seconds = (sweep(estimator, data.part(rows), ks, 1).labels for rows in parts)
+    agreements = {}
+    for k in sorted(firsts.keys() & seconds.keys()):
+        both, first, second = _pairs_together(firsts[k][in_first], seconds[k][in_second])
+        agreements[k] = both / (first + second - both) if both else 0.0
+    return agreements
+
+
+def _split(data: Data, share: float, random: np.random.Generator) -> list[Integers]:
+    order = random.permutation(data.n_samples)
+    return [np.sort(part) for part in np.split(order, [round(share * len(order))])]
+
+
+def _pairs(counts: Integers) -> Floats:
+    return counts * (counts - 1.0) / 2
+
+
+def _pairs_together(first: Integers, second: Integers) -> list[float]:
+    """The pairs that share a cluster in both labellings, in the first, and in the second."""
+    counts = contingency_matrix(first, second)
+    return [_pairs(part).sum() for part in (counts, counts.sum(axis=1), counts.sum(axis=0))]
+
+
+def _predict(model: Any, data: Data, training: Integers, rows: Integers) -> Integers:
+    """Label rows by the model's ``predict`` or, if it has none, by the nearest training row."""
+    new = data.part(rows, training)
+    if hasattr(model, "predict"):
+        return model.predict(new)
+    known = data.part(training)
+    while isinstance(model, Pipeline):
+        if len(model) > 1:
+            known, new = model[:-1].transform(known), model[:-1].transform(new)
+        model = model[-1]
+    distance = resolve_metric(metric_of(model), as_table(known)).fit(known)
+    return model.labels_[nearest_column(WatchedSource(distance._source(as_table(new)), np.inf), 1)]

@@ -1,0 +1,154 @@
+"""The gap statistic.
+
+Tibshirani, Walther and Hastie (2001), "Estimating the number of clusters in a data set via the
+gap statistic".
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_choice, check_integer, draw_seed
+from skcluster.metrics.indices.scatter import Scatter
+from skcluster.metrics.pairs import summarise_pairs
+from skcluster.metrics.reference import uniform_points
+from skcluster.metrics.space import Space
+from skcluster.selection.resampling import by_count, repeat
+from skcluster.selection.sweep import Sweep, final_step, read_counts, seeded, sweep
+
+RULES = ("globalSEmax", "firstSEmax", "Tibs2001SEmax", "firstmax", "globalmax")
+
+
+class GapSettings(NamedTuple):
+    n_references: int
+    reference: str
+    power: int
+    seed: int
+    n_jobs: int | None
+    verbose: int
+
+
+def gap_statistic(
+    estimator: BaseEstimator,
+    X: TableLike,
+    n_clusters: int | Iterable[int] = range(1, 11),
+    *,
+    n_references: int = 100,
+    reference: str = "scaledPCA",
+    rule: str = "globalSEmax",
+    power: int = 2,
+    random_state: int | np.random.RandomState | None = None,
+    n_jobs: int | None = -1,
+    verbose: int = 0,
+) -> pd.DataFrame:
+    """Compare how tight the clusters are with how tight they would be in uniform data.
+
+    It is the counterpart of R's ``clusGap``, and unlike most criteria it can answer 1. It needs
+    numbers without gaps. In a Pipeline, the reference is drawn after the transformers.
+
+    Parameters
+    ----------
+    estimator : clusterer or Pipeline
+        Any clusterer with ``n_clusters``, or a Pipeline that ends in one. It is cloned.
+    X : table of shape (n_samples, n_features)
+        Whatever ``estimator`` takes.
+    n_clusters : iterable of int, default=range(1, 11)
+        The numbers of clusters to try.
+    n_references : int, default=100
+        The number of uniform tables.
+    reference : {"scaledPCA", "original"}, default="scaledPCA"
+        Draw them in a box along the principal axes, or along the columns.
+    rule : str, default="globalSEmax"
+        - ``"globalmax"``, ``"firstmax"``: the highest gap, or the first local maximum.
+        - ``"globalSEmax"``, ``"firstSEmax"`` (R's default): the smallest k within a standard
+          error of that one.
+        - ``"Tibs2001SEmax"``: the first k within a standard error of the next.
+    power : {1, 2}, default=2
+        The power of the distances within clusters: 2 in the paper, 1 by default in R.
+    random_state : int, RandomState or None, default=None
+        Seeds the draws, and any part of ``estimator`` that has no seed.
+    n_jobs : int, default=-1
+        The number of joblib workers; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show a progress bar if true.
+
+    Returns
+    -------
+    DataFrame
+        For each k: ``log_w``, its mean in the references ``expected``, their difference ``gap``,
+        its standard error ``se``, and ``best``. ``attrs["best_n_clusters"]`` is the choice.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from skcluster import KMeansR
+    >>> from skcluster.selection import gap_statistic
+    >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    >>> gap_statistic(KMeansR(), X, range(1, 6), n_references=20, random_state=0).round(2)
+    XXX
+    """
+    check_choice("rule", rule, RULES)
+    settings = GapSettings(n_references, reference, power, draw_seed(random_state), n_jobs, verbose)
+    fits = sweep(seeded(estimator, settings.seed), X, read_counts(n_clusters), n_jobs)
+    table = gap_table(estimator, fits, settings)
+    return by_count(table, pick_by_gap(table, rule))
+
+
+def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> pd.DataFrame:
+    check_integer("n_references", settings.n_references, 2)
+    check_choice("reference", settings.reference, ("scaledPCA", "original"))
+    if settings.power not in (1, 2):
+        raise ValueError(f"power must be 1 or 2; got {settings.power!r}.")
+    points = fits.space.points
+    if isinstance(points, str):
+        raise ValueError(
+            f"The gap statistic needs coordinates, and {points}. "
+            "Use the vote, the silhouette or prediction_strength."
+        )
+    labels = {k: labels for k, labels in fits.labels.items() if k == 1 or k < len(points)}
+    experiment = partial(_log_w_of_reference, points, list(labels), settings)
+    arguments = settings.n_references, settings.seed, settings.n_jobs, settings.verbose
+    references = pd.DataFrame(repeat(experiment, final_step(estimator), *arguments))
+    log_w, expected = pd.Series(_log_w(points, labels, settings.power)), references.mean()
+    error = references.std() * np.sqrt(1 + 1 / settings.n_references)
+    return pd.DataFrame(
+        {"log_w": log_w, "expected": expected, "gap": expected - log_w, "se": error}
+    )
+
+
+def pick_by_gap(table: pd.DataFrame, rule: str) -> int:
+    """Apply a rule of R's ``maxSE``."""
+    gaps, errors = table["gap"].to_numpy(), table["se"].to_numpy()
+    slack = errors[1:] if rule == "Tibs2001SEmax" else 0
+    stops = np.append(gaps[:-1] >= gaps[1:] - slack, True)
+    position = gaps.argmax() if rule.startswith("global") else stops.argmax()
+    if rule in ("firstSEmax", "globalSEmax"):
+        position = (gaps >= gaps[position] - errors[position]).argmax()
+    return int(table.index[position])
+
+
+def _log_w_of_reference(
+    points: Floats,
+    ks: list[int],
+    settings: GapSettings,
+    clusterer: BaseEstimator,
+    random: np.random.Generator,
+) -> dict[int, float]:
+    reference = uniform_points(points, random, rotated=settings.reference == "scaledPCA")
+    return _log_w(reference, sweep(clusterer, reference, ks, 1).labels, settings.power)
+
+
+def _log_w(points: Floats, partitions: Mapping[int, Integers], power: int) -> dict[int, float]:
+    """The logarithm of the sum over clusters of (the sum over pairs of d^power) / (2 * size)."""
+    if power == 2:
+        sums = [Scatter(points, labels).trace / 2 for labels in partitions.values()]
+    else:
+        summaries = summarise_pairs(Space.of(points, "euclidean", 1), list(partitions.values()))
+        sums = [(np.diag(pairs.by_cluster_pair) / (4 * pairs.sizes)).sum() for pairs in summaries]
+    with np.errstate(divide="ignore"):  # clusters of identical rows have an infinite gap
+        return dict(zip(partitions, np.log(sums), strict=True))

@@ -1,0 +1,61 @@
+"""The one routine that repeats a random experiment, and what the experiments share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.parallel import Parallel, delayed
+
+from skcluster._runtime.checks import check_integer
+from skcluster._runtime.progress import progress_bar
+from skcluster._runtime.threads import thread_count
+from skcluster.selection.sweep import seeded
+
+Result = TypeVar("Result")
+Experiment = Callable[[BaseEstimator, np.random.Generator], Result]
+
+
+def repeat(
+    experiment: Experiment[Result],
+    estimator: BaseEstimator,
+    n_repeats: int,
+    seed: int,
+    n_jobs: int | None,
+    verbose: int,
+) -> list[Result]:
+    """Run ``experiment`` with a fresh clone and a random stream of its own each time.
+
+    It runs on threads, unless ``joblib.parallel_config`` names another backend.
+    """
+    check_integer("n_resamples", n_repeats, 2)
+    streams = np.random.SeedSequence(seed).spawn(n_repeats)
+    tasks = (delayed(_run)(experiment, estimator, stream) for stream in streams)
+    results = []
+    with progress_bar(verbose, "Resamples", n_repeats) as progress:
+        for result in Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")(
+            tasks
+        ):
+            results.append(result)
+            progress.update(1)
+    return results
+
+
+def by_count(columns: Mapping[str, Any], best: int) -> pd.DataFrame:
+    """A table with a row for each number of clusters, and the choice both marked and noted."""
+    frame = pd.DataFrame(columns).rename_axis("n_clusters")
+    frame["best"] = frame.index == best
+    frame.attrs["best_n_clusters"] = int(best)
+    return frame
+
+
+def _run(
+    experiment: Experiment[Result], estimator: BaseEstimator, stream: np.random.SeedSequence
+) -> Result:
+    random = np.random.default_rng(stream)
+    clone = seeded(estimator, int(random.integers(2**31)))
+    threads = [key for key in clone.get_params() if key.endswith("n_jobs")]
+    return experiment(
+        clone.set_params(**dict.fromkeys(threads, 1)), random
+    )  # the repeats have them

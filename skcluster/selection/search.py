@@ -1,0 +1,272 @@
+"""Choose the number of clusters."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from skcluster._runtime.arrays import Integers, TableLike
+from skcluster._runtime.checks import check_choice, draw_seed
+from skcluster._runtime.progress import progress_bar
+from skcluster.metrics.indices import PUBLISHED, Candidates, Index, choose_indices
+from skcluster.selection import curves, gap
+from skcluster.selection.sweep import Sweep, final_step, read_counts, seeded, sweep
+from skcluster.selection.vote import Ballots, poll
+
+_CURVES = {"elbow": curves.elbow, "height": curves.height_jumps}
+_CRITERIA = ("vote", *_CURVES, *(name for name, index in PUBLISHED.items() if index.rule))
+
+# Among the few indices that need no coordinates, these would outvote the rest.
+_DRIFTING = ("cindex", "mcclain", "gamma", "gplus")
+
+
+def _estimator_has(method: str) -> Callable[["ClusterCountSearch"], bool]:
+    return lambda search: hasattr(search.estimator, method)
+
+
+class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
+    """Fit a clusterer for each number of clusters, and keep the best.
+
+    By default the indices of R's NbClust vote. The search is a clusterer itself: ``predict``,
+    ``score`` and ``summary`` are those of the best fit. See :ref:`choosing`.
+
+    Parameters
+    ----------
+    estimator : clusterer or Pipeline
+        Any clusterer with ``n_clusters``, scikit-learn's too, or a Pipeline that ends in one. The
+        indices use its metric, and the rows as they reach it.
+    n_clusters : int or iterable of int, default=(2, ..., 15)
+        The numbers to try; those above the number of distinct rows are left out. Include 1 for
+        the gap statistic to be able to answer it.
+    criterion : {"vote", "gap", "elbow", "height"} or the name of an index, default="vote"
+        ``"elbow"`` is the sharpest bend in the logarithm of the within sum of squares, and
+        ``"height"`` the largest jump between a tree's merges.
+    indices : "all", "alllong" or list of names, default=None
+        Those that vote. By default NbClust's ``"all"``; see :ref:`indices`.
+    definitions : {"published", "nbclust"}, default="published"
+        ``"nbclust"`` reproduces R's values, errors included.
+    gap_rule, gap_reference, n_references : default="globalSEmax", "scaledPCA", 100
+        For ``criterion="gap"``; see :func:`gap_statistic`.
+    random_state : int, RandomState or None, default=None
+        Seeds the gap's references, and any part of ``estimator`` that has no seed.
+    n_jobs : int, default=-1
+        The number of threads for the indices and the references; -1 uses every core.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    best_n_clusters_ : int
+        The number with the most votes; the smallest on ties.
+    best_estimator_ : clusterer or Pipeline
+        The fit with that number.
+    labels_ : ndarray of shape (n_samples,)
+        Its labels.
+    scores_ : DataFrame
+        The value of each index or criterion (columns) for each number of clusters.
+    picks_ : Series
+        The number that each index picks.
+    votes_ : Series
+        The votes for each number.
+    abstentions_ : Series
+        Why each of the other indices has no pick.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import Agglomerative
+    >>> from skcluster.selection import ClusterCountSearch
+    >>> search = ClusterCountSearch(Agglomerative(linkage="ward.D"), definitions="nbclust")
+    >>> search.fit(load_iris().data).best_n_clusters_
+    3
+    >>> search.votes_[search.votes_ > 0].to_dict()
+    {2: 9, 3: 10, 6: 3, 10: 1, 15: 1}
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        n_clusters: int | Iterable[int] = tuple(range(2, 16)),
+        *,
+        criterion: str = "vote",
+        indices: str | Iterable[str] | None = None,
+        definitions: str = "published",
+        gap_rule: str = "globalSEmax",
+        gap_reference: str = "scaledPCA",
+        n_references: int = 100,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_clusters = n_clusters
+        self.criterion = criterion
+        self.indices = indices
+        self.definitions = definitions
+        self.gap_rule = gap_rule
+        self.gap_reference = gap_reference
+        self.n_references = n_references
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Try each number of clusters.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Whatever ``estimator`` takes.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted search.
+        """
+        check_choice("criterion", self.criterion, _CRITERIA)
+        check_choice("gap_rule", self.gap_rule, gap.RULES)
+        wanted, indices = read_counts(self.n_clusters), self._indices()
+        seed = draw_seed(self.random_state)
+        estimator = seeded(self.estimator, seed)
+        needs_neighbors = self.criterion == "elbow" or any(
+            i.needs_neighbors for i in indices.values()
+        )
+        steps = (-1, 0, 1) if needs_neighbors else (0,)
+        fitted = sorted({k + step for k in wanted for step in steps} - {0})
+        with progress_bar(self.verbose, "Numbers of clusters", len(fitted)) as progress:
+            fits = sweep(estimator, X, fitted, self.n_jobs, progress, required=wanted[0])
+        ks = [k for k in wanted if k in fits.labels]
+
+        ballots = self._judge(estimator, fits, ks, indices, seed)
+        self.scores_ = ballots.scores.rename_axis("n_clusters")
+        self.picks_ = pd.Series(ballots.picks, dtype=int, name="n_clusters")
+        self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
+        counted = self.picks_ if self.criterion == "vote" else self.picks_.filter([self.criterion])
+        self.votes_ = counted.value_counts().reindex(ks, fill_value=0).rename("votes")
+        if counted.empty and len(ks) > 1:
+            reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
+            raise ValueError(f"No index could pick a number of clusters:{reasons}")
+        self.best_n_clusters_ = int(self.votes_.idxmax())
+        self.best_estimator_ = fits.models[self.best_n_clusters_]
+        self.labels_ = final_step(self.best_estimator_).labels_
+        for name in "n_features_in_", "feature_names_in_":
+            self.__dict__.pop(name, None)
+            if hasattr(self.best_estimator_, name):
+                setattr(self, name, getattr(self.best_estimator_, name))
+        return self
+
+    @available_if(_estimator_has("predict"))
+    def predict(self, X: TableLike) -> Integers:
+        """Label rows with the best fit.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels.
+        """
+        check_is_fitted(self, "labels_")
+        return self.best_estimator_.predict(X)
+
+    @available_if(_estimator_has("score"))
+    def score(self, X: TableLike, y: Any = None) -> float:
+        """Return the best fit's own score.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            The training rows, or held-out ones.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        float
+            Higher is better.
+        """
+        check_is_fitted(self, "labels_")
+        return self.best_estimator_.score(X)
+
+    def summary(self) -> pd.DataFrame:
+        """Describe the clusters of the best fit.
+
+        Returns
+        -------
+        DataFrame
+            The clusterer's own summary or, if it has none, the sizes.
+        """
+        check_is_fitted(self, "labels_")
+        clusterer = final_step(self.best_estimator_)
+        if hasattr(clusterer, "summary"):
+            return clusterer.summary()
+        return pd.DataFrame({"size": np.bincount(self.labels_)}).rename_axis("cluster")
+
+    def _indices(self) -> dict[str, Index]:
+        listed = choose_indices("all" if self.indices is None else self.indices, self.definitions)
+        if self.criterion == "vote":
+            return listed
+        if self.criterion in ("gap", *_CURVES):
+            return {}
+        return choose_indices(self.criterion, self.definitions) | (
+            {} if self.indices is None else listed
+        )
+
+    def _judge(
+        self,
+        estimator: BaseEstimator,
+        fits: Sweep,
+        ks: list[int],
+        indices: Mapping[str, Index],
+        seed: int,
+    ) -> Ballots:
+        settings = gap.GapSettings(
+            self.n_references, self.gap_reference, 2, seed, self.n_jobs, self.verbose
+        )
+        if self.criterion == "gap":
+            table = gap.gap_table(self.estimator, fits, settings)
+            return Ballots(table, {"gap": gap.pick_by_gap(table, self.gap_rule)}, {})
+        if self.criterion in _CURVES:
+            table = _CURVES[self.criterion](fits, ks)
+            return Ballots(
+                table, {self.criterion: table[self.criterion].fillna(-np.inf).idxmax()}, {}
+            )
+
+        def gap_curve() -> dict[int, tuple[float, float]]:
+            table = gap.gap_table(self.estimator, fits, settings._replace(reference="original"))
+            return {k: (row.gap, row.se) for k, row in table.iterrows()}
+
+        def recluster(points: TableLike) -> Mapping[int, Integers]:
+            return sweep(final_step(estimator), points, sorted(fits.labels), self.n_jobs).labels
+
+        ballots = poll(indices, Candidates(fits.space, fits.labels, ks, recluster, gap_curve))
+        has_few_voters = isinstance(fits.space.points, str) and self.criterion == "vote"
+        if has_few_voters and self.definitions == "published":
+            _silence_drifters(ballots)
+        return ballots
+
+
+def _silence_drifters(ballots: Ballots) -> None:
+    if set(ballots.picks) - set(_DRIFTING):
+        for name in _DRIFTING:
+            if ballots.picks.pop(name, None):
+                ballots.abstentions[name] = "drifts towards the largest k without coordinates"

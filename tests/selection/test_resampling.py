@@ -1,0 +1,124 @@
+"""The gap statistic and the stability methods."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
+from sklearn import cluster
+from sklearn.datasets import make_blobs
+from sklearn.pipeline import make_pipeline
+
+from skcluster import DBSCAN, PAM, Agglomerative, KMeansR, Scale
+from skcluster.selection import (
+    ClusterCountSearch,
+    bootstrap_stability,
+    clest,
+    gap_statistic,
+    prediction_strength,
+    subsample_stability,
+)
+from skcluster.selection.gap import RULES, pick_by_gap
+from tests.r import r_cases
+
+X, _ = make_blobs(160, centers=10 * np.eye(4), random_state=0)
+QUICK = {
+    gap_statistic: {"n_references": 15},
+    prediction_strength: {"n_resamples": 5},
+    clest: {"n_resamples": 3, "n_references": 6},
+    subsample_stability: {"n_resamples": 10},
+}
+WITHOUT_COORDINATES = [prediction_strength, clest, subsample_stability]
+
+
+def run(method, estimator, rows, **params):
+    return method(estimator, rows, range(1, 7), **{"random_state": 0} | QUICK[method] | params)
+
+
+@r_cases("gap")
+def test_gap_equals_r(table, params, expected):
+    ours = gap_statistic(Agglomerative(), table, n_references=30, random_state=0, **params)
+    assert_allclose(ours["log_w"], expected["log_w"])
+    assert (abs(ours["gap"] - expected["gap"]) < 0.8 * expected["se"]).all()  # 4 standard errors
+    assert_allclose(ours["se"], expected["se"], rtol=0.5)
+    theirs = pd.DataFrame({"gap": expected["gap"], "se": expected["se"]}, index=range(1, 11))
+    assert [pick_by_gap(theirs, rule) for rule in RULES] == expected["picks"].tolist()
+
+
+@pytest.mark.parametrize("method", QUICK)
+@pytest.mark.parametrize(
+    "estimator",
+    [KMeansR(n_init=3), PAM(), make_pipeline(Scale(), cluster.AgglomerativeClustering())],
+)
+def test_the_planted_k_is_found(method, estimator):
+    result = run(method, estimator, X)
+    assert result.attrs["best_n_clusters"] == 4 and result.index[result["best"]].tolist() == [4]
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_uniform_rows_have_one_cluster(method, rng):
+    rows = rng.random((200, 5))
+    assert run(method, Agglomerative(), rows).attrs["best_n_clusters"] == 1
+
+
+def test_the_search_can_answer_one(rng):
+    search = ClusterCountSearch(
+        KMeansR(), range(1, 6), criterion="gap", n_references=15, random_state=0
+    )
+    assert not search.fit(rng.random((200, 3))).labels_.any()
+
+
+@pytest.mark.parametrize("method", WITHOUT_COORDINATES)
+def test_a_mixed_table(method, customers):
+    assert run(method, PAM(), customers.drop(columns="member")).attrs["best_n_clusters"] == 3
+
+
+@pytest.mark.parametrize("method", [prediction_strength, subsample_stability])
+def test_a_precomputed_matrix_gives_the_same_table(method):
+    assert run(method, PAM(metric="precomputed"), pdist(X)).equals(run(method, PAM(), X))
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_workers_change_nothing_and_progress_shows(method, capsys):
+    serial = run(method, KMeansR(n_init=1), X, n_jobs=1)
+    assert run(method, KMeansR(n_init=1), X, n_jobs=3, verbose=1).equals(serial)
+    assert "100%" in capsys.readouterr().err
+
+
+def test_resamples_run_in_other_processes():
+    with joblib.parallel_config("loky"):
+        in_processes = bootstrap_stability(PAM(5), X, n_resamples=4, random_state=0, n_jobs=2)
+    assert in_processes.equals(bootstrap_stability(PAM(5), X, n_resamples=4, random_state=0))
+
+
+def test_bootstrap_tells_real_clusters_from_split_or_merged_ones():
+    by_k = {
+        k: bootstrap_stability(KMeansR(k), X, n_resamples=30, random_state=0) for k in range(2, 7)
+    }
+    assert by_k[4].to_numpy().tolist() == [[40, 1, 0, 1]] * 4
+    assert all(by_k[k]["jaccard"].min() < 0.8 for k in (2, 3, 5, 6))
+
+
+def test_bootstrap_leaves_noise_out():
+    result = bootstrap_stability(
+        DBSCAN(2.5), np.vstack([X, [[50] * 4]]), n_resamples=10, random_state=0
+    )
+    assert len(result) == 4 and result["jaccard"].min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("method", "params"),
+    [
+        (gap_statistic, {"rule": "max"}),
+        (gap_statistic, {"reference": "pca"}),
+        (gap_statistic, {"power": 3}),
+        (gap_statistic, {"n_references": 1}),
+        (prediction_strength, {"cutoff": 80}),
+        (prediction_strength, {"n_resamples": 0}),
+        (subsample_stability, {"fraction": 0.4}),
+    ],
+)
+def test_bad_parameters(method, params):
+    with pytest.raises(ValueError, match=f"^{next(iter(params))} must"):
+        run(method, PAM(), X, **params)
