@@ -106,8 +106,8 @@ def _core_distances(within: Source, dimension: float, n_jobs: int | None) -> Flo
 def _sparseness(within: Source, cores: Floats) -> tuple[float, Flags]:
     """The longest inner edge of the spanning tree under mutual reachability, and the inner rows.
 
-    Prim's algorithm. Reachabilities tie often, and the plain distance decides between them so
-    that the order of the rows does not. NumPy orders complex numbers in just that way.
+    Prim's algorithm. A row is often equally reachable from many. It then joins the densest, so
+    that the order of the rows does not decide; NumPy orders complex numbers in just that way.
     """
     n = len(cores)
     edges, parents = np.full(n, complex(np.inf, 0)), np.zeros(n, np.intp)
@@ -115,7 +115,8 @@ def _sparseness(within: Source, cores: Floats) -> tuple[float, Flags]:
     for _ in range(n - 1):
         outside[row] = False
         distances = within.block(slice(row, row + 1), slice(0, n))[0]
-        offers = np.maximum(distances, np.maximum(cores, cores[row])) + 1j * distances
+        reach = np.maximum(distances, np.maximum(cores, cores[row]))
+        offers = reach + 1j * np.minimum(cores, cores[row])
         better = outside & (offers < edges)
         edges[better], parents[better] = offers[better], row
         row = int(np.where(outside, edges, np.inf).argmin())

@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_choice, check_integer, draw_seed
+from skcluster._runtime.checks import check_choice, check_integer, check_number, draw_seed
 from skcluster.metrics.indices.scatter import Scatter
 from skcluster.metrics.pairs import summarise_pairs
 from skcluster.metrics.reference import uniform_points
@@ -41,6 +41,7 @@ def gap_statistic(
     n_references: int = 100,
     reference: str = "scaledPCA",
     rule: str = "globalSEmax",
+    se_factor: float = 2,
     power: int = 2,
     random_state: int | np.random.RandomState | None = None,
     n_jobs: int | None = -1,
@@ -65,9 +66,11 @@ def gap_statistic(
         Draw them in a box along the principal axes, or along the columns.
     rule : str, default="globalSEmax"
         - ``"globalmax"``, ``"firstmax"``: the highest gap, or the first local maximum.
-        - ``"globalSEmax"``, ``"firstSEmax"`` (R's default): the smallest k within a standard
-          error of that one.
-        - ``"Tibs2001SEmax"``: the first k within a standard error of the next.
+        - ``"globalSEmax"``, ``"firstSEmax"`` (R's default): the smallest k within
+          ``se_factor`` standard errors of that one.
+        - ``"Tibs2001SEmax"``: the first k within as many of the next.
+    se_factor : float, default=2
+        R's default is 1, with which uniform data more often seems to have clusters.
     power : {1, 2}, default=2
         The power of the distances within clusters: 2 in the paper, 1 by default in R.
     random_state : int, RandomState or None, default=None
@@ -90,13 +93,20 @@ def gap_statistic(
     >>> from skcluster.selection import gap_statistic
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
     >>> gap_statistic(KMeansR(), X, range(1, 6), n_references=20, random_state=0).round(2)
-    XXX
+                log_w  expected   gap    se   best
+    n_clusters
+    1            7.94      7.90 -0.03  0.07  False
+    2            7.03      7.09  0.06  0.06  False
+    3            5.00      6.77  1.76  0.07   True
+    4            4.86      6.44  1.58  0.07  False
+    5            4.71      6.16  1.45  0.05  False
     """
     check_choice("rule", rule, RULES)
+    check_number("se_factor", se_factor, 0)
     settings = GapSettings(n_references, reference, power, draw_seed(random_state), n_jobs, verbose)
     fits = sweep(seeded(estimator, settings.seed), X, read_counts(n_clusters), n_jobs)
     table = gap_table(estimator, fits, settings)
-    return by_count(table, pick_by_gap(table, rule))
+    return by_count(table, pick_by_gap(table, rule, se_factor))
 
 
 def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> pd.DataFrame:
@@ -121,9 +131,9 @@ def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> p
     )
 
 
-def pick_by_gap(table: pd.DataFrame, rule: str) -> int:
+def pick_by_gap(table: pd.DataFrame, rule: str, se_factor: float) -> int:
     """Apply a rule of R's ``maxSE``."""
-    gaps, errors = table["gap"].to_numpy(), table["se"].to_numpy()
+    gaps, errors = table["gap"].to_numpy(), se_factor * table["se"].to_numpy()
     slack = errors[1:] if rule == "Tibs2001SEmax" else 0
     stops = np.append(gaps[:-1] >= gaps[1:] - slack, True)
     position = gaps.argmax() if rule.startswith("global") else stops.argmax()

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_choice, draw_seed
+from skcluster._runtime.checks import check_choice, check_number, draw_seed
 from skcluster._runtime.progress import progress_bar
 from skcluster.metrics.indices import PUBLISHED, Candidates, Index, choose_indices
 from skcluster.selection import curves, gap
@@ -50,8 +50,8 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         Those that vote. By default NbClust's ``"all"``; see :ref:`indices`.
     definitions : {"published", "nbclust"}, default="published"
         ``"nbclust"`` reproduces R's values, errors included.
-    gap_rule, gap_reference, n_references : default="globalSEmax", "scaledPCA", 100
-        For ``criterion="gap"``; see :func:`gap_statistic`.
+    gap_rule, gap_se_factor, gap_reference, n_references : optional
+        For ``criterion="gap"``, with the meanings and defaults of :func:`gap_statistic`.
     random_state : int, RandomState or None, default=None
         Seeds the gap's references, and any part of ``estimator`` that has no seed.
     n_jobs : int, default=-1
@@ -62,7 +62,8 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
     Attributes
     ----------
     best_n_clusters_ : int
-        The number with the most votes; the smallest on ties.
+        The number with the most votes. A tie goes to the smallest or, if the rows have no
+        coordinates, to the silhouette's pick.
     best_estimator_ : clusterer or Pipeline
         The fit with that number.
     labels_ : ndarray of shape (n_samples,)
@@ -101,6 +102,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         indices: str | Iterable[str] | None = None,
         definitions: str = "published",
         gap_rule: str = "globalSEmax",
+        gap_se_factor: float = 2,
         gap_reference: str = "scaledPCA",
         n_references: int = 100,
         random_state: int | np.random.RandomState | None = None,
@@ -113,6 +115,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         self.indices = indices
         self.definitions = definitions
         self.gap_rule = gap_rule
+        self.gap_se_factor = gap_se_factor
         self.gap_reference = gap_reference
         self.n_references = n_references
         self.random_state = random_state
@@ -141,6 +144,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         """
         check_choice("criterion", self.criterion, _CRITERIA)
         check_choice("gap_rule", self.gap_rule, gap.RULES)
+        check_number("gap_se_factor", self.gap_se_factor, 0)
         wanted, indices = read_counts(self.n_clusters), self._indices()
         seed = draw_seed(self.random_state)
         estimator = seeded(self.estimator, seed)
@@ -162,7 +166,9 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         if counted.empty and len(ks) > 1:
             reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
             raise ValueError(f"No index could pick a number of clusters:{reasons}")
-        self.best_n_clusters_ = int(self.votes_.idxmax())
+        leaders = self.votes_.index[self.votes_ == self.votes_.max()]
+        casting_vote = ballots.picks.get("silhouette") if self._has_few_voters(fits) else None
+        self.best_n_clusters_ = int(min(leaders, key=lambda k: (k != casting_vote, k)))
         self.best_estimator_ = fits.models[self.best_n_clusters_]
         self.labels_ = final_step(self.best_estimator_).labels_
         for name in "n_features_in_", "feature_names_in_":
@@ -244,7 +250,9 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         )
         if self.criterion == "gap":
             table = gap.gap_table(self.estimator, fits, settings)
-            return Ballots(table, {"gap": gap.pick_by_gap(table, self.gap_rule)}, {})
+            return Ballots(
+                table, {"gap": gap.pick_by_gap(table, self.gap_rule, self.gap_se_factor)}, {}
+            )
         if self.criterion in _CURVES:
             table = _CURVES[self.criterion](fits, ks)
             return Ballots(
@@ -259,14 +267,19 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
             return sweep(final_step(estimator), points, sorted(fits.labels), self.n_jobs).labels
 
         ballots = poll(indices, Candidates(fits.space, fits.labels, ks, recluster, gap_curve))
-        has_few_voters = isinstance(fits.space.points, str) and self.criterion == "vote"
-        if has_few_voters and self.definitions == "published":
+        if self._has_few_voters(fits):
             _silence_drifters(ballots)
         return ballots
+
+    def _has_few_voters(self, fits: Sweep) -> bool:
+        is_own_vote = self.criterion == "vote" and self.definitions == "published"
+        return is_own_vote and isinstance(fits.space.points, str)
 
 
 def _silence_drifters(ballots: Ballots) -> None:
     if set(ballots.picks) - set(_DRIFTING):
         for name in _DRIFTING:
             if ballots.picks.pop(name, None):
-                ballots.abstentions[name] = "drifts towards the largest k without coordinates"
+                ballots.abstentions[name] = (
+                    "drifts towards large k, and too few others vote to offset it"
+                )

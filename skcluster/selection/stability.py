@@ -63,7 +63,12 @@ def bootstrap_stability(
     >>> from skcluster import PAM
     >>> from skcluster.selection import bootstrap_stability
     >>> bootstrap_stability(PAM(4), load_iris().data, random_state=0).round(2)
-    XXX
+             size  jaccard  dissolved  recovered
+    cluster
+    0          50     1.00       0.00       1.00
+    1          39     0.83       0.02       0.76
+    2          30     0.88       0.00       0.88
+    3          31     0.87       0.08       0.88
     """
     data, seed = Data.of(estimator, X), draw_seed(random_state)
     labels = np.asarray(seeded(estimator, seed).fit_predict(X))
@@ -128,7 +133,12 @@ def prediction_strength(
     >>> from skcluster.selection import prediction_strength
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [4, 8]], random_state=0)
     >>> prediction_strength(PAM(), X, range(2, 6), random_state=0).round(2)
-    XXX
+                strength    sd   best
+    n_clusters
+    2               0.59  0.15  False
+    3               1.00  0.00   True
+    4               0.55  0.08  False
+    5               0.49  0.06  False
     """
     check_share("cutoff", cutoff)
     experiment = partial(experiments.halves, Data.of(estimator, X), read_counts(n_clusters))
@@ -269,7 +279,12 @@ def subsample_stability(
     >>> from skcluster.selection import subsample_stability
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [4, 8]], random_state=0)
     >>> subsample_stability(PAM(), X, range(2, 6), random_state=0).round(2)
-    XXX
+                agreement  stable   best
+    n_clusters
+    2                0.68    0.32  False
+    3                1.00    1.00   True
+    4                0.85    0.42  False
+    5                0.70    0.06  False
     """
     check_share("fraction", fraction, minimum=0.5)
     data, ks, seed = Data.of(estimator, X), read_counts(n_clusters), draw_seed(random_state)

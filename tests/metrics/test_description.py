@@ -14,7 +14,7 @@ def test_profile_keeps_units_and_levels(customers):
     assert described["town"].tolist() == ["Oslo", "Rome", "Lima"]
     assert described["size"].tolist() == ["S", "M", "L"] and described["member"].all()
     for name in "spend", "joined", "wait":
-        assert described[name].tolist() == pytest.approx(table[name].groupby(GROUP).mean().tolist())
+        assert described[name].tolist() == table[name].groupby(GROUP).mean().tolist()
     assert set(described.columns[:2]) == {"town", "size"}
     assert described.columns[-2:].tolist() == ["member", "notes"]
 

@@ -95,7 +95,9 @@ def naive_dbcv(rows, labels):
         others = within[~np.eye(len(members), dtype=bool)].reshape(len(members), -1)
         cores[members] = np.mean(others**-power, axis=1) ** (-1 / power)
         reach = np.maximum(within, np.maximum.outer(cores[members], cores[members]))
-        edges = minimum_spanning_tree(np.triu(reach + 1e-9 * within, 1)).toarray()
+        edges = minimum_spanning_tree(
+            np.triu(reach + 1e-9 * np.minimum.outer(cores[members], cores[members]), 1)
+        ).toarray()
         is_inner = ((edges + edges.T) > 0).sum(axis=1) > 1
         sparseness[label], inner[label] = edges[np.ix_(is_inner, is_inner)].max(), members[is_inner]
     reach, total = np.maximum(matrix, np.maximum.outer(cores, cores)), 0

@@ -43,7 +43,7 @@ def test_gap_equals_r(table, params, expected):
     assert (abs(ours["gap"] - expected["gap"]) < 0.8 * expected["se"]).all()  # 4 standard errors
     assert_allclose(ours["se"], expected["se"], rtol=0.5)
     theirs = pd.DataFrame({"gap": expected["gap"], "se": expected["se"]}, index=range(1, 11))
-    assert [pick_by_gap(theirs, rule) for rule in RULES] == expected["picks"].tolist()
+    assert [pick_by_gap(theirs, rule, 1) for rule in RULES] == expected["picks"].tolist()
 
 
 @pytest.mark.parametrize("method", QUICK)

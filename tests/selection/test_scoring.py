@@ -42,7 +42,11 @@ def test_a_search_finds_k_on_held_out_rows(name, estimator):
 
 
 def test_it_uses_the_fitted_metric_on_every_route(customers):
-    training, new, gower = customers[:60], customers[60:], GowerDistance(weights={"spend": 5})
+    training, new, gower = (
+        customers[:60],
+        customers[60:].dropna(),
+        GowerDistance(weights={"spend": 5}),
+    )
     direct = PAM(3, metric=gower).fit(training)
     piped = make_pipeline(gower, PAM(3, metric="precomputed")).fit(training)
     spans = {name: training[name].max() - training[name].min() for name in ("spend", "joined")}
