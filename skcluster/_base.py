@@ -18,7 +18,7 @@ from skcluster._runtime.memory import require_memory
 from skcluster.distance.base import Distance
 from skcluster.distance.precomputed import Precomputed, SymmetricSource
 from skcluster.distance.resolve import Metric, as_training_table, resolve_metric
-from skcluster.distance.source import ALL, Selection, Source, count_distinct_rows, nearest_column
+from skcluster.distance.source import ALL, Selection, Source, distinct_rows, nearest_columns
 from skcluster.distance.storage import fill_condensed, fill_symmetric
 from skcluster.distance.table import Table, open_table, record_columns
 from skcluster.distance.undefined import WatchedSource
@@ -241,7 +241,7 @@ class PartitionClusterer(MetricClusterer):
         return _pseudo_f.spreads(among_members, members, self.n_jobs)
 
     def _nearest(self, source: Source, among: Selection = ALL) -> Integers:
-        return nearest_column(source.take(columns=among), self.n_jobs)
+        return nearest_columns(source.take(columns=among), self.n_jobs)[0]
 
 
 def require_summable(largest: float) -> float:
@@ -257,7 +257,7 @@ def require_summable(largest: float) -> float:
 def require_distinct_rows(source: Source, n_clusters: int) -> None:
     """Refuse more clusters than there are distinct rows."""
     n_samples = source.shape[0]
-    n_distinct = count_distinct_rows(source, n_clusters)
+    n_distinct = len(distinct_rows(source, n_clusters))
     if n_distinct < n_clusters:
         raise ValueError(
             f"n_clusters={n_clusters} is more than the {n_distinct} distinct rows of X "

@@ -11,8 +11,8 @@ PACKAGE = Path(skcluster.__file__).parent
 LAYERS = [
     {"_runtime"},
     {"distance"},
-    {"_base", "_pseudo_f"},
-    {"partition", "hierarchy", "fuzzy", "density", "forest", "metrics"},
+    {"_base", "_numeric", "_pseudo_f"},
+    {"partition", "hierarchy", "fuzzy", "density", "mixture", "forest", "metrics"},
     {"selection"},
     {"__init__"},
 ]

@@ -36,6 +36,14 @@ def check_number(name: str, value: Any, minimum: float, *, inclusive: bool = Tru
         raise ValueError(f"{name} must be a finite number {bound} {minimum:g}; got {value!r}.")
 
 
+def read_counts(n_clusters: int | Iterable[int]) -> list[int]:
+    """Check the numbers of clusters to try, and sort them."""
+    ks: list[Any] = list(n_clusters) if isinstance(n_clusters, Iterable) else [n_clusters]
+    for k in ks or [n_clusters]:
+        check_integer("n_clusters, or each of its values,", k, 1)
+    return sorted(set(map(int, ks)))
+
+
 def check_share(name: str, value: Any, minimum: float = 0) -> None:
     """Require a number above ``minimum`` and below 1."""
     if not (isinstance(value, Real) and minimum < float(value) < 1):

@@ -125,20 +125,20 @@ def key_of(values: Floats) -> bytes:
     return np.where(np.isnan(values), np.nan, values + 0.0).tobytes()
 
 
-def count_distinct_rows(source: Source, enough: int) -> int:
-    """Count the rows that differ, stopping at ``enough``."""
-    seen = set()
+def distinct_rows(source: Source, enough: int) -> Integers:
+    """Find the first rows that differ from one another, stopping at ``enough``."""
+    firsts: dict[Hashable, int] = {}
     for row in range(source.shape[0]):
-        seen.add(source.row_key(row))
-        if len(seen) >= enough:
+        firsts.setdefault(source.row_key(row), row)
+        if len(firsts) >= enough:
             break
-    return len(seen)
+    return np.array(list(firsts.values()))
 
 
-def nearest_column(source: Source, n_jobs: int | None) -> Integers:
-    """Find each row's nearest column, the first on ties. The source must have no NaN."""
+def nearest_columns(source: Source, n_jobs: int | None) -> tuple[Integers, Floats]:
+    """Find each row's nearest column, the first on ties, and how far it is. No entry may be NaN."""
 
-    def search(rows: slice) -> Integers:
+    def search(rows: slice) -> tuple[Integers, Floats]:
         best = np.zeros(rows.stop - rows.start, dtype=np.intp)
         least = np.full(len(best), np.inf)
         for columns, block in source.blocks(rows):
@@ -146,6 +146,7 @@ def nearest_column(source: Source, n_jobs: int | None) -> Integers:
             distances = block[np.arange(len(best)), local]
             closer = distances < least
             best[closer], least[closer] = local[closer] + columns.start, distances[closer]
-        return best
+        return best, least
 
-    return np.concatenate(source.map_strips(search, n_jobs))
+    columns, distances = zip(*source.map_strips(search, n_jobs), strict=True)
+    return np.concatenate(columns), np.concatenate(distances)

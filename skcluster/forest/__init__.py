@@ -1,6 +1,16 @@
 """Random forests as a way to see which rows are alike."""
 
+from skcluster.forest.breiman import BreimanForest
 from skcluster.forest.distance import ForestDistance
 from skcluster.forest.embedding import RandomForestEmbedding
+from skcluster.forest.imputer import ProximityImputer
+from skcluster.forest.tools import outlier_scores, prototypes
 
-__all__ = ["ForestDistance", "RandomForestEmbedding"]
+__all__ = [
+    "BreimanForest",
+    "ForestDistance",
+    "ProximityImputer",
+    "RandomForestEmbedding",
+    "outlier_scores",
+    "prototypes",
+]

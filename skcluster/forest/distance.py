@@ -78,7 +78,7 @@ class ForestDistance(Distance, UnsupervisedForest):
         return self._leaves.T
 
     def _encode(self, table: Table) -> Rows:
-        return self._find_leaves(table).T
+        return self._find_leaves(self._read(table)).T
 
     def _compare(self, rows: Rows) -> Source:
         return ForestSource(rows, self._rows, self._n_leaves)

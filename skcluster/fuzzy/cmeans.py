@@ -11,7 +11,7 @@ from skcluster._runtime.checks import check_number, warn
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.threads import chunks
 from skcluster.fuzzy.cmeans_kernels import Columns, Fit, iterate, memberships
-from skcluster.fuzzy.fuzzifier import check_fuzzifier, fit_apart
+from skcluster.fuzzy.fuzzifier import check_fuzzifier, describe_memberships, fit_apart
 from skcluster.partition.centers import cluster_means
 from skcluster.partition.centroid_base import CentroidClusterer
 
@@ -117,7 +117,7 @@ class FuzzyCMeans(CentroidClusterer):
         """
         check_fuzzifier(self.m)
         check_number("tol", self.tol, 0)
-        rows = self._read_training(X)
+        rows = self._check_and_read(X)
         out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
 
         def fit_at(m: float) -> tuple[Fit, Floats]:
@@ -169,10 +169,4 @@ class FuzzyCMeans(CentroidClusterer):
         return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
 
     def _cluster_figures(self) -> dict[str, Any]:
-        n_clusters = len(self._centers)
-        sizes = np.bincount(self.labels_, minlength=n_clusters)
-        own = np.bincount(self.labels_, self.membership_.max(axis=1), n_clusters)
-        return {
-            "fuzzy_size": self.membership_.sum(axis=0),
-            "mean_membership": own / np.where(sizes > 0, sizes, np.nan),
-        }
+        return describe_memberships(self.membership_)

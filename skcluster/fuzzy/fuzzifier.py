@@ -1,4 +1,4 @@
-"""Choose the fuzzifier m so that the clusters stay apart."""
+"""What the fuzzy methods share: an m that keeps the clusters apart, and their summary."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -44,3 +44,14 @@ def has_collapsed(memberships: Floats) -> bool:
     products = memberships.T @ memberships
     norms = np.sqrt(np.diag(products))
     return bool((np.triu(products, 1) > _SAME * np.outer(norms, norms)).any())
+
+
+def describe_memberships(memberships: Floats) -> dict[str, Floats]:
+    """Each cluster's sum of memberships, and their mean over the rows labelled with it."""
+    labels, n_clusters = memberships.argmax(axis=1), memberships.shape[1]
+    sizes = np.bincount(labels, minlength=n_clusters)
+    own = np.bincount(labels, memberships.max(axis=1), n_clusters)
+    return {
+        "fuzzy_size": memberships.sum(axis=0),
+        "mean_membership": own / np.where(sizes > 0, sizes, np.nan),
+    }

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._base import PartitionClusterer, SharedWork, number_by_first_appearance
@@ -64,6 +65,7 @@ class TreeClusterer(PartitionClusterer):
         if not np.isfinite(merges.heights).all():
             raise ValueError("The merge heights overflow. Rescale the data.")
         self.linkage_matrix_ = tree.linkage_matrix(merges)
+        self._row_names = table.row_names.tolist() if table.is_frame else None
         self.children_ = self.linkage_matrix_[:, :2].astype(np.intp)
         self.distances_ = merges.heights
         self.coefficient_ = tree.structure_coefficient(self.linkage_matrix_)
@@ -76,6 +78,9 @@ class TreeClusterer(PartitionClusterer):
         if self.distance_threshold is not None:
             raise ValueError("A search over n_clusters needs distance_threshold=None.")
         return super()._share(X, n_clusters)
+
+    def _row_index(self) -> pd.Index:
+        return pd.Index(self._row_names or range(len(self.labels_)))
 
     def _label(self, source: Source) -> Integers:
         return self.labels_[self._nearest(source)]

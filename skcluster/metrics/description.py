@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster.distance.table import as_table, learn_schema, read_values, require_dense
+from skcluster.distance.table.kinds import from_floats
 from skcluster.metrics.space import NOISE, read_labels
 
 
@@ -60,7 +61,7 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
         in_cluster = groups < n_clusters
         if levels is None:
             means = pd.Series(column).groupby(groups).mean().reindex(range(len(names))).to_numpy()
-            described[name] = {name: _in_own_units(means, kind, table.columns[j])}
+            described[name] = {name: from_floats(means, kind, None, table.columns[j])}
         else:
             counts = np.zeros((len(names), max(len(levels), 1)))
             np.add.at(counts, (groups, column.astype(np.intp)), 1)
@@ -75,16 +76,6 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
     frame = frame.set_axis(names.rename("cluster"))
     frame.attrs["explained"] = ranked
     return frame
-
-
-def _in_own_units(means: Floats, kind: str, column: pd.Series) -> Any:
-    if kind not in ("date", "zoned date", "duration"):
-        return means
-    seconds = np.round(means * 86_400)
-    if kind == "duration":
-        return pd.to_timedelta(seconds, unit="s")
-    dates = pd.to_datetime(seconds, unit="s", utc=True)
-    return dates.tz_convert(column.dropna().iloc[0].tzinfo if kind == "zoned date" else None)
 
 
 def _describe_levels(

@@ -1,4 +1,4 @@
-"""What the clusterers with mean centres share: reading numbers, restarts, predict and score."""
+"""What the clusterers with mean centres share: restarts, predict and score."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -10,17 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from skcluster import _pseudo_f
-from skcluster._base import Clusterer, require_distinct_rows
+from skcluster._numeric import NumericClusterer
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, draw_seed
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import parallel_map, thread_count
 from skcluster.distance import table as tables
-from skcluster.distance.resolve import looks_precomputed
 from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import MinkowskiSource
 from skcluster.partition import starts
@@ -29,14 +27,13 @@ from skcluster.partition import starts
 Start: TypeAlias = Callable[[int], Floats]
 Result = TypeVar("Result")
 
-_FAR = 1000  # ranges from zero; nearer columns are left as they are, to keep R's rounding
 _WORTH_THREADS = 2**15  # cells times clusters
 
 
-class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NumericClusterer):
     """A clusterer of complete numeric rows that labels each by its nearest centre.
 
-    It works on rows shifted by ``_origin``, and keeps ``_centers`` there in float64.
+    It keeps ``_centers`` shifted as the rows are, in float64.
     """
 
     n_clusters: int
@@ -109,38 +106,10 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     def _label(self, rows: Floats) -> Integers:
         """Label shifted rows."""
 
-    def _read_training(self, X: TableLike) -> Floats:
+    def _check_and_read(self, X: TableLike) -> Floats:
         for name in "n_clusters", "n_init", "max_iter":
             check_integer(name, getattr(self, name), 1)
-        table = tables.open_table(self, X, reset=True)
-        remedy = "Use PAM, which takes mixed tables, or encode or drop them."
-        self._schema = tables.learn_numeric_schema(table, type(self).__name__, remedy)
-        rows = self._read(table)
-        if looks_precomputed(table):
-            raise ValueError(
-                f"X looks like a matrix of dissimilarities, but {type(self).__name__} needs the "
-                "rows' own columns. Pass those, or use PAM(metric='precomputed')."
-            )
-        tables.warn_of_row_counters(table, rows)
-        require_distinct_rows(MinkowskiSource(rows, rows), self.n_clusters)
-        self._origin = _origin_for(rows)
-        return self._shift(rows)
-
-    def _read_new(self, X: TableLike) -> Floats:
-        check_is_fitted(self, "labels_")
-        return self._shift(self._read(tables.open_table(self, X, reset=False)))
-
-    def _read(self, table: tables.Table) -> Floats:
-        name = type(self).__name__
-        tables.require_dense(table, name)
-        rows = tables.read_values(table, self._schema, table.float_dtype)
-        remedy = "Fill them with an imputer such as SimpleImputer, or use PAM, which accepts them."
-        tables.require_complete(table, rows, name, remedy)
-        tables.require_no_overflow(table, rows, 4 * rows.size)
-        return rows
-
-    def _shift(self, rows: Floats) -> Floats:
-        return rows - self._origin if self._origin.any() else rows
+        return self._read_training(X, self.n_clusters)
 
     def _starts(self, rows: Floats) -> list[Start]:
         if not isinstance(self.init, str):
@@ -205,14 +174,3 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
 
 def _constant(centers: Floats, n_threads: int) -> Floats:
     return centers
-
-
-def _origin_for(rows: Floats) -> Floats:
-    """Zero, except in columns so far from it, like timestamps, that sums would lose digits."""
-    origin = np.zeros(rows.shape[1])
-    if rows.dtype == np.float64:  # float32 rows have digits to spare in float64 sums
-        suspects = abs(rows[0]) > _FAR * np.ptp(rows[:: 1 + len(rows) // 64], axis=0)
-        for column in np.flatnonzero(suspects):
-            if abs(rows[0, column]) > _FAR * np.ptp(rows[:, column]):
-                origin[column] = rows[0, column]
-    return origin

@@ -125,7 +125,7 @@ class KMeansR(CentroidClusterer):
             The fitted estimator.
         """
         check_choice("algorithm", self.algorithm, _ALGORITHMS)
-        rows = self._read_training(X)
+        rows = self._check_and_read(X)
         together = np.zeros(len(rows), np.int32)
         rows_at_once = _ROWS_AT_ONCE if self.algorithm == "hartigan-wong" else 1
 

@@ -4,24 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from skcluster._base import PartitionClusterer, number_by_first_appearance
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, warn
-from skcluster._runtime.memory import allocate
 from skcluster._runtime.progress import progress_bar
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
-from skcluster.distance.storage import fill_full
 from skcluster.distance.table import Table
-from skcluster.distance.undefined import WatchedSource
 from skcluster.partition import medoid_search
+from skcluster.partition.medoid_base import MedoidClusterer
 
 
-class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer):
+class PAM(MedoidClusterer):
     """Partitioning around medoids, with the result of R's ``pam``.
 
     It chooses ``n_clusters`` rows, the medoids, so that the sum of each row's dissimilarity to
@@ -128,56 +124,9 @@ class PAM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer)
         return self.n_clusters
 
     def _finish(self, table: Table, source: Source, matrix: Floats) -> None:
-        medoids = np.sort(self._swap(matrix, self._start(matrix)))
-        slots = self._nearest(WatchedSource(source, substitute=np.inf), medoids)
-        slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
-        labels, slot_of_label = number_by_first_appearance(slots)
-        self.medoid_indices_ = medoids[slot_of_label]
-        self.cluster_centers_ = table.take_original(self.medoid_indices_)
-        self._n_features_out = self.n_clusters
-
-        to_medoid = matrix[medoids[slots], np.arange(len(matrix))]
-        self.inertia_ = float(to_medoid.sum())
-        radii = np.zeros(self.n_clusters)
-        np.maximum.at(radii, labels, to_medoid)
-        diameters, separations = medoid_search.diameters_and_separations(
-            matrix, labels, self.n_jobs
-        )
-        self._figures = {
-            "medoid": table.row_names[self.medoid_indices_].tolist(),
-            "max_diss": radii,
-            "av_diss": np.bincount(labels, to_medoid) / np.bincount(labels),
-            "diameter": diameters,
-            "separation": separations,
-        }
-        self._set_labels(labels, source)
-
-    def transform(self, X: TableLike) -> Floats:
-        """Compute each row's dissimilarity to each medoid.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
-            Rows with the columns seen at fit, or their dissimilarities to the training rows.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_clusters)
-            One column for each cluster.
-        """
-        table, source = self._open_new(X)
-        watched = WatchedSource(source.take(columns=self.medoid_indices_), self._farthest)
-        out = allocate(watched.shape, "The result", "Transform fewer rows at a time.")
-        fill_full(watched, out, self.n_jobs)
-        watched.warn_of_undefined(table.row_names)
-        return out
-
-    def _label(self, source: Source) -> Integers:
-        by_row = np.argsort(self.medoid_indices_)  # ties go to the medoid in the lowest row
-        return by_row[self._nearest(source, self.medoid_indices_[by_row])]
-
-    def _cluster_figures(self) -> dict[str, Any]:
-        return self._figures
+        self._set_medoids(table, source, self._swap(matrix, self._start(matrix)))
+        extremes = medoid_search.diameters_and_separations(matrix, self.labels_, self.n_jobs)
+        self._figures["diameter"], self._figures["separation"] = extremes
 
     def _start(self, matrix: Floats) -> Integers:
         init = self.init

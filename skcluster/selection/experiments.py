@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster.distance.resolve import resolve_metric
-from skcluster.distance.source import nearest_column
+from skcluster.distance.source import nearest_columns
 from skcluster.distance.table import Table, as_table
 from skcluster.distance.undefined import WatchedSource
 from skcluster.metrics.space import NOISE
@@ -128,4 +128,5 @@ def _predict(model: Any, data: Data, training: Integers, rows: Integers) -> Inte
             known, new = model[:-1].transform(known), model[:-1].transform(new)
         model = model[-1]
     distance = resolve_metric(metric_of(model), as_table(known)).fit(known)
-    return model.labels_[nearest_column(WatchedSource(distance._source(as_table(new)), np.inf), 1)]
+    to_known = WatchedSource(distance._source(as_table(new)), substitute=np.inf)
+    return model.labels_[nearest_columns(to_known, 1)[0]]

@@ -13,13 +13,19 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_choice, check_integer, check_number, draw_seed
+from skcluster._runtime.checks import (
+    check_choice,
+    check_integer,
+    check_number,
+    draw_seed,
+    read_counts,
+)
 from skcluster.metrics.indices.scatter import Scatter
 from skcluster.metrics.pairs import summarise_pairs
 from skcluster.metrics.reference import uniform_points
 from skcluster.metrics.space import Space
 from skcluster.selection.resampling import by_count, repeat
-from skcluster.selection.sweep import Sweep, final_step, read_counts, seeded, sweep
+from skcluster.selection.sweep import Sweep, final_step, seeded, sweep
 
 RULES = ("globalSEmax", "firstSEmax", "Tibs2001SEmax", "firstmax", "globalmax")
 

@@ -11,11 +11,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_choice, check_number, draw_seed
+from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
 from skcluster._runtime.progress import progress_bar
 from skcluster.metrics.indices import PUBLISHED, Candidates, Index, choose_indices
 from skcluster.selection import curves, gap
-from skcluster.selection.sweep import Sweep, final_step, read_counts, seeded, sweep
+from skcluster.selection.sweep import Sweep, final_step, seeded, sweep
 from skcluster.selection.vote import Ballots, poll
 
 _CURVES = {"elbow": curves.elbow, "height": curves.height_jumps}

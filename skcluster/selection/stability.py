@@ -8,13 +8,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import TableLike
-from skcluster._runtime.checks import check_integer, check_share, draw_seed
+from skcluster._runtime.checks import check_integer, check_share, draw_seed, read_counts
 from skcluster.distance.table import as_table
 from skcluster.metrics.reference import plain_frame, uniform_frame, uniform_points
 from skcluster.selection import experiments
 from skcluster.selection.experiments import Data
 from skcluster.selection.resampling import by_count, repeat
-from skcluster.selection.sweep import read_counts, seeded
+from skcluster.selection.sweep import seeded
 
 _DISSOLVED, _RECOVERED = 0.5, 0.75  # Hennig's thresholds
 _CLEST_P, _CLEST_EXCESS = 0.05, 0.05  # Dudoit and Fridlyand's

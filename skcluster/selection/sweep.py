@@ -1,6 +1,6 @@
 """Fit any clusterer, or a Pipeline that ends in one, for many numbers of clusters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,11 +12,10 @@ from sklearn.utils import get_tags
 
 from skcluster._base import PartitionClusterer, require_distinct_rows
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_integer
 from skcluster._runtime.progress import SILENT, Progress
 from skcluster.distance.pairwise import METRICS
 from skcluster.distance.resolve import Metric
-from skcluster.distance.source import count_distinct_rows
+from skcluster.distance.source import distinct_rows
 from skcluster.metrics.space import Space
 
 
@@ -26,14 +25,6 @@ class Sweep(NamedTuple):
     models: dict[int, BaseEstimator]  # whole, with any steps before the clusterer
     labels: Mapping[int, Integers]  # numbered without holes
     space: Space  # in which the clusterer worked
-
-
-def read_counts(n_clusters: int | Iterable[int]) -> list[int]:
-    """Check the numbers of clusters to try, and sort them."""
-    ks: list[Any] = list(n_clusters) if isinstance(n_clusters, Iterable) else [n_clusters]
-    for k in ks or [n_clusters]:
-        check_integer("n_clusters, or each of its values,", k, 1)
-    return sorted(set(map(int, ks)))
 
 
 def final_step(estimator: BaseEstimator) -> BaseEstimator:
@@ -91,7 +82,7 @@ def sweep(
     else:
         space, fit = Space.of(X, metric_of(estimator), n_jobs), partial(_fit_alone, estimator, X)
         require_distinct_rows(space.source, required)
-    most, models = count_distinct_rows(space.source, ks[-1]), {}
+    most, models = len(distinct_rows(space.source, ks[-1])), {}
     for k in ks:
         if k <= max(most, required):
             models[k] = fit(k)

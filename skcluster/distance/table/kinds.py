@@ -1,6 +1,7 @@
 """What a column holds, and how each kind of quantity becomes a float."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,21 @@ def to_floats(column: pd.Series, kind: str) -> Floats:
     elif column.dtype == object:
         column = column.where(column.notna(), np.nan)
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def from_floats(values: Floats, kind: str, levels: list[Any] | None, like: pd.Series) -> Any:
+    """Turn floats or codes back into cells of a column ``like`` the given one; times to 1 ms."""
+    levels = [False, True] if kind == "boolean" else levels
+    if levels is not None:
+        return [levels[int(code)] if code >= 0 else None for code in values]
+    if kind not in ("date", "zoned date", "duration"):
+        return values
+    milliseconds = np.round(values * 86_400_000)
+    if kind == "duration":
+        return pd.to_timedelta(milliseconds, unit="ms")
+    zone = next((getattr(cell, "tzinfo", None) for cell in like.dropna().head(1)), "UTC")
+    dates = pd.to_datetime(milliseconds, unit="ms", utc=True)
+    return dates.tz_convert(zone if kind == "zoned date" else None)
 
 
 def is_blank(value: object) -> bool:

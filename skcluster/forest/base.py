@@ -1,0 +1,176 @@
+"""What the forests share: planting trees on a table, leaves, and proximities."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_integer
+from skcluster._runtime.memory import allocate, require_memory
+from skcluster._runtime.progress import progress_bar
+from skcluster._runtime.threads import parallel_map
+from skcluster.distance import table as tables
+from skcluster.distance.storage import fill_symmetric
+from skcluster.forest import coding
+from skcluster.forest.growing import Settings, grow
+from skcluster.forest.proximity import UNCOUNTED, ProximitySource
+from skcluster.forest.splitting import Sample
+from skcluster.forest.trees import Tree, end_nodes
+
+_BYTES_PER_ROW_AND_TREE = 24  # nodes, leaves and their working copies, on typical data
+_WORTH_THREADS = 1000  # rows
+
+
+class Forest(BaseEstimator):
+    """A forest of classification trees that remembers the training rows' leaves."""
+
+    n_estimators: int
+    max_features: str | int | float | None
+    min_samples_leaf: int
+    random_state: int | np.random.RandomState | None
+    n_jobs: int | None
+    verbose: int
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def apply(self, X: TableLike) -> Integers:
+        """Find the leaf of each row in each tree.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_estimators)
+            Leaves, numbered from 0 in each tree.
+        """
+        check_is_fitted(self, "_leaves")
+        return self._find_leaves(self._read(tables.open_table(self, X, reset=False))).T
+
+    def proximity(self, oob: bool = False) -> Floats:
+        """Compute the share of trees in which each two training rows end in the same leaf.
+
+        Parameters
+        ----------
+        oob : bool, default=False
+            Count only the trees that were grown without either row, as R does by default.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_samples)
+            Proximities from 0 to 1, with 1 on the diagonal.
+        """
+        check_is_fitted(self, "_leaves")
+        n_samples = self._leaves.shape[1]
+        out = allocate(
+            (n_samples, n_samples),
+            f"The matrix of proximities of {n_samples:,} rows",
+            "Use RandomForestEmbedding's embedding_, which needs no matrix, or fewer rows.",
+        )
+        fill_symmetric(self._proximity_source(oob), out, self.n_jobs, self.verbose)
+        np.fill_diagonal(out, 1)
+        return out
+
+    def _proximity_source(self, oob: bool) -> ProximitySource:
+        leaves = (np.where(self._in_bag, UNCOUNTED, self._leaves) if oob else self._leaves).T
+        return ProximitySource(leaves, leaves, self._n_leaves)
+
+    def _read_training(self, table: tables.Table) -> Floats:
+        check_integer("n_estimators", self.n_estimators, 1)
+        check_integer("min_samples_leaf", self.min_samples_leaf, 1)
+        n_samples, n_trees = table.shape[0], self.n_estimators
+        require_memory(
+            _BYTES_PER_ROW_AND_TREE * n_samples * n_trees,
+            f"A forest of {n_trees:,} trees on {n_samples:,} rows",
+            "Lower n_estimators, or fit on a sample of the rows.",
+        )
+        self._schema = tables.learn_schema(table)
+        rows = self._read(table)
+        tables.warn_of_row_counters(table, rows)
+        return rows
+
+    def _read(self, table: tables.Table) -> Floats:
+        tables.require_dense(table, type(self).__name__)
+        return tables.read_values(table, self._schema)
+
+    def _plant(
+        self,
+        rows: Floats,
+        n_classes: int,
+        draw: Callable[[Integers, np.random.Generator], Sample],
+        seed: int,
+    ) -> None:
+        """Grow each tree on the sample that ``draw`` makes of the rows' codes; they come first."""
+        n_samples, n_trees = len(rows), self.n_estimators
+        column_coding, codes = coding.encode(
+            rows, np.isin(self._schema["kinds"], ["text", "category"])
+        )
+        # A column with one value, or none, would only waste the draws that fall on it.
+        useful = np.flatnonzero(codes.max(axis=1) > 0)
+        n_tried = _columns_to_try(self.max_features, max(len(useful), 1), rows.shape[1])
+        settings = Settings(
+            n_classes, useful, min(n_tried, len(useful)), int(self.min_samples_leaf)
+        )
+        seeds = np.random.SeedSequence(seed).spawn(n_trees)
+        leaves = np.empty((n_trees, n_samples), np.int32)
+        in_bag = np.empty(leaves.shape, bool)
+
+        def grow_tree(number: int) -> tuple[Tree, Floats]:
+            random = np.random.default_rng(seeds[number])
+            sample = draw(codes, random)
+            tree, importances = grow(sample, column_coding, settings, random)
+            leaves[number] = end_nodes(tree, rows)["child"]
+            in_bag[number] = sample.draws[:n_samples]
+            return tree, importances
+
+        with progress_bar(self.verbose, "Trees", n_trees) as progress:
+            grown = parallel_map(grow_tree, range(n_trees), self.n_jobs, progress)
+        self._trees = [tuple(tree) for tree, _ in grown]
+        self._n_leaves = np.array([(len(tree.nodes) + 1) // 2 for tree, _ in grown])
+        self._leaves, self._in_bag = leaves, in_bag
+        importances = np.sum([importances for _, importances in grown], axis=0)
+        self.feature_importances_ = importances / (importances.sum() or 1)
+
+    def _find_leaves(self, rows: Floats, stand_ins: Floats | None = None) -> Integers:
+        """Some rows' leaves, with one tree a row. ``stand_ins`` fill the gaps, tree by tree."""
+        shape = len(self._trees), len(rows)
+        leaves = allocate(shape, "The table of leaves", "Pass fewer rows at a time.", np.int32)
+        # An unseen level has no place in an order, so there it goes the way of a gap.
+        is_ordered = np.array(self._schema["kinds"]) == "ordered category"
+        rows = np.where(is_ordered & (rows == tables.UNSEEN), np.nan, rows)
+
+        def find(number: int) -> None:
+            filled = (
+                rows if stand_ins is None else np.where(np.isnan(rows), stand_ins[number], rows)
+            )
+            leaves[number] = end_nodes(Tree(*self._trees[number]), filled)["child"]
+
+        parallel_map(find, range(len(leaves)), self.n_jobs if len(rows) > _WORTH_THREADS else 1)
+        return leaves
+
+
+def _columns_to_try(max_features: Any, n_useful: int, n_features: int) -> int:
+    if max_features is None:
+        return n_useful
+    if max_features in ("sqrt", "log2"):
+        return max(1, math.isqrt(n_useful) if max_features == "sqrt" else n_useful.bit_length() - 1)
+    if isinstance(max_features, Integral):
+        if 1 <= int(max_features) <= n_features:
+            return int(max_features)
+    elif isinstance(max_features, Real) and 0 < float(max_features) <= 1:
+        return max(1, int(float(max_features) * n_useful))
+    raise ValueError(
+        f"max_features must be 'sqrt', 'log2', None, a count up to {n_features} or a share up "
+        f"to 1.0; got {max_features!r}."
+    )

@@ -1,0 +1,228 @@
+"""Breiman's random forest for labelled tables."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_weights, draw_seed, sample_of
+from skcluster._runtime.progress import progress_bar
+from skcluster._runtime.threads import parallel_map
+from skcluster.distance.table import open_table
+from skcluster.forest.base import Forest
+from skcluster.forest.splitting import Sample
+from skcluster.forest.trees import LEAF, Tree, end_nodes
+
+
+class BreimanForest(ClassifierMixin, Forest):
+    """A classifier for mixed tables with gaps, with the tools of R's ``randomForest``.
+
+    It grows the same trees as :class:`RandomForestEmbedding`, on real class labels. See
+    :ref:`breiman`.
+
+    Parameters
+    ----------
+    n_estimators : int, default=500
+        The number of trees.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        How many columns are tried at each node: a rule, a count, a share, or all. R's ``mtry``.
+    min_samples_leaf : int, default=1
+        The fewest drawn rows in a leaf.
+    class_weight : dict or "balanced", default=None
+        How much likelier the bootstrap is to draw a row of each class. ``"balanced"`` draws every
+        class equally often.
+    random_state : int, RandomState or None, default=None
+        Seeds the forest.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
+    oob_votes_ : ndarray of shape (n_samples, n_classes)
+        For each training row, the shares of the votes of the trees that did not see it; NaN if
+        every tree did.
+    oob_error_ : float
+        The share of rows that those votes get wrong.
+    oob_score_ : float
+        1 less that.
+    oob_confusion_ : DataFrame
+        The counts of true (rows) against voted classes.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the fall in Gini impurity. It favours columns with many values;
+        :meth:`permutation_importance` does not.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import BreimanForest
+    >>> forest = BreimanForest(random_state=0).fit(*load_iris(return_X_y=True))
+    >>> forest.oob_error_ < 0.06
+    True
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        *,
+        max_features: str | int | float | None = "sqrt",
+        min_samples_leaf: int = 1,
+        class_weight: Mapping[Any, float] | str | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: ArrayLike) -> Self:
+        """Grow the forest.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            The training rows.
+        y : array of shape (n_samples,)
+            Their classes.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        table = open_table(self, X, reset=True)
+        self._classes = classes = self._read_classes(y, table.shape[0])
+        weights = self._class_weights()[classes]
+        chances = weights / weights.sum()
+
+        def draw(codes: Integers, random: np.random.Generator) -> Sample:
+            return Sample(
+                codes, classes, random.multinomial(len(classes), chances).astype(np.int32)
+            )
+
+        self._rows = self._read_training(table)
+        self._permutation_seed = seed = draw_seed(self.random_state)
+        self._plant(self._rows, len(self.classes_), draw, seed)
+        votes = self._votes(self._leaves, counted=~self._in_bag)
+        judged = votes.any(axis=1)
+        self.oob_votes_ = votes / np.where(judged, votes.sum(axis=1), np.nan)[:, None]
+        confusion = np.zeros((len(self.classes_),) * 2, np.intp)
+        np.add.at(confusion, (classes[judged], votes[judged].argmax(axis=1)), 1)
+        names = pd.Index(self.classes_)
+        self.oob_confusion_ = pd.DataFrame(confusion, names.rename("true"), names.rename("voted"))
+        self.oob_score_ = float(np.trace(confusion) / judged.sum()) if judged.any() else np.nan
+        self.oob_error_ = 1 - self.oob_score_
+        return self
+
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Compute the shares of the trees' votes.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            One column for each of ``classes_``.
+        """
+        return self._votes(self.apply(X).T) / len(self._trees)
+
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Find the class with the most votes; the first on ties.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The classes.
+        """
+        votes = self.predict_proba(X)
+        return self.classes_[votes.argmax(axis=1)]
+
+    def permutation_importance(self) -> pd.DataFrame:
+        """Measure how much each tree's out-of-bag accuracy falls when a column is shuffled.
+
+        Returns
+        -------
+        DataFrame
+            For each column: the mean fall ``importance``, its standard error ``se`` over the
+            trees, and their ratio ``z``, which is what R's ``importance()`` reports.
+        """
+        check_is_fitted(self, "oob_votes_")
+        n_trees, n_features = len(self._trees), self._rows.shape[1]
+        seeds = np.random.SeedSequence([self._permutation_seed, 1]).spawn(n_trees)
+
+        def falls(number: int) -> Floats:
+            tree, out_of_bag = Tree(*self._trees[number]), ~self._in_bag[number]
+            rows, classes = self._rows[out_of_bag], self._classes[out_of_bag]
+            random, result = np.random.default_rng(seeds[number]), np.zeros(n_features)
+            n_right = (end_nodes(tree, rows)["cut"] == classes).sum()
+            for column in np.setdiff1d(tree.nodes["column"], LEAF):
+                kept = rows[:, column].copy()
+                rows[:, column] = random.permutation(kept)
+                result[column] = n_right - (end_nodes(tree, rows)["cut"] == classes).sum()
+                rows[:, column] = kept
+            return result / max(len(rows), 1)
+
+        with progress_bar(self.verbose, "Trees", n_trees) as progress:
+            by_tree = np.array(parallel_map(falls, range(n_trees), self.n_jobs, progress))
+        means, errors = by_tree.mean(axis=0), by_tree.std(axis=0) / np.sqrt(n_trees)
+        columns = {"importance": means, "se": errors, "z": means / np.where(errors > 0, errors, 1)}
+        return pd.DataFrame(columns, index=self._schema["names"])
+
+    def _votes(self, leaves: Integers, counted: np.ndarray | None = None) -> Floats:
+        votes, rows = np.zeros((leaves.shape[1], len(self.classes_))), np.arange(leaves.shape[1])
+        for number, tree in enumerate(self._trees):
+            nodes: np.ndarray = Tree(*tree).nodes
+            voted = nodes["cut"][nodes["column"] == LEAF].astype(np.intp)[leaves[number]]
+            votes[rows, voted] += 1 if counted is None else counted[number]
+        return votes
+
+    def _read_classes(self, y: ArrayLike | None, n_samples: int) -> Integers:
+        if y is None:
+            raise ValueError("BreimanForest requires y to be passed, but the target y is None.")
+        labels = column_or_1d(y, warn=True)
+        if len(labels) != n_samples:
+            raise ValueError(
+                f"y needs one class for each of the {n_samples} rows; got {len(labels)}."
+            )
+        if pd.isna(labels).any():
+            raise ValueError(f"y has a gap (NaN) in row {pd.isna(labels).argmax()}. Drop that row.")
+        check_classification_targets(labels)
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        return classes.astype(np.uint32)
+
+    def _class_weights(self) -> Floats:
+        given = self.class_weight
+        if isinstance(given, Mapping) and (unknown := set(given) - set(self.classes_)):
+            raise ValueError(
+                f"class_weight names {sample_of(unknown)}, but the classes are "
+                f"{sample_of(self.classes_)}."
+            )
+        weights = compute_class_weight(given, classes=self.classes_, y=self.classes_[self._classes])
+        return check_weights("class_weight", weights, len(weights), allow_zero=True)

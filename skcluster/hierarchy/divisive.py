@@ -1,0 +1,100 @@
+"""Divisive hierarchical clustering."""
+
+from typing import Any, Self
+
+from skcluster._runtime.arrays import TableLike
+from skcluster._runtime.progress import progress_bar
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source
+from skcluster.distance.table import Table
+from skcluster.hierarchy.base import TreeClusterer
+from skcluster.hierarchy.splinter import divide
+from skcluster.hierarchy.tree import Merges
+
+
+class Divisive(TreeClusterer):
+    """Divisive clustering, with the tree of R's ``diana``.
+
+    It starts with one cluster and splits until each row is alone. A split's height is the
+    diameter of the cluster that is split. A new row gets the label of its nearest training row.
+    See :ref:`divisive`.
+
+    Parameters
+    ----------
+    n_clusters : int or None, default=2
+        The number of clusters in ``labels_``.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric` for the other forms.
+    distance_threshold : float, default=None
+        Split only the clusters of a larger diameter instead. Leave ``n_clusters`` at its default,
+        or set it to None.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, numbered from 0 in order of first appearance.
+    n_clusters_ : int
+        The number of clusters in ``labels_``.
+    linkage_matrix_ : ndarray of shape (n_samples - 1, 4)
+        The tree in the form of ``scipy.cluster.hierarchy``, the splits read as merges.
+    children_ : ndarray of shape (n_samples - 1, 2)
+        The two sides of each. Number ``n_samples + s`` is the cluster of step s.
+    distances_ : ndarray of shape (n_samples - 1,)
+        The heights, ascending.
+    coefficient_ : float
+        The divisive coefficient; near 1, the structure is strong.
+    metric_ : distance transformer
+        The fitted distance.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from skcluster import Divisive
+    >>> model = Divisive(3).fit([[0], [1], [5], [7], [20]])
+    >>> model.labels_, model.distances_
+    (array([0, 0, 1, 1, 2]), array([ 1.,  2.,  7., 20.]))
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = 2,
+        *,
+        metric: Metric = "auto",
+        distance_threshold: float | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.distance_threshold = distance_threshold
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Build the tree and cut it.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+            The rows, or their dissimilarities, square or condensed.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        return self._fit(X)
+
+    def _prepare(self, table: Table, source: Source) -> Merges:
+        matrix = self._square(table, source)
+        with progress_bar(self.verbose, "Splits", len(matrix) - 1) as progress:
+            return divide(matrix, self.n_jobs, progress)

@@ -1,0 +1,5 @@
+"""Clusters as the components of a mixture of distributions."""
+
+from skcluster.mixture.model_based import ModelBased
+
+__all__ = ["ModelBased"]

@@ -1,0 +1,133 @@
+"""The M-step for each of the 14 covariance models.
+
+A covariance is volume * D A D', where A is diagonal with determinant 1. A model's three letters
+say whether the volume, the shape A and the orientation D are Equal, Variable or the Identity.
+Celeux and Govaert (1995), "Gaussian parsimonious clustering models".
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats
+from skcluster._runtime.jit import kernel
+
+MODELS = (
+    *("EII", "VII"),  # spheres
+    *("EEI", "VEI", "EVI", "VVI"),  # along the columns
+    *("EEE", "VEE", "EVE", "VVE"),  # one orientation
+    *("EEV", "VEV", "EVV", "VVV"),
+)
+
+_INNER_STEPS = 50  # at most; what is unfinished is carried to the next M-step
+_INNER_TOLERANCE = 1e-7
+
+
+class Carried(NamedTuple):
+    """What the M-steps without a closed form start from, and update in place."""
+
+    volumes: Floats
+    axes: Floats  # the shared orientation of EVE and VVE
+
+
+def count_parameters(model: str, n_clusters: int, n_features: int) -> int:
+    copies = {"I": 0, "E": 1, "V": n_clusters}
+    sizes = 1, n_features - 1, n_features * (n_features - 1) // 2
+    covariances = sum(copies[letter] * size for letter, size in zip(model, sizes, strict=True))
+    return covariances + n_clusters * n_features + n_clusters - 1
+
+
+def estimate(model: str, scatters: Floats, sizes: Floats, carried: Carried) -> Floats:
+    """The likeliest covariances, given each cluster's scatter matrix and size."""
+    identity = np.eye(scatters.shape[1])
+    if model[2] == "I":
+        diagonals = np.einsum("kii->ki", scatters)
+        return _along_axes(model, diagonals, sizes, carried.volumes)[:, :, None] * identity
+    if model[1] == model[2]:
+        return _whole_matrices(model, scatters, sizes, carried.volumes)
+    if model[2] == "V":
+        sums, axes = np.linalg.eigh(scatters)
+        variances = _along_axes(model, sums, sizes, carried.volumes)
+        return axes * variances[:, None] @ axes.transpose(0, 2, 1)
+
+    rotated = carried.axes.T @ scatters @ carried.axes
+    for _ in range(_INNER_STEPS):
+        variances = _along_axes(model, np.einsum("kii->ki", rotated), sizes, carried.volumes)
+        if not _rotate(rotated, 1 / variances, carried.axes) > _INNER_TOLERANCE * sizes.sum():
+            break
+    return carried.axes * variances[:, None] @ carried.axes.T
+
+
+def _along_axes(model: str, sums: Floats, sizes: Floats, volumes: Floats) -> Floats:
+    """The variances along given axes, from the sums of squares along them."""
+    n_features = sums.shape[1]
+    if model[1] == "I":
+        sums = np.repeat(sums.mean(axis=1, keepdims=True), n_features, axis=1)
+    if model[0] == "V" and model[1] != "E":
+        return sums / sizes[:, None]
+    if model[0] == "E" and model[1] != "V":
+        return np.broadcast_to(sums.sum(axis=0) / sizes.sum(), sums.shape)
+    if model[0] == "E":
+        scales = np.exp(np.log(sums).mean(axis=1, keepdims=True))
+        return sums / scales * (scales.sum() / sizes.sum())
+    for _ in range(_INNER_STEPS):
+        shape = (sums / volumes[:, None]).sum(axis=0) / sizes.sum()
+        if _settles(volumes, (sums / shape).mean(axis=1) / sizes):
+            break
+    return volumes[:, None] * shape
+
+
+def _whole_matrices(model: str, scatters: Floats, sizes: Floats, volumes: Floats) -> Floats:
+    """Where shape and orientation go together, no axes are needed, and units do not matter."""
+    n_features = scatters.shape[1]
+    if model == "VVV":
+        return scatters / sizes[:, None, None]
+    if model == "EEE":
+        return np.broadcast_to(scatters.sum(axis=0) / sizes.sum(), scatters.shape)
+    if model == "EVV":
+        scales = np.exp(np.linalg.slogdet(scatters).logabsdet / n_features)[:, None, None]
+        return scatters / scales * (scales.sum() / sizes.sum())
+    for _ in range(_INNER_STEPS):
+        shared = (scatters / volumes[:, None, None]).sum(axis=0) / sizes.sum()
+        traces = np.einsum("kij,ij->k", scatters, np.linalg.inv(shared))
+        if _settles(volumes, traces / (n_features * sizes)):
+            break
+    return volumes[:, None, None] * shared
+
+
+def _settles(volumes: Floats, updated: Floats) -> bool:
+    change = abs(updated / volumes - 1).max()
+    volumes[:] = updated
+    return not change > _INNER_TOLERANCE**0.5
+
+
+@kernel
+def _rotate(rotated: Floats, precisions: Floats, axes: Floats) -> float:
+    """Turn each two axes by the angle that suits the given variances best; return the gain.
+
+    Flury and Gautschi (1986), "An algorithm for simultaneous orthogonal transformation".
+    """
+    gain = 0.0
+    for a in range(len(axes)):
+        for b in range(a):
+            contrast = coupling = 0.0
+            for k in range(len(rotated)):
+                weight = precisions[k, a] - precisions[k, b]
+                contrast += weight * (rotated[k, a, a] - rotated[k, b, b]) / 2
+                coupling += weight * rotated[k, a, b]
+            if coupling == 0:
+                continue
+            angle = np.arctan2(-coupling, -contrast) / 2
+            gain += contrast + np.hypot(contrast, coupling)
+            cos, sin = np.cos(angle), np.sin(angle)
+            for c in range(len(axes)):
+                x, y = axes[c, a], axes[c, b]
+                axes[c, a], axes[c, b] = cos * x + sin * y, cos * y - sin * x
+            for matrix in rotated:
+                for c in range(len(axes)):
+                    x, y = matrix[c, a], matrix[c, b]
+                    matrix[c, a], matrix[c, b] = cos * x + sin * y, cos * y - sin * x
+                for c in range(len(axes)):
+                    x, y = matrix[a, c], matrix[b, c]
+                    matrix[a, c], matrix[b, c] = cos * x + sin * y, cos * y - sin * x
+    return gain

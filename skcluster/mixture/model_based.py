@@ -1,0 +1,275 @@
+"""Model-based clustering with Gaussian mixtures."""
+
+from collections.abc import Iterable
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from skcluster._numeric import NumericClusterer
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import (
+    check_choice,
+    check_integer,
+    check_number,
+    draw_seed,
+    read_counts,
+    warn,
+)
+from skcluster._runtime.memory import require_memory
+from skcluster._runtime.progress import progress_bar
+from skcluster._runtime.threads import parallel_map
+from skcluster.mixture import em
+from skcluster.mixture.covariances import MODELS, count_parameters
+from skcluster.mixture.starts import first_partitions
+
+_WORTH_THREADS = 10_000  # cells; on fewer, the threads would only wait for Python
+
+
+class ModelBased(NumericClusterer):
+    """Gaussian mixtures with the 14 covariance models of R's ``Mclust``, chosen with k by BIC.
+
+    A row's label is its likeliest component. See :ref:`model_based`.
+
+    Parameters
+    ----------
+    n_clusters : int or iterable of int, default=(1, ..., 9)
+        The numbers of components to try.
+    models : str or list of str, default=None
+        The covariance models to try, such as ``"VVV"``; by default all 14.
+    init : array of shape (n_samples,), default=None
+        Labels to start from, which also fix the number of components. By default each fit starts
+        both from k-means and from Ward's tree, and the likelier result is kept.
+    max_iter : int, default=1000
+        The most EM steps in each fit.
+    tol : float, default=1e-5
+        Stop when a step raises the mean log-likelihood of a row by less than this.
+    random_state : int, RandomState or None, default=None
+        Seeds the starts.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show a progress bar if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's likeliest component.
+    n_clusters_ : int
+        The chosen number of components.
+    model_ : str
+        The chosen covariance model.
+    bic_ : DataFrame
+        2 log-likelihood - parameters * log(n_samples), by number and model; higher is better.
+        A fit that is singular has NaN.
+    failures_ : Series
+        The reason for each NaN, by number and model.
+    log_likelihood_ : float
+        The chosen fit's, summed over the rows.
+    weights_ : ndarray of shape (n_clusters_,)
+        The components' shares.
+    means_ : ndarray of shape (n_clusters_, n_features)
+        Their means.
+    covariances_ : ndarray of shape (n_clusters_, n_features, n_features)
+        Their covariances.
+    n_iter_ : int
+        The number of EM steps in the chosen fit.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import ModelBased
+    >>> model = ModelBased(range(1, 5), random_state=0).fit(load_iris().data)
+    >>> model.model_, model.n_clusters_, round(model.log_likelihood_, 1)
+    ('VEV', 2, -215.7)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Iterable[int] = tuple(range(1, 10)),
+        *,
+        models: str | Iterable[str] | None = None,
+        init: ArrayLike | None = None,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.models = models
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Fit every model with every number of components, and keep the best by BIC.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Rows of numbers, without gaps.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        ks, models = read_counts(self.n_clusters), self._models()
+        check_integer("max_iter", self.max_iter, 1)
+        check_number("tol", self.tol, 0)
+        data = em.Data.of(self._read_training(X, ks[0]))
+        n_samples, n_features = data.rows.shape
+        purpose = f"Fitting {ks[-1]} covariances of {n_features:,} columns"
+        require_memory(160 * min(ks[-1], n_samples) * n_features**2, purpose, "Use fewer columns.")
+        best = self._search(data, self._starts(data.rows, ks), models)
+        if best is None:
+            reasons = "; ".join(self.failures_.unique())
+            raise ValueError(
+                f"Every model is singular on these {n_samples} sample(s): {reasons}. "
+                "Drop such columns, or try fewer clusters or simpler models."
+            )
+
+        self.model_, fit = best
+        self.weights_, self._means, covariances, self._whiteners = fit.mixture
+        self.means_, self.covariances_ = self._means + self._origin, covariances.copy()
+        self.n_clusters_, self.n_iter_ = len(self.weights_), fit.n_iter
+        self.log_likelihood_ = fit.log_likelihood
+        shares = em.posteriors(data, fit.mixture)[0]
+        self.labels_ = shares.argmax(axis=1)
+        sizes = np.bincount(self.labels_, minlength=self.n_clusters_)
+        doubts = np.bincount(self.labels_, 1 - shares.max(axis=1), self.n_clusters_)
+        self._uncertainties = doubts / np.where(sizes > 0, sizes, np.nan)
+        if not fit.converged:
+            warn(
+                f"ModelBased had not converged after max_iter={self.max_iter} steps. "
+                "Raise max_iter or tol.",
+                ConvergenceWarning,
+            )
+        return self
+
+    def predict(self, X: TableLike) -> Integers:
+        """Label each row by its likeliest component.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels. For the training rows they equal ``labels_``.
+        """
+        return self.predict_proba(X).argmax(axis=1)
+
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Compute the probability that each row came from each component.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters_)
+            Probabilities that sum to 1 in each row.
+        """
+        return self._posteriors(X)[0]
+
+    def score(self, X: TableLike, y: Any = None) -> float:
+        """Compute the mean log-likelihood of the rows; higher is better.
+
+        On the training rows it always prefers more components: compare those by ``bic_``, or on
+        held-out rows.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        float
+            The mean logarithm of the density.
+        """
+        return float(self._posteriors(X)[1].mean())
+
+    def _posteriors(self, X: TableLike) -> tuple[Floats, Floats]:
+        data = em.Data.of(self._read_new(X))
+        return em.posteriors(
+            data, em.Mixture(self.weights_, self._means, self.covariances_, self._whiteners)
+        )
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return {"weight": self.weights_, "uncertainty": self._uncertainties}
+
+    def _models(self) -> list[str]:
+        models = MODELS if self.models is None else self.models
+        models = [models] if isinstance(models, str) else list(dict.fromkeys(models))
+        for model in models or [""]:
+            check_choice("Each of models", model, MODELS)
+        return models
+
+    def _starts(self, rows: Floats, ks: list[int]) -> dict[int, list[Integers]]:
+        if self.init is None:
+            return first_partitions(rows, ks, draw_seed(self.random_state), self.n_jobs)
+        labels, names = pd.factorize(np.ravel(self.init), sort=True)
+        if np.shape(self.init) != (len(rows),) or labels.min() < 0 or len(names) not in ks:
+            raise ValueError(
+                f"init must give each of the {len(rows)} rows a label, and make a number of "
+                f"clusters that n_clusters allows; got {len(labels)} labels of {len(names)} kinds."
+            )
+        return {len(names): [labels]}
+
+    def _search(
+        self, data: em.Data, starts: dict[int, list[Integers]], models: list[str]
+    ) -> tuple[str, em.Fit] | None:
+        """Set ``bic_`` and ``failures_``, and return the best fit; on ties, the first."""
+        n_samples, n_features = data.rows.shape
+        cells = [(k, model) for k in starts for model in models]
+        best: list[tuple[float, int, em.Fit]] = []
+        lock = Lock()
+
+        def attempt(number: int) -> float | str:
+            k, model = cells[number]
+            fits, reason = [], "there are fewer distinct rows than clusters"
+            for labels in starts[k]:
+                try:
+                    fits.append(em.fit_mixture(data, labels, model, self.max_iter, self.tol))
+                except em.Singular as error:
+                    reason = str(error)
+            if not fits:
+                return reason
+            fit = max(fits, key=lambda fit: fit.log_likelihood)
+            penalty = count_parameters(model, k, n_features) * np.log(n_samples)
+            bic = 2 * fit.log_likelihood - penalty
+            with lock:  # models that coincide differ only by rounding, and the simplest should win
+                entry = -round(bic / n_samples, 9), number, fit
+                best[:] = [min([*best, entry], key=lambda entry: entry[:2])]
+            return float(bic)
+
+        n_jobs = self.n_jobs if data.rows.size >= _WORTH_THREADS else 1
+        with progress_bar(self.verbose, "Models", len(cells)) as progress:
+            outcomes = parallel_map(attempt, range(len(cells)), n_jobs, progress)
+        index = pd.MultiIndex.from_tuples(cells, names=["n_clusters", "model"])
+        table = pd.Series(outcomes, index, dtype=object, name="reason")
+        failed = np.array([isinstance(outcome, str) for outcome in outcomes])
+        self.bic_ = table.mask(failed).astype(float).unstack()[models]
+        self.failures_ = table[failed]
+        return (cells[best[0][1]][1], best[0][2]) if best else None

@@ -1,0 +1,69 @@
+"""What the clusterers with medoids share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from skcluster._base import PartitionClusterer, number_by_first_appearance
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.memory import allocate
+from skcluster.distance.source import Source, nearest_columns
+from skcluster.distance.storage import fill_full
+from skcluster.distance.table import Table
+from skcluster.distance.undefined import WatchedSource
+
+
+class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer):
+    """A clusterer that labels each row by its nearest medoid, the one in the lowest row on ties."""
+
+    def transform(self, X: TableLike) -> Floats:
+        """Compute each row's dissimilarity to each medoid.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
+            Rows with the columns seen at fit, or their dissimilarities to the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            One column for each cluster.
+        """
+        table, source = self._open_new(X)
+        watched = WatchedSource(source.take(columns=self.medoid_indices_), self._farthest)
+        out = allocate(watched.shape, "The result", "Transform fewer rows at a time.")
+        fill_full(watched, out, self.n_jobs)
+        watched.warn_of_undefined(table.row_names)
+        return out
+
+    def _label(self, source: Source) -> Integers:
+        by_row = np.argsort(self.medoid_indices_)
+        return by_row[self._nearest(source, self.medoid_indices_[by_row])]
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return self._figures
+
+    def _assign(self, source: Source, medoids: Integers) -> tuple[Integers, Floats]:
+        """Each training row's place in the sorted ``medoids``, and how far it is from it."""
+        to_medoids = WatchedSource(source.take(columns=medoids), substitute=np.inf)
+        slots, distances = nearest_columns(to_medoids, self.n_jobs)
+        slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
+        return slots, np.where(np.isinf(distances), self._farthest, distances)
+
+    def _set_medoids(self, table: Table, source: Source, medoids: Integers) -> None:
+        medoids = np.sort(medoids)
+        slots, distances = self._assign(source, medoids)
+        labels, slot_of_label = number_by_first_appearance(slots)
+        self.medoid_indices_ = medoids[slot_of_label]
+        self.cluster_centers_ = table.take_original(self.medoid_indices_)
+        self.inertia_ = float(distances.sum())
+        self._n_features_out = len(medoids)
+        radii = np.zeros(len(medoids))
+        np.maximum.at(radii, labels, distances)
+        self._figures: dict[str, Any] = {
+            "medoid": table.row_names[self.medoid_indices_].tolist(),
+            "max_diss": radii,
+            "av_diss": np.bincount(labels, distances) / np.bincount(labels),
+        }
+        self._set_labels(labels, source)
