@@ -22,8 +22,9 @@ from tests.discovery import (
     make,
 )
 
-X, GROUP = make_blobs(700, centers=12 * np.eye(3), random_state=0)
+X, GROUP = make_blobs(700, centers=12 * np.eye(3), shuffle=False, random_state=0)
 INAPPLICABLE_CHECKS = {
+    "OrderedPartition": {"check_clustering": "shuffles the rows, whose order is the point"},
     "precomputed": {"check_clustering": "passes raw features whatever the tags say"},
     "mahalanobis": {"check_sample_weight_equivalence_on_dense_data": "has 15 rows of 30 columns"},
 }
@@ -40,7 +41,8 @@ def test_discovery_finds_what_the_package_exports():
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_check_estimator(estimator):
-    estimator_checks.check_estimator(by_default(estimator))
+    excused = INAPPLICABLE_CHECKS.get(estimator.__name__)
+    estimator_checks.check_estimator(by_default(estimator), expected_failed_checks=excused)
 
 
 @pytest.mark.parametrize("estimator", ANY_METRIC)
@@ -74,7 +76,7 @@ def test_output_frames_and_names(estimator, check):
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_changing_the_input_after_fit_changes_nothing(estimator):
     rows = X.copy()
-    model = make(estimator).fit(rows)
+    model = make(estimator).fit(rows, GROUP)
     assert_array_equal(rows, X)
     before = pickle.dumps(model)
     rows[:] = 0
@@ -83,17 +85,17 @@ def test_changing_the_input_after_fit_changes_nothing(estimator):
 
 @pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if has_parameter(e, "n_jobs")])
 def test_threads_change_no_bit(estimator):
-    one, three = (make(estimator, n_jobs=n_jobs).fit(X) for n_jobs in (1, 3))
+    one, three = (make(estimator, n_jobs=n_jobs).fit(X, GROUP) for n_jobs in (1, 3))
     assert_array_equal(output(one, X), output(three, X))
     if hasattr(one, "score"):
-        assert one.score(X) == three.score(X)
+        assert one.score(X, GROUP) == three.score(X, GROUP)
 
 
 @pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if has_parameter(e, "verbose")])
 def test_progress_shows_only_when_asked_for(estimator, capsys):
-    output(make(estimator).fit(X), X)
+    output(make(estimator).fit(X, GROUP), X)
     assert capsys.readouterr() == ("", "")
-    output(make(estimator, verbose=1).fit(X), X)
+    output(make(estimator, verbose=1).fit(X, GROUP), X)
     assert "100%" in capsys.readouterr().err
 
 
@@ -124,8 +126,8 @@ def test_rows_far_from_the_origin_cluster_as_when_centred(estimator):
 
 @pytest.mark.parametrize("estimator", [e for e in CLUSTERERS if has_parameter(e, "n_clusters")])
 def test_more_clusters_than_distinct_rows(estimator):
-    with pytest.raises(ValueError, match="n_clusters=3 is more than the 2 distinct rows"):
-        make(estimator).fit([[0.0, 1], [-0.0, 1], [2, 2]] * 4)
+    with pytest.raises(ValueError, match=r"n_clusters=3 is more than the 2 (distinct rows|runs)"):
+        make(estimator).fit([[0.0, 1], [-0.0, 1]] * 4 + [[2, 2]] * 4)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
@@ -133,7 +135,7 @@ def test_infinity_is_located(estimator):
     table = pd.DataFrame(X[:20], columns=list("xyz"), index=list("abcdefghijklmnopqrst"))
     table.loc["c", "y"] = -np.inf
     with pytest.raises(ValueError, match="infinity at column 'y', row 'c'"):
-        make(estimator).fit(table)
+        make(estimator).fit(table, GROUP[:20])
 
 
 @pytest.mark.parametrize("estimator", CLUSTERERS)

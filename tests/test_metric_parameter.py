@@ -12,8 +12,9 @@ from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 
-from skcluster import PAM, Agglomerative, GowerDistance, PairwiseDistance
+from skcluster import DBSCAN, PAM, Agglomerative, GowerDistance, PairwiseDistance
 from skcluster.selection import NoSplit
 from tests.discovery import ANY_METRIC, make
 
@@ -21,7 +22,9 @@ X, _ = make_blobs(80, centers=8 * np.eye(3), random_state=0)
 NEW = X[:15] + 0.3
 D = squareform(pdist(X))
 each_clusterer = pytest.mark.parametrize("estimator", ANY_METRIC)
-each_matrix_clusterer = pytest.mark.parametrize("estimator", [PAM, Agglomerative])
+each_matrix_clusterer = pytest.mark.parametrize(
+    "estimator", [e for e in ANY_METRIC if e is not DBSCAN]
+)
 
 
 def assert_same_fit(model, reference, rows, reference_rows):
@@ -34,8 +37,6 @@ def assert_same_fit(model, reference, rows, reference_rows):
 @pytest.mark.parametrize(
     ("metric", "training", "new"),
     [
-        ("euclidean", sparse.csr_matrix(X), sparse.coo_array(NEW)),
-        ("auto", sparse.csc_array(X), NEW),
         (PairwiseDistance("minkowski", p=2), X, NEW),
         (lambda a, b: np.sqrt(((a - b) ** 2).sum()), X, NEW),
         ("precomputed", D, cdist(NEW, X)),
@@ -51,6 +52,17 @@ def assert_same_fit(model, reference, rows, reference_rows):
 def test_every_route_to_euclidean_agrees(estimator, metric, training, new):
     model = make(estimator, metric=metric).fit(training)
     assert_same_fit(model, make(estimator).fit(X), new, NEW)
+
+
+@pytest.mark.parametrize("estimator", [e for e in ANY_METRIC if get_tags(e()).input_tags.sparse])
+def test_sparse_rows_agree_with_dense_ones(estimator):
+    reference = make(estimator).fit(X)
+    assert_same_fit(
+        make(estimator).fit(sparse.csr_matrix(X)), reference, sparse.coo_array(NEW), NEW
+    )
+    assert_same_fit(make(estimator).fit(sparse.csc_array(X)), reference, NEW, NEW)
+    with pytest.raises(ValueError, match="metric='precomputed'"):
+        make(estimator).fit(sparse.csr_array(D))
 
 
 @each_clusterer
@@ -100,7 +112,7 @@ def test_an_unknown_metric_lists_the_choices(metric):
 
 
 @each_clusterer
-@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
 def test_a_distance_matrix_is_not_taken_for_features(estimator, form):
     with pytest.raises(ValueError, match=r"metric='precomputed'.*metric='euclidean'"):
         make(estimator).fit(form(D))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_weights, draw_seed, sample_of
@@ -36,8 +36,8 @@ class BreimanForest(ClassifierMixin, Forest):
     min_samples_leaf : int, default=1
         The fewest drawn rows in a leaf.
     class_weight : dict or "balanced", default=None
-        How much likelier the bootstrap is to draw a row of each class. ``"balanced"`` draws every
-        class equally often.
+        How much likelier the bootstrap is to draw a row of each class. ``"balanced"`` draws as many
+        from every class as the smallest has rows.
     random_state : int, RandomState or None, default=None
         Seeds the forest.
     n_jobs : int, default=-1
@@ -113,11 +113,11 @@ class BreimanForest(ClassifierMixin, Forest):
         self._classes = classes = self._read_classes(y, table.shape[0])
         weights = self._class_weights()[classes]
         chances = weights / weights.sum()
+        # Drawing the heaviest rows more than once each would leave none of them out of bag.
+        n_draws = round(1 / chances.max())
 
         def draw(codes: Integers, random: np.random.Generator) -> Sample:
-            return Sample(
-                codes, classes, random.multinomial(len(classes), chances).astype(np.int32)
-            )
+            return Sample(codes, classes, random.multinomial(n_draws, chances).astype(np.int32))
 
         self._rows = self._read_training(table)
         self._permutation_seed = seed = draw_seed(self.random_state)
@@ -213,6 +213,7 @@ class BreimanForest(ClassifierMixin, Forest):
             )
         if pd.isna(labels).any():
             raise ValueError(f"y has a gap (NaN) in row {pd.isna(labels).argmax()}. Drop that row.")
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         self.classes_, classes = np.unique(labels, return_inverse=True)
         return classes.astype(np.uint32)

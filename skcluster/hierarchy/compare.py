@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
@@ -13,6 +14,7 @@ from skcluster._runtime.memory import require_memory
 from skcluster.distance.precomputed import Precomputed
 from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy.base import TreeClusterer
+from skcluster.hierarchy.leaf_order import shortest_order
 from skcluster.metrics.space import Space
 
 
@@ -82,7 +84,7 @@ def bakers_gamma(tree: BaseEstimator, other: BaseEstimator) -> float:
 def optimal_leaf_order(tree: BaseEstimator, X: TableLike = None) -> Integers:
     """Flip a tree's branches so that the dissimilarities of neighbouring leaves have the least sum.
 
-    SciPy does the search, in time cubic in the rows.
+    The search is exact, and takes time up to cubic in the rows.
 
     Parameters
     ----------
@@ -103,10 +105,11 @@ def optimal_leaf_order(tree: BaseEstimator, X: TableLike = None) -> Integers:
     >>> optimal_leaf_order(Agglomerative().fit([[7], [0], [20], [5], [1]]))
     array([2, 0, 3, 4, 1])
     """
-    matrix = fitted_tree(tree).linkage_matrix_
-    _require_room(len(matrix) + 1, n_copies=8)
-    flipped = hierarchy.optimal_leaf_ordering(matrix, _dissimilarities(tree, X))
-    return hierarchy.leaves_list(flipped).astype(np.intp)
+    model = fitted_tree(tree)
+    _require_room(len(model.labels_), n_copies=6)
+    leaves = hierarchy.leaves_list(model.linkage_matrix_).astype(np.intp)
+    matrix = squareform(_dissimilarities(tree, X))[np.ix_(leaves, leaves)]
+    return leaves[shortest_order(model.children_, matrix, model.n_jobs)]
 
 
 def fitted_tree(tree: BaseEstimator) -> TreeClusterer:

@@ -88,7 +88,7 @@ def _best_time_in_r(peer, data, repeats):
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(data).to_csv(Path(folder, "x.csv"), index=False)
         script = f"""
-            x <- read.csv("x.csv", stringsAsFactors = TRUE)
+            x <- read.csv("x.csv", stringsAsFactors = TRUE, na.strings = "")
             {peer.setup}
             best <- Inf
             for (i in 1:{repeats}) best <- min(best, system.time(result <- {peer.call})[[3]])

@@ -1,6 +1,15 @@
 """Every job by name. Peers are imported inside their functions, so that any may be absent."""
 
-from tests.benchmarks.jobs import centroids, density, distance, forest, medoids, overhead, selection
+from tests.benchmarks.jobs import (
+    centroids,
+    density,
+    distance,
+    forest,
+    medoids,
+    overhead,
+    selection,
+    toolbox,
+)
 from tests.benchmarks.race import race
 
 JOBS = (
@@ -10,6 +19,7 @@ JOBS = (
     | density.JOBS
     | forest.JOBS
     | selection.JOBS
+    | toolbox.JOBS
     | overhead.JOBS
 )
 

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import multivariate_normal
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
+
+from skcluster import ModelBased
+from skcluster.mixture.covariances import MODELS
+from tests.r import r_cases, r_table
+
+
+@r_cases("mclust")
+def test_each_model_converges_to_r_s_fit(table, params, expected):
+    model = ModelBased(**params, tol=1e-12, max_iter=10_000)
+    if params["models"] == "VVE":  # its orientation has local optima; R's can be improved on
+        model.set_params(init=expected["shares"].argmax(axis=1)).fit(table)
+        assert model.log_likelihood_ > expected["log_likelihood"]
+        return
+    model.fit(table)
+    assert model.log_likelihood_ == pytest.approx(expected["log_likelihood"], rel=1e-7)
+    assert model.bic_.iat[0, 0] == pytest.approx(expected["bic"], rel=1e-7)
+    assert_allclose(model.means_, expected["means"], rtol=1e-3)
+    assert_allclose(model.predict_proba(table), expected["shares"], atol=2e-3)
+
+
+@r_cases("mclust_search")
+def test_the_search_is_as_good_as_r_s(table, params, expected):
+    assert ModelBased(**params).fit(table).bic_.max(axis=None) > expected["bic"] - 0.1
+
+
+def assert_constraints(model):
+    covariances, (volume, shape, orientation) = model.covariances_, model.model_
+    values = np.linalg.eigvalsh(covariances)
+    volumes = values.prod(axis=1, keepdims=True) ** (1 / values.shape[1])
+    assert np.allclose(volumes, volumes[0]) == (volume == "E")
+    assert np.allclose(values / volumes, values[0] / volumes[0]) == (shape != "V")
+    assert np.allclose(values, volumes) == (shape == "I")
+    product = covariances[0] @ covariances[1]
+    assert np.allclose(product, product.T) == (orientation != "V")
+    assert np.allclose(np.triu(covariances, 1), 0) == (orientation == "I")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_each_model_keeps_its_constraints_and_reports_its_own_density(name):
+    X = r_table("iris").to_numpy()
+    model = ModelBased(3, models=name, random_state=0).fit(X)
+    assert_constraints(model)
+    components = zip(model.weights_, model.means_, model.covariances_, strict=True)
+    terms = np.transpose([w * multivariate_normal(m, c).pdf(X) for w, m, c in components])
+    assert_allclose(model.predict_proba(X), terms / terms.sum(axis=1, keepdims=True), atol=1e-10)
+    assert model.log_likelihood_ == pytest.approx(np.log(terms.sum(axis=1)).sum())
+    assert model.score(X) == pytest.approx(model.log_likelihood_ / len(X))
+
+
+def test_long_thin_clusters_side_by_side(rng):
+    group = np.arange(600) % 2
+    X = np.column_stack([rng.normal(0, 10, 600), rng.normal(8 * group)]) @ [[1, 1], [-1, 1]]
+    model = ModelBased(range(1, 5), random_state=0).fit(X)
+    assert (model.model_, model.n_clusters_) == ("EEE", 2)
+    assert adjusted_rand_score(group, model.labels_) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("column", "reason", "left"),
+    [(lambda x: 1.0, "a column is constant", 2), (lambda x: x.sum(axis=1), "collinear", 6)],
+)
+def test_a_singular_fit_drops_out_with_its_reason(column, reason, left):
+    table = r_table("iris").assign(extra=column)
+    model = ModelBased([2, 3], random_state=0).fit(table)
+    assert model.bic_.dropna(axis=1).columns.tolist() == list(MODELS[:left])
+    assert len(model.failures_) == model.bic_.isna().sum(axis=None).sum()
+    assert model.failures_.str.contains(reason).all()
+    with pytest.raises(ValueError, match=f"Every model is singular.*{reason}"):
+        ModelBased(2, models="VVV").fit(table)
+
+
+def test_one_column_chooses_between_equal_and_varying_spreads(rng):
+    X = np.append(rng.normal(0, 1, 200), rng.normal(30, 5, 200))[:, None]
+    model = ModelBased(range(1, 4), random_state=0).fit(X)
+    assert (model.model_, model.n_clusters_) == ("VII", 2)
+
+
+def test_too_few_steps_warn():
+    with pytest.warns(ConvergenceWarning, match="max_iter=2"):
+        ModelBased(3, models="VVV", max_iter=2, random_state=0).fit(r_table("iris"))
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [({"models": ["VVV", "XYZ"]}, "'XYZ'"), ({"init": [0, 1]}, "each of the 150 rows")],
+)
+def test_bad_parameters(params, message):
+    with pytest.raises(ValueError, match=message):
+        ModelBased(**params).fit(r_table("iris"))
