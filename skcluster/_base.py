@@ -1,6 +1,5 @@
 """What every clusterer shares: ``metric`` in all its forms, ``predict``, ``score``, ``summary``."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
@@ -16,10 +15,11 @@ from skcluster import _pseudo_f
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.memory import require_memory
 from skcluster.distance.base import Distance
+from skcluster.distance.neighbors import nearest_rows
 from skcluster.distance.precomputed import Precomputed, SymmetricSource
 from skcluster.distance.resolve import Metric, as_training_table, resolve_metric
-from skcluster.distance.source import ALL, Selection, Source, distinct_rows, nearest_columns
-from skcluster.distance.storage import fill_condensed, fill_symmetric
+from skcluster.distance.source import ALL, Selection, Source, distinct_rows
+from skcluster.distance.storage import fill_symmetric
 from skcluster.distance.table import Table, open_table, record_columns
 from skcluster.distance.undefined import WatchedSource
 
@@ -113,6 +113,7 @@ class PartitionClusterer(MetricClusterer):
     """A metric clusterer that leaves no noise, is scored by the pseudo-F and may store a matrix."""
 
     _farthest: float  # what a pair with nothing to compare counts as
+    _without_matrix = "Fit on a sample of the rows, and label the rest with predict."
 
     @abstractmethod
     def _check_parameters(self) -> int:
@@ -201,11 +202,10 @@ class PartitionClusterer(MetricClusterer):
         return SharedWork(self.metric_, source, cheapest, table.row_names, fit)
 
     def _require_matrix_room(self, table: Table, n_entries: int) -> None:
-        require_memory(
-            8 * n_entries,
-            f"Storing the dissimilarities of {table.shape[0]:,} rows for {type(self).__name__}",
-            "Fit on a sample of the rows, and label the rest with predict.",
+        purpose = (
+            f"Storing the dissimilarities of {table.shape[0]:,} rows for {type(self).__name__}"
         )
+        require_memory(8 * n_entries, purpose, self._without_matrix)
 
     def _square(self, table: Table, source: Source) -> Floats:
         """The symmetric matrix, which may be the user's own: never write to it."""
@@ -213,21 +213,20 @@ class PartitionClusterer(MetricClusterer):
             self._farthest = require_summable(source.stored.max())
             return source.stored
         self._require_matrix_room(table, source.shape[0] ** 2)
-        return self._store(table, source, fill_symmetric, np.empty(source.shape))
+        return self._store(table.row_names, source, fill_symmetric, np.empty(source.shape))
 
-    def _condensed(self, table: Table, source: Source) -> Floats:
-        """A condensed matrix to work in."""
-        return self._store(table, source, fill_condensed, np.empty(math.comb(source.shape[0], 2)))
-
-    def _store(self, table: Table, source: Source, fill: Callable, out: Floats) -> Floats:
+    def _store(self, row_names: pd.Index, source: Source, fill: Callable, out: Floats) -> Floats:
         watched = WatchedSource(source)
         fill(watched, out, self.n_jobs, self.verbose)
-        self._farthest = require_summable(watched.largest)
+        self._note_farthest(watched, row_names)
         if watched.met_undefined:
-            watched.warn_of_undefined(table.row_names, training=True)
-            self._farthest = self._farthest or 1.0
             np.fmin(out, self._farthest, out=out)  # fmin prefers any number to NaN
         return out
+
+    def _note_farthest(self, watched: WatchedSource, row_names: pd.Index) -> None:
+        """Call once every pair has passed through ``watched``."""
+        self._farthest = require_summable(watched.largest) or float(watched.met_undefined)
+        watched.warn_of_undefined(row_names, training=True)
 
     def _set_labels(self, labels: Integers, source: Source) -> None:
         """Finish a fit. A precomputed matrix is not kept, so the score takes what it needs now."""
@@ -241,7 +240,7 @@ class PartitionClusterer(MetricClusterer):
         return _pseudo_f.spreads(among_members, members, self.n_jobs)
 
     def _nearest(self, source: Source, among: Selection = ALL) -> Integers:
-        return nearest_columns(source.take(columns=among), self.n_jobs)[0]
+        return nearest_rows(source.take(columns=among), self.n_jobs)
 
 
 def require_summable(largest: float) -> float:

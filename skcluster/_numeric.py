@@ -27,7 +27,7 @@ class NumericClusterer(Clusterer):
             )
         tables.warn_of_row_counters(table, rows)
         require_distinct_rows(MinkowskiSource(rows, rows), n_distinct)
-        self._origin = _origin_for(rows)
+        self._origin = origin_for(rows)
         return self._shift(rows)
 
     def _read_new(self, X: TableLike) -> Floats:
@@ -47,7 +47,7 @@ class NumericClusterer(Clusterer):
         return rows - self._origin if self._origin.any() else rows
 
 
-def _origin_for(rows: Floats) -> Floats:
+def origin_for(rows: Floats) -> Floats:
     """Zero, except in columns so far from it, like timestamps, that sums would lose digits."""
     origin = np.zeros(rows.shape[1])
     if rows.dtype == np.float64:  # float32 rows have digits to spare in float64 sums

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
-from skcluster import DBSCAN, PAM, Agglomerative, GowerDistance, PairwiseDistance
+from skcluster import DBSCAN, PAM, Agglomerative, Divisive, GowerDistance, PairwiseDistance
 from skcluster.selection import NoSplit
 from tests.discovery import ANY_METRIC, make
 
@@ -181,8 +181,10 @@ def test_a_blank_new_row_is_named(estimator):
         make(estimator).fit(X).predict(new)
 
 
-@pytest.mark.parametrize("method", [PAM().fit, Agglomerative().fit, GowerDistance().fit_transform])
+@pytest.mark.parametrize(
+    "method", [Divisive().fit, Agglomerative(linkage="average").fit, GowerDistance().fit_transform]
+)
 def test_a_matrix_too_large_is_refused_before_any_work(method, monkeypatch):
     monkeypatch.setattr("skcluster.distance.base.Distance._fit_source", None)
     with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB"):
-        method(np.zeros((3_000_000, 1)))
+        method(np.arange(3e6)[:, None] % 1e5)

@@ -1,6 +1,5 @@
 """Sources for metrics on rows of numbers, dense or sparse."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -145,13 +144,14 @@ class MinkowskiSource(VectorSource):
         """Whether the rows are dense and complete, and :meth:`limit_for` is exact."""
         return self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_gaps
 
-    def limit_for(self, radius: float) -> float:
-        """The least total whose distance, as it is rounded, exceeds ``radius``."""
+    def limit_for(self, radius: Any) -> Any:
+        """For each radius, the least total whose distance, as it is rounded, exceeds it."""
         if not (self.rooted and self.power == 2):
-            return math.nextafter(radius, math.inf)
-        limit = math.nextafter(radius * radius, 0)
-        while math.sqrt(limit) <= radius:
-            limit = math.nextafter(limit, math.inf)
+            return np.nextafter(radius, np.inf, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            limit = np.nextafter(np.square(radius, dtype=np.float64), 0)
+            while (is_within := np.sqrt(limit) <= radius).any():
+                limit = np.nextafter(limit, np.where(is_within, np.inf, limit))
         return limit
 
 

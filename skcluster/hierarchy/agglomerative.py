@@ -1,21 +1,36 @@
 """Agglomerative hierarchical clustering."""
 
 import math
+from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from skcluster._runtime.arrays import TableLike
+from skcluster._base import require_summable
+from skcluster._numeric import origin_for
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_weights
-from skcluster._runtime.progress import progress_bar
-from skcluster.distance.resolve import Metric
+from skcluster._runtime.progress import Progress, progress_bar
+from skcluster.distance import MahalanobisDistance, PairwiseDistance
+from skcluster.distance.neighbors import suits_tree
+from skcluster.distance.repeats import first_rows, number_distinct_rows
+from skcluster.distance.resolve import Metric, resolve_metric
 from skcluster.distance.source import Source
+from skcluster.distance.storage import fill_condensed
 from skcluster.distance.table import Table
-from skcluster.hierarchy import classic
+from skcluster.distance.undefined import WatchedSource
+from skcluster.distance.vector_sources import MinkowskiSource
+from skcluster.hierarchy import boruvka, centers, prim, stored
 from skcluster.hierarchy.base import TreeClusterer
-from skcluster.hierarchy.linkages import LINKAGES
+from skcluster.hierarchy.linkages import LINKAGES, SINGLE
 from skcluster.hierarchy.tree import Merges
+
+_MOST_CLASSIC_ROWS = 5000
+_FEWEST_ROWS_PER_COLUMN = 32
+_ROWS_PER_GLANCE = 20_000
 
 
 class Agglomerative(TreeClusterer):
@@ -82,6 +97,11 @@ class Agglomerative(TreeClusterer):
     array([0, 0, 1, 1, 2])
     """
 
+    _without_matrix = (
+        "Fit on a sample of the rows, and label the rest with predict. Single linkage stores none "
+        "under algorithm='auto', nor do ward, centroid and median on Euclidean rows without gaps."
+    )
+
     def __init__(
         self,
         n_clusters: int | None = 2,
@@ -131,12 +151,95 @@ class Agglomerative(TreeClusterer):
         return super()._check_parameters()
 
     def _require_room(self, table: Table) -> None:
-        self._require_matrix_room(table, math.comb(table.shape[0], 2))
+        """Refuse now what must fail. The rest is known only once the rows are encoded."""
+        linkage, n_rows = LINKAGES[self.linkage], table.shape[0]
+        if not self._is_classic(n_rows):
+            distance = resolve_metric(self.metric, table)
+            has_points = isinstance(distance, PairwiseDistance | MahalanobisDistance)
+            if linkage.formula == SINGLE or (linkage.squared and has_points):
+                return
+            if self.metric != "precomputed" and not _surely_varied(table):
+                return
+        self._require_matrix_room(table, math.comb(n_rows, 2))
+
+    def _is_classic(self, n_rows: int) -> bool:
+        return self.algorithm == "classic" or n_rows <= _MOST_CLASSIC_ROWS
 
     def _prepare(self, table: Table, source: Source, members: ArrayLike | None = None) -> Merges:
-        """Choose the algorithm and run it."""
-        sizes = check_weights("members", members, table.shape[0], allow_zero=False)
+        n_rows = table.shape[0]
+        sizes = check_weights("members", members, n_rows, allow_zero=False)
+        with progress_bar(self.verbose, "Merges", n_rows - 1) as progress:
+            if self._is_classic(n_rows) or (members is not None and self.linkage != "single"):
+                return self._on_matrix(table, table.row_names, source, sizes, None, progress)
+
+            # Identical rows merge first, at height 0, and go on as one.
+            numbers = number_distinct_rows(source)
+            firsts, repeats = first_rows(numbers), np.bincount(numbers)
+            copies = np.delete(np.arange(n_rows), firsts)
+            progress.update(len(copies))
+            distinct = source.take(firsts, firsts) if len(copies) else source
+            merges = self._merge(table, table.row_names[firsts], distinct, repeats, progress)
+        return Merges(
+            np.vstack([np.column_stack([firsts[numbers[copies]], copies]), firsts[merges.rows]]),
+            np.append(np.zeros(len(copies)), merges.heights),
+        )
+
+    def _merge(
+        self, table: Table, names: pd.Index, source: Source, repeats: Integers, progress: Progress
+    ) -> Merges:
+        """Take the fastest exact route."""
+        linkage, sizes = LINKAGES[self.linkage], repeats.astype(np.float64)
+        if linkage.formula == SINGLE and suits_tree(source):
+            self._farthest = _diagonal(source)
+            return boruvka.span(source, self.n_jobs, progress)
+        if linkage.formula == SINGLE:
+            watched = WatchedSource(source, substitute=np.inf)
+            edges = prim.span(watched, self.n_jobs, progress)
+            self._note_farthest(watched, names)
+            return edges._replace(heights=np.minimum(edges.heights, self._farthest))
+        if linkage.squared and _suits_centers(source):
+            self._farthest = _diagonal(source)
+            points = source.right - origin_for(source.right)
+            return centers.agglomerate(points, sizes, linkage.formula, self.n_jobs, progress)
+        return self._on_matrix(table, names, source, sizes, repeats, progress)
+
+    def _on_matrix(
+        self,
+        table: Table,
+        names: pd.Index,
+        source: Source,
+        sizes: Floats,
+        repeats: Integers | None,
+        progress: Progress,
+    ) -> Merges:
+        n_pairs = math.comb(len(sizes), 2)
+        self._require_matrix_room(table, n_pairs)
+        matrix = self._store(names, source, fill_condensed, np.empty(n_pairs))
         linkage = LINKAGES[self.linkage]._replace(beta=float(self.beta))
-        matrix = self._condensed(table, source)
-        with progress_bar(self.verbose, "Merges", len(sizes) - 1) as progress:
-            return classic.agglomerate(matrix, sizes, linkage, self.n_jobs, progress)
+        as_r = self._is_classic(table.shape[0])
+        return stored.agglomerate(
+            matrix, sizes, linkage, self.n_jobs, progress, ties_as_r=as_r, repeats=repeats
+        )
+
+
+def _suits_centers(source: Source) -> TypeGuard[MinkowskiSource]:
+    """Dense Euclidean points, unless so wide that the matrix is faster and not much larger."""
+    if not isinstance(source, MinkowskiSource) or source.is_sparse or source.coordinates is None:
+        return False
+    n_rows, n_features = source.right.shape
+    return n_rows > _FEWEST_ROWS_PER_COLUMN * n_features
+
+
+def _diagonal(source: MinkowskiSource) -> float:
+    """The length across the rows' bounding box, which no dissimilarity exceeds."""
+    lowest, highest = source.right.min(axis=0)[None], source.right.max(axis=0)[None]
+    across = replace(source, left=lowest, right=highest)
+    return require_summable(across.block(slice(0, 1), slice(0, 1)).item())
+
+
+def _surely_varied(table: Table) -> bool:
+    """Whether a glance shows that merging identical rows would not shorten the table much."""
+    if table.is_sparse:
+        return False
+    n_glanced = min(table.shape[0], _ROWS_PER_GLANCE)
+    return any(column.iloc[:n_glanced].nunique() == n_glanced for column in table.columns)

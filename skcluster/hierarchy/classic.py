@@ -1,8 +1,12 @@
-"""The classic agglomeration on a condensed matrix, with the tie rule of R's ``hclust``.
+"""The classic agglomeration on a stored matrix, one merge at a time.
 
 A cluster is named by its smallest row. Invariant: each cluster knows a *partner*, a nearest
 among the clusters with higher names. The pair to merge is the first cluster whose partner is
 closest. Murtagh (1985), "Multidimensional clustering algorithms".
+
+R's ``hclust`` looks for a new partner as soon as the old one merges, and its ties depend on that.
+It is safer to look only when the old gap, a lower bound, has become the least: many clusters with
+one partner then do not make the time cubic.
 """
 
 from typing import NamedTuple
@@ -10,19 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import first_at_least, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster.distance.storage import row_offset
 from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
 from skcluster.hierarchy.tree import Merges
+from skcluster.hierarchy.triangle import Triangle, place_of
 
 _STEPS_PER_CALL = 128  # between calls, Python sees Ctrl-C
-_NOBODY, _MERGED = -1, -2  # as partners; the second stands for the cluster being made
+_NOBODY, _MERGED, _UNKNOWN = -1, -2, -3  # as partners; the second is the cluster being made
+_AHEAD = 16  # rows between asking memory for an entry and using it
 
 
 class _Clusters(NamedTuple):
-    matrix: Floats
+    matrix: Triangle
     sizes: Floats
     alive: Integers  # the names of the remaining clusters, ascending, in a shrinking prefix
     partners: Integers
@@ -30,22 +36,24 @@ class _Clusters(NamedTuple):
 
 
 def agglomerate(
-    matrix: Floats, sizes: Floats, linkage: Linkage, n_jobs: int | None, progress: Progress
+    matrix: Triangle,
+    sizes: Floats,
+    linkage: Linkage,
+    n_jobs: int | None,
+    progress: Progress,
+    *,
+    ties_as_r: bool,
 ) -> Merges:
-    """Merge until one cluster is left. The condensed ``matrix`` and ``sizes`` are used up."""
+    """Merge until one cluster is left. ``matrix`` and ``sizes`` are used up."""
     n = len(sizes)
-    if linkage.squared:
-        np.square(matrix, out=matrix)
     clusters = _Clusters(matrix, sizes, np.arange(n), np.empty(n, np.intp), np.empty(n))
     merges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1))
     parallel_map(
         lambda rows: _choose_first_partners(clusters, rows.start, rows.stop), chunks(n, 512), n_jobs
     )
     for steps in chunks(n - 1, _STEPS_PER_CALL):
-        _merge(clusters, linkage, steps.start, steps.stop, merges)
+        _merge(clusters, linkage, ties_as_r, steps.start, steps.stop, merges)
         progress.update(steps.stop - steps.start)
-    if linkage.squared:
-        np.sqrt(merges.heights, out=merges.heights)
     return merges
 
 
@@ -57,50 +65,68 @@ def _choose_first_partners(clusters: _Clusters, start: int, stop: int) -> None:
 
 @inlined
 def _choose_partner(clusters: _Clusters, position: int, n_alive: int) -> None:
-    matrix, alive = clusters.matrix, clusters.alive
-    name = alive[position]
-    offset = row_offset(name, len(alive))
-    partner, gap = _NOBODY, np.inf
-    for later in range(position + 1, n_alive):
-        if matrix[offset + alive[later]] < gap:
-            partner, gap = alive[later], matrix[offset + alive[later]]
+    name, partner, gap = clusters.alive[position], _NOBODY, np.inf
+    offset = clusters.matrix.offsets[name]
+    for later in clusters.alive[position + 1 : n_alive]:
+        distance = clusters.matrix.entries[np.uintp(offset + later)]
+        if distance < gap:
+            partner, gap = later, distance
     clusters.partners[name], clusters.gaps[name] = partner, gap
 
 
-@kernel
-def _merge(clusters: _Clusters, linkage: Linkage, start: int, stop: int, merges: Merges) -> None:
-    matrix, sizes, alive, partners, gaps = clusters
-    n = len(sizes)
-    for step in range(start, stop):
-        n_alive = n - step
-        i = alive[0]
+@inlined
+def _closest(clusters: _Clusters, n_alive: int) -> int:
+    """The first cluster whose partner is closest."""
+    alive, gaps = clusters.alive, clusters.gaps
+    while True:
+        first, least = 0, gaps[alive[0]]
         for position in range(1, n_alive):
-            if gaps[alive[position]] < gaps[i]:
-                i = alive[position]
+            if gaps[np.uintp(alive[position])] < least:
+                first, least = position, gaps[alive[position]]
+        if clusters.partners[alive[first]] == _UNKNOWN:
+            _choose_partner(clusters, first, n_alive)
+        if not gaps[alive[first]] > least:
+            return alive[first]
+
+
+@kernel
+def _merge(
+    clusters: _Clusters, linkage: Linkage, ties_as_r: bool, start: int, stop: int, merges: Merges
+) -> None:
+    matrix, sizes, alive, partners, gaps = clusters
+    entries = matrix.entries
+    for step in range(start, stop):
+        n_alive = len(sizes) - step
+        i = _closest(clusters, n_alive)
         j, d_ij = partners[i], gaps[i]
         merges.rows[step, 0], merges.rows[step, 1], merges.heights[step] = i, j, d_ij
         if j == _NOBODY:  # overflow; the caller finds the infinite height
             continue
 
         n_alive -= 1
-        for position in range(n_alive):
-            alive[position] = alive[position + (alive[position] >= j)]
+        for position in range(first_at_least(alive, 0, n_alive, j), n_alive):
+            alive[position] = alive[position + 1]
 
+        n_i, n_j = sizes[i], sizes[j]
         for position in range(n_alive):
-            k = alive[position]
+            k, soon = alive[position], alive[min(position + _AHEAD, n_alive - 1)]
+            prefetch(entries, place_of(matrix, i, soon))
+            prefetch(entries, place_of(matrix, j, soon))
             if k != i:
-                ik = row_offset(min(i, k), n) + max(i, k)
-                jk = row_offset(min(j, k), n) + max(j, k)
-                matrix[ik] = merged_dissimilarity(
-                    linkage, matrix[ik], matrix[jk], d_ij, sizes[i], sizes[j], sizes[k]
+                ik, jk = place_of(matrix, i, k), place_of(matrix, j, k)
+                d_k = merged_dissimilarity(
+                    linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k]
                 )
-                if k < i and matrix[ik] < gaps[k]:  # strictly closer, so no need to look again
-                    partners[k], gaps[k] = _MERGED, matrix[ik]
-        sizes[i] += sizes[j]
+                entries[ik] = d_k
+                if k < i and d_k < gaps[k]:  # strictly closer, so no need to look again
+                    partners[k], gaps[k] = _MERGED, d_k
+        sizes[i] += n_j
 
-        for position in range(n_alive):
+        for position in range(first_at_least(alive, 0, n_alive, j)):
             k = alive[position]
             if partners[k] == _MERGED:
                 partners[k] = i
             elif partners[k] == i or partners[k] == j:
-                _choose_partner(clusters, position, n_alive)
+                partners[k] = _UNKNOWN
+                if ties_as_r or k == i:
+                    _choose_partner(clusters, position, n_alive)

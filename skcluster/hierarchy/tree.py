@@ -15,6 +15,12 @@ class Merges(NamedTuple):
     heights: Floats
 
 
+def by_height(merges: Merges) -> Merges:
+    """Sort merges that were found in another order; on ties, as they were found."""
+    order = np.argsort(merges.heights, kind="stable")
+    return Merges(merges.rows[order], merges.heights[order])
+
+
 def linkage_matrix(merges: Merges) -> Floats:
     """Number the cluster made at step s as n + s, and count its rows."""
     tree = np.empty((len(merges.heights), 4))

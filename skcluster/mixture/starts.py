@@ -8,7 +8,7 @@ from skcluster._runtime.progress import SILENT
 from skcluster.distance.source import distinct_rows, nearest_columns
 from skcluster.distance.storage import fill_condensed
 from skcluster.distance.vector_sources import MinkowskiSource
-from skcluster.hierarchy import classic, tree
+from skcluster.hierarchy import stored, tree
 from skcluster.hierarchy.linkages import LINKAGES
 from skcluster.partition.centers import sums_of_squares
 from skcluster.partition.hartigan_wong import hartigan_wong
@@ -34,7 +34,7 @@ def first_partitions(
     points = _half_whitened(rows)
     among = MinkowskiSource(points[sample], points[sample])
     matrix = fill_condensed(among, np.empty(len(sample) * (len(sample) - 1) // 2), n_jobs)
-    merges = classic.agglomerate(matrix, np.ones(len(sample)), LINKAGES["ward"], n_jobs, SILENT)
+    merges = stored.agglomerate(matrix, np.ones(len(sample)), LINKAGES["ward"], n_jobs, SILENT)
     nearest = nearest_columns(MinkowskiSource(points, points[sample]), n_jobs)[0]
     nearest[sample] = np.arange(len(sample))
 

@@ -11,7 +11,7 @@ from skcluster._numeric import NumericClusterer
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.progress import progress_bar
-from skcluster.distance.source import nearest_columns
+from skcluster.distance.neighbors import nearest_rows
 from skcluster.distance.vector_sources import MinkowskiSource
 from skcluster.partition.centers import sums_of_squares
 from skcluster.partition.segmentation import best_cuts
@@ -158,7 +158,9 @@ class OrderedPartition(NumericClusterer):
         return _pseudo_f.pseudo_f(*sums, len(self.labels_), len(self._means))
 
     def _label(self, rows: Floats) -> Integers:
-        return self.labels_[nearest_columns(MinkowskiSource(rows, self._rows), self.n_jobs)[0]]
+        return self.labels_[
+            nearest_rows(MinkowskiSource(rows.astype(np.float64), self._rows), self.n_jobs)
+        ]
 
     def _cluster_figures(self) -> dict[str, Any]:
         return {

@@ -120,7 +120,9 @@ def test_shared_work_gives_the_same_fit(estimator, most_rows_kept, customers, mo
 
 def test_the_matrix_and_the_tree_are_built_once(monkeypatch):
     calls, trees, agglomerate = [], [], classic.agglomerate
-    monkeypatch.setattr(classic, "agglomerate", lambda *a: trees.append(1) or agglomerate(*a))
+    monkeypatch.setattr(
+        classic, "agglomerate", lambda *a, **k: trees.append(1) or agglomerate(*a, **k)
+    )
 
     def metric(a, b):
         calls.append(1)

@@ -53,11 +53,18 @@ class TreeNeighbors(Neighbors):
 
     def lowest_label(self, radius: float, labels: Integers, queries: Flags) -> Integers:
         index, limit = self._index(labels), self.source.limit_for(radius)
+        return self._lowest(index, np.broadcast_to(limit, len(queries)), queries)[queries]
 
+    def nearest(self) -> Integers:
+        """For each query, the first of the nearest rows."""
+        radii, index = self.reach(np.ones(self.shape[1]), 1), self._index(np.arange(self.shape[1]))
+        return self._lowest(index, self.source.limit_for(radii), np.ones(len(radii), bool))
+
+    def _lowest(self, index: _Index, limits: Floats, queries: Flags) -> Integers:
         def search(rows: Integers, queries: Floats, stack: Integers, out: Integers) -> None:
-            _lowest_label(index, queries, limit, stack, out)
+            _lowest_label(index, queries, limits[rows], stack, out)
 
-        return self._map(search, queries, np.empty(self.shape[0], np.intp))[queries]
+        return self._map(search, queries, np.empty(self.shape[0], np.intp))
 
     def _reach(
         self,
@@ -173,10 +180,10 @@ def _reaches(
 
 @kernel
 def _lowest_label(
-    index: _Index, queries: Floats, limit: float, stack: Integers, out: Integers
+    index: _Index, queries: Floats, limits: Floats, stack: Integers, out: Integers
 ) -> None:
     for i in range(len(queries)):
-        query, lowest, stack[0], top = queries[i], ANY_LABEL, 0, 1
+        query, limit, lowest, stack[0], top = queries[i], limits[i], ANY_LABEL, 0, 1
         while True:
             leaf, top = _next_leaf(index, query, limit, (0, lowest - 1, NO_LABEL), stack, top)
             if leaf < 0:

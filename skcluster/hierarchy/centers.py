@@ -1,0 +1,208 @@
+"""Ward's, the centroid and the median linkage on points, in linear memory.
+
+Each cluster is a centre in a kd-tree, and remembers the partner that its last search found. Of any
+two clusters, the one that searched later has seen the other. So the least cost is a lower bound,
+and it is the next merge unless that partner has changed. Müllner (2011), "Modern hierarchical,
+agglomerative clustering algorithms".
+
+Under Ward's linkage a merge never brings a cluster closer. All reciprocal nearest neighbours can
+then merge at once, which gives the threads rounds of searches. Murtagh (1983), "A survey of recent
+advances in hierarchical clustering algorithms".
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import bit
+from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.progress import Progress
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.distance.neighbors import kdtree, packets
+from skcluster.distance.neighbors.kdtree import LEAF
+from skcluster.distance.neighbors.packets import NOBODY, Field, Work
+from skcluster.distance.vector_kernels import SquaredDifference
+from skcluster.hierarchy.linkages import MEDIAN, WARD
+from skcluster.hierarchy.tree import Merges, by_height
+
+_MOST_SEARCHES_PER_MERGE = 16  # beyond, many clusters share a partner, and rounds waste searches
+_SLOTS_PER_SEARCH = 16  # looking through so many costs a round as much as one search
+
+
+class _Clusters(NamedTuple):
+    """Indexed by slot."""
+
+    field: Field
+    formula: int
+    rows: Integers  # any one of each cluster's
+    sizes: Floats  # 0 in an empty slot
+    levels: Floats  # the cost at which each was made
+    partner_sizes: Floats  # at the search; another size means another cluster
+
+
+def agglomerate(
+    points: Floats, sizes: Floats, formula: int, n_jobs: int | None, progress: Progress
+) -> Merges:
+    """Merge until one cluster is left. Each point stands for ``sizes`` identical rows."""
+    n = len(points)
+    merges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1))
+    clusters = _index(points, formula, np.arange(n), sizes, np.zeros(n), n_jobs)
+    _search_stale(clusters, n_jobs)
+    step, in_rounds = 0, formula == WARD
+    while step < n - 1:
+        if in_rounds:
+            n_merged = _merge_reciprocal(clusters, merges, step, packets.make_work(clusters.field))
+            n_searches = int(_is_stale(clusters).sum()) + (n - step) // _SLOTS_PER_SEARCH
+            in_rounds = n_searches < _MOST_SEARCHES_PER_MERGE * n_merged
+        else:
+            n_merged = (n - step) // 4 or 1
+            _merge_in_order(clusters, merges, range(step, step + n_merged))
+        step += n_merged
+        progress.update(n_merged)
+        if 4 * (n - step) <= 3 * len(clusters.field.tree.rows):
+            clusters = _reindex(clusters, n_jobs)
+        if in_rounds:
+            _search_stale(clusters, n_jobs)
+    np.sqrt(merges.heights, out=merges.heights)
+    return by_height(merges) if formula == WARD else merges
+
+
+def _index(
+    points: Floats, formula: int, rows: Integers, sizes: Floats, levels: Floats, n_jobs: int | None
+) -> _Clusters:
+    eases = 0.5 / sizes if formula == WARD else np.full(len(sizes), 0.5)
+    field = packets.make_field(SquaredDifference(), points, eases, n_jobs)
+    rows, sizes, levels = (kdtree.by_slot(field.tree, each, 0) for each in (rows, sizes, levels))
+    field.costs[len(points) :] = np.inf
+    return _Clusters(field, formula, rows, sizes, levels, np.full(len(sizes), -1.0))
+
+
+def _reindex(old: _Clusters, n_jobs: int | None) -> _Clusters:
+    """Build a tree with tight boxes and no empty slots, and carry the searches over."""
+    kept = np.flatnonzero(old.sizes)
+    points = old.field.tree.points[kept // LEAF, :, kept % LEAF]
+    new = _index(points, old.formula, old.rows[kept], old.sizes[kept], old.levels[kept], n_jobs)
+    kept, slots = kept[new.field.tree.rows], slice(len(kept))
+    new_slots = np.full(len(old.sizes), NOBODY)
+    new_slots[kept] = np.arange(len(kept))
+    new.field.costs[slots] = old.field.costs[kept]
+    new.field.partners[slots] = new_slots[old.field.partners[kept]]
+    new.partner_sizes[slots] = np.where(_is_stale(old), -1, old.partner_sizes)[kept]
+    return new
+
+
+def _is_stale(clusters: _Clusters) -> np.ndarray:
+    sizes = clusters.sizes
+    return (sizes[clusters.field.partners] != clusters.partner_sizes) & (sizes > 0)
+
+
+def _search_stale(clusters: _Clusters, n_jobs: int | None) -> None:
+    slots = np.flatnonzero(_is_stale(clusters))
+
+    def search(part: slice) -> None:
+        _search(clusters, slots[part], packets.make_work(clusters.field))
+
+    parallel_map(search, chunks(len(slots), packets.searches_per_task(clusters.field)), n_jobs)
+
+
+def _merge_in_order(clusters: _Clusters, merges: Merges, steps: range) -> None:
+    work, winners = packets.make_work(clusters.field), np.empty(2 * len(clusters.sizes), np.intp)
+    _hold_tournament(clusters.field.costs, winners)
+    for part in chunks(steps.stop, packets.searches_per_task(clusters.field), steps.start):
+        _merge_cheapest(clusters, winners, merges, part.start, part.stop, work)
+
+
+@kernel
+def _search(clusters: _Clusters, slots: Integers, work: Work) -> None:
+    start = 0
+    while start < len(slots):
+        leaf, mask, stop = packets.next_packet(slots, start)
+        for slot in slots[start:stop]:
+            clusters.field.costs[slot] = np.inf
+        packets.search(clusters.field, leaf, mask, work)
+        for slot in slots[start:stop]:
+            clusters.partner_sizes[slot] = clusters.sizes[clusters.field.partners[slot]]
+        start = stop
+
+
+@inlined
+def _is_current(clusters: _Clusters, slot: int) -> bool:
+    return clusters.sizes[clusters.field.partners[slot]] == clusters.partner_sizes[slot]
+
+
+@kernel
+def _merge(clusters: _Clusters, a: int, merges: Merges, step: int, work: Work) -> tuple[int, int]:
+    """Merge a cluster with its partner. Return the slot of the result, and the one left empty."""
+    field, sizes, levels = clusters.field, clusters.sizes, clusters.levels
+    b, cost = field.partners[a], field.costs[a]
+    a, b = (a, b) if sizes[a] >= sizes[b] else (b, a)
+    if clusters.formula == WARD:  # so that rounding cannot sort a merge before its parts
+        cost = levels[a] = max(cost, max(levels[a], levels[b]))
+        field.eases[a] = 0.5 / (sizes[a] + sizes[b])
+    merges.rows[step, 0], merges.rows[step, 1] = clusters.rows[a], clusters.rows[b]
+    merges.heights[step] = cost
+
+    share = 0.5 if clusters.formula == MEDIAN else sizes[b] / (sizes[a] + sizes[b])
+    points, center = field.tree.points, work.queries[0]
+    for c in range(len(center)):
+        here, there = points[a // LEAF, c, a % LEAF], points[b // LEAF, c, b % LEAF]
+        center[c], points[b // LEAF, c, b % LEAF] = here + share * (there - here), np.inf
+    packets.move(field.tree, a, center)
+    sizes[a], sizes[b], field.costs[b] = sizes[a] + sizes[b], 0.0, np.inf
+    clusters.partner_sizes[a] = clusters.partner_sizes[b] = -1.0
+    return a, b
+
+
+@kernel
+def _merge_reciprocal(clusters: _Clusters, merges: Merges, first_step: int, work: Work) -> int:
+    """Comparing costs, not partners, finds many pairs among ties too."""
+    costs, step = clusters.field.costs, first_step
+    for slot in range(len(costs)):
+        if _is_current(clusters, slot) and costs[slot] <= costs[clusters.field.partners[slot]]:
+            _merge(clusters, slot, merges, step, work)
+            step += 1
+    return step - first_step
+
+
+@kernel
+def _merge_cheapest(
+    clusters: _Clusters, winners: Integers, merges: Merges, start: int, stop: int, work: Work
+) -> None:
+    costs = clusters.field.costs
+    for step in range(start, stop):
+        slot = winners[1]
+        while not _is_current(clusters, slot):
+            bound = costs[slot]
+            _search_again(clusters, slot, winners, work)
+            slot = slot if costs[slot] <= bound else winners[1]
+        made, emptied = _merge(clusters, slot, merges, step, work)
+        _replay(costs, winners, emptied)
+        _search_again(clusters, made, winners, work)
+
+
+@inlined
+def _search_again(clusters: _Clusters, slot: int, winners: Integers, work: Work) -> None:
+    field = clusters.field
+    field.costs[slot] = np.inf
+    packets.search(field, slot // LEAF, bit(slot % LEAF), work)
+    clusters.partner_sizes[slot] = clusters.sizes[field.partners[slot]]
+    _replay(field.costs, winners, slot)
+
+
+@kernel
+def _hold_tournament(costs: Floats, winners: Integers) -> None:
+    """Match m is between the winners of 2m and 2m + 1, so the cheapest slot wins match 1."""
+    for slot in range(len(costs)):
+        winners[len(costs) + slot] = slot
+    for match in range(len(costs) - 1, 0, -1):
+        a, b = winners[2 * match], winners[2 * match + 1]
+        winners[match] = a if costs[a] <= costs[b] else b
+
+
+@inlined
+def _replay(costs: Floats, winners: Integers, slot: int) -> None:
+    match = (len(costs) + slot) // 2
+    while match:
+        a, b = winners[2 * match], winners[2 * match + 1]
+        winners[match], match = a if costs[a] <= costs[b] else b, match // 2

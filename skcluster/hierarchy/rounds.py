@@ -1,0 +1,171 @@
+"""Merge all reciprocal nearest neighbours in a stored matrix at once, in threaded rounds.
+
+That gives the classic tree if a merge never brings a cluster closer and the order of merges does
+not matter. Müllner (2011), "Modern hierarchical, agglomerative clustering algorithms".
+
+A pair lives on in the row of its higher member. In a round, a thread writes only to its own rows,
+and reads only those and the rows of lower members, which nobody writes to. Rows shrink in place.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit
+from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import bits_below, load, store
+from skcluster._runtime.progress import Progress
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.hierarchy import classic
+from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
+from skcluster.hierarchy.tree import Merges, by_height
+from skcluster.hierarchy.triangle import Triangle, between
+
+_LANES = 16
+_MOST_TASKS = 64  # each keeps its own minima of the columns
+_FEWEST_ROWS_PER_TASK = 128
+_MOST_CLUSTERS_PER_PAIR = 40  # beyond, a pass over the matrix costs more than merging one by one
+_UNPAIRED = -1
+
+
+class _Round(NamedTuple):
+    lower: Integers  # for each pair, by rising higher member ...
+    higher: Integers
+    gaps: Floats
+    pair_of: Integers  # for each cluster, the pair whose higher member it is
+    kept: Integers  # the clusters that live on
+
+
+def agglomerate(
+    matrix: Triangle, sizes: Floats, linkage: Linkage, n_jobs: int | None, progress: Progress
+) -> Merges:
+    """Merge until one cluster is left. ``matrix`` and ``sizes`` are used up."""
+    rows, levels = np.arange(len(sizes)), np.zeros(len(sizes))
+    joined, heights = [], []
+    plan = _plan(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), len(sizes))
+    while True:
+        partners, gaps, least = _sweep(matrix, sizes, linkage, plan, n_jobs)
+        sizes[plan.higher] += sizes[plan.lower]
+        # A row keeps its start, but its columns now count from another place.
+        offsets = matrix.offsets[plan.kept] + plan.kept - np.arange(len(plan.kept))
+        matrix = Triangle(matrix.entries, offsets)
+        rows, sizes, levels = rows[plan.kept], sizes[plan.kept], levels[plan.kept]
+
+        is_lower = np.zeros(len(rows), bool)
+        _match(partners, gaps, least, is_lower)
+        lower = np.flatnonzero(is_lower)
+        if len(lower) * _MOST_CLUSTERS_PER_PAIR < len(rows):
+            break
+        plan = _plan(lower, partners[lower], gaps[lower], len(rows))
+        # Rounding must not sort a merge before its parts.
+        levels[plan.higher] = np.max([plan.gaps, levels[plan.lower], levels[plan.higher]], axis=0)
+        joined.append(rows[np.column_stack([plan.lower, plan.higher])])
+        heights.append(levels[plan.higher])
+        progress.update(len(lower))
+
+    rest = classic.agglomerate(matrix, sizes, linkage, n_jobs, progress, ties_as_r=False)
+    joined.append(rows[rest.rows])
+    heights.append(np.maximum.accumulate(np.maximum(rest.heights, levels[rest.rows].max(axis=1))))
+    return by_height(Merges(np.concatenate(joined), np.concatenate(heights)))
+
+
+def _plan(lower: Integers, higher: Integers, gaps: Floats, n: int) -> _Round:
+    order, pair_of = np.argsort(higher), np.full(n, _UNPAIRED)
+    pair_of[higher[order]] = np.arange(len(order))
+    return _Round(lower[order], higher[order], gaps[order], pair_of, np.delete(np.arange(n), lower))
+
+
+def _sweep(
+    matrix: Triangle, sizes: Floats, linkage: Linkage, plan: _Round, n_jobs: int | None
+) -> tuple[Integers, Floats, Floats]:
+    """Merge. Return each cluster's nearest higher one, the gap to it, and the least gap to any."""
+    n = len(plan.kept)
+    partners, gaps = np.empty(n, np.intp), np.empty(n)
+
+    def sweep(part: slice) -> Floats:
+        least = np.full(n, np.inf)
+        _merge_and_scan(
+            matrix, sizes, linkage, plan, part.start, part.stop, (partners, gaps, least)
+        )
+        return least
+
+    parts = chunks(n, max(n // _MOST_TASKS, _FEWEST_ROWS_PER_TASK))
+    by_column = np.min(parallel_map(sweep, parts, n_jobs), axis=0)
+    return partners, gaps, np.minimum(gaps, by_column)
+
+
+@kernel
+def _match(partners: Integers, gaps: Floats, least: Floats, is_lower: np.ndarray) -> None:
+    """Pair clusters whose gap is the least of both. Comparing gaps finds many pairs among ties."""
+    for i in range(len(gaps)):
+        j = partners[i]
+        if gaps[i] < np.inf and gaps[i] == least[i] == least[j]:
+            is_lower[i], least[i], least[j] = True, -np.inf, -np.inf
+
+
+@kernel
+def _merge_and_scan(
+    matrix: Triangle,
+    sizes: Floats,
+    linkage: Linkage,
+    plan: _Round,
+    start: int,
+    stop: int,
+    out: tuple[Integers, Floats, Floats],
+) -> None:
+    partners, gaps, least = out
+    for place in range(start, stop):
+        k, later = plan.kept[place], plan.kept[place + 1 :]
+        row = matrix.entries[matrix.offsets[k] + k + 1 :]
+        if len(plan.lower):
+            _merge_into_row(matrix, sizes, linkage, plan, k)
+            for c in range(len(later)):
+                row[c] = row[np.uintp(later[c] - k - 1)]
+        gaps[place], nearest = _scan(row, least[place + 1 :])
+        partners[place] = place + 1 + nearest
+
+
+@inlined
+def _merge_into_row(
+    matrix: Triangle, sizes: Floats, linkage: Linkage, plan: _Round, k: int
+) -> None:
+    entries, offset = matrix.entries, matrix.offsets[k]
+    mate, gap, size = k, 0.0, sizes[k]
+    if plan.pair_of[k] != _UNPAIRED:
+        mate, gap = plan.lower[plan.pair_of[k]], plan.gaps[plan.pair_of[k]]
+        own, other = entries[offset + k + 1 :], entries[matrix.offsets[mate] + k + 1 :]
+        n_mate, n_own, n_later, size = sizes[mate], size, sizes[k + 1 :], size + sizes[mate]
+        for c in range(len(n_later)):
+            own[c] = merged_dissimilarity(linkage, other[c], own[c], gap, n_mate, n_own, n_later[c])
+
+    for pair in range(first_at_least(plan.higher, 0, len(plan.higher), k + 1), len(plan.higher)):
+        i, j = plan.lower[pair], plan.higher[pair]
+        to_i = between(matrix, i, k)
+        if mate != k and i < k:  # that entry was not in this row, so it is still the old one
+            from_mate = between(matrix, i, mate)
+            to_i = merged_dissimilarity(
+                linkage, from_mate, to_i, gap, sizes[mate], sizes[k], sizes[i]
+            )
+        entries[offset + j] = merged_dissimilarity(
+            linkage, to_i, entries[offset + j], plan.gaps[pair], sizes[i], sizes[j], size
+        )
+
+
+@inlined
+def _scan(row: Floats, least: Floats) -> tuple[float, int]:
+    """Lower ``least`` to the row's entries. Return the smallest of them, and its place."""
+    gap, nearest, whole = np.inf, -1, len(least) - len(least) % _LANES
+    for first in range(0, whole, _LANES):
+        values = load(row, first, _LANES)
+        store(least, first, min(load(least, first, _LANES), values))
+        closer = bits_below(values, gap)
+        while closer:
+            lane, closer = pop_lowest_bit(closer)
+            if row[first + lane] < gap:
+                gap, nearest = row[first + lane], first + lane
+    for c in range(whole, len(least)):
+        least[c] = min(least[c], row[c])
+        if row[c] < gap:
+            gap, nearest = row[c], c
+    return gap, nearest
