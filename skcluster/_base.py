@@ -12,6 +12,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster import _pseudo_f
+from skcluster._dask import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.memory import require_memory
 from skcluster.distance.base import Distance
@@ -37,6 +38,10 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     @abstractmethod
     def _cluster_figures(self) -> dict[str, Any]:
         """The method's own columns of :meth:`summary`."""
+
+    def _for_workers(self) -> Self:
+        """A copy that can predict, for Dask's workers, which bring their own parallelism."""
+        return copy(self).set_params(n_jobs=1, verbose=0)
 
     def summary(self) -> pd.DataFrame:
         """Describe the clusters of the training rows.
@@ -65,6 +70,7 @@ class MetricClusterer(Clusterer):
             return tags  # fit reports the bad metric
         return tags
 
+    @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Label each row on its own, by the rule in the class's description.
 
@@ -164,16 +170,20 @@ class PartitionClusterer(MetricClusterer):
         labels = self._predict(table, source)
         if source.coordinates is not None:
             points, training_points = source.coordinates
-            means = _pseudo_f.cluster_means(training_points, self.labels_)
+            means = _pseudo_f.cluster_means(training_points, self._kept_labels())
             sums = _pseudo_f.sums_about_means(points, labels, *means)
         else:
-            members = _pseudo_f.choose_members(self.labels_)
+            members = _pseudo_f.choose_members(self._kept_labels())
             to_members = WatchedSource(source.take(columns=members.rows), self._farthest)
             spreads = self._spreads
             if spreads is None:
                 spreads = self._measure_spreads(self.metric_._training_source())
             sums = _pseudo_f.sums_about_members(to_members, labels, members, spreads, self.n_jobs)
         return _pseudo_f.pseudo_f(*sums, len(self.labels_), len(np.unique(self.labels_)))
+
+    def _kept_labels(self) -> Integers:
+        """The labels of the rows that ``metric_`` keeps."""
+        return self.labels_
 
     def _fit(self, X: TableLike, **fit_params: Any) -> Self:
         n_clusters = self._check_parameters()
@@ -235,7 +245,7 @@ class PartitionClusterer(MetricClusterer):
         self._spreads = self._measure_spreads(source) if is_precomputed else None
 
     def _measure_spreads(self, training: Source) -> Floats:
-        members = _pseudo_f.choose_members(self.labels_)
+        members = _pseudo_f.choose_members(self._kept_labels())
         among_members = WatchedSource(training.take(members.rows, members.rows), self._farthest)
         return _pseudo_f.spreads(among_members, members, self.n_jobs)
 

@@ -31,7 +31,7 @@ class NumericClusterer(Clusterer):
         return self._shift(rows)
 
     def _read_new(self, X: TableLike) -> Floats:
-        check_is_fitted(self, "labels_")
+        check_is_fitted(self, "_origin")
         return self._shift(self._read(tables.open_table(self, X, reset=False)))
 
     def _read(self, table: tables.Table) -> Floats:

@@ -24,9 +24,14 @@ def available_bytes() -> int:
     return max(available, 0)
 
 
+def fits(n_bytes: int, share: float = 1.0) -> bool:
+    """Whether that much is within a ``share`` of what the process can still take."""
+    return n_bytes < _TOO_SMALL_TO_ASK or n_bytes <= share * available_bytes()
+
+
 def require_memory(n_bytes: int, purpose: str, remedy: str) -> None:
     """Raise a MemoryError with the size needed and the ways out, unless it fits."""
-    if n_bytes >= _TOO_SMALL_TO_ASK and n_bytes > available_bytes():
+    if not fits(n_bytes):
         raise MemoryError(
             f"{purpose} needs {n_bytes / 1e9:,.1f} GB, more than this process can get. {remedy}"
         )

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._runtime.arrays import Floats, Rows, TableLike
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.memory import allocate
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_full, fill_symmetric
@@ -53,6 +54,10 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator,
         """The source among a table's own rows, by what was learnt at fit."""
         source: Any = self._source(table)
         return replace(source, right=source.left)
+
+    def _telling_rows(self, table: Table) -> Integers:
+        """The few rows of a table that a sample must not miss, if it is to be fitted on."""
+        return np.empty(0, np.intp)
 
     def _points(self, source: Any) -> Floats | str:
         """The coordinates of a source's rows, for sums of squares, or why there are none."""

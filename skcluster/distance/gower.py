@@ -10,13 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from skcluster._runtime.arrays import Floats, Rows
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
 from skcluster.distance.base import Distance
 from skcluster.distance.gower_columns import learn_ruler, pair_totals, positions
 from skcluster.distance.gower_kernel import Terms, gower_block
 from skcluster.distance.source import RowSource, Source
 from skcluster.distance.table import (
+    CATEGORIES,
     QUANTITIES,
     UNSEEN,
     Table,
@@ -26,6 +27,7 @@ from skcluster.distance.table import (
     require_no_overflow,
     warn_of_row_counters,
 )
+from skcluster.distance.table.kinds import to_floats
 
 _COLUMN_TYPES = ("numeric", "nominal", "ordinal", "asymmetric", "logratio")
 _METHODS = {"numeric": "linear", "logratio": "linear", "nominal": "codes", "asymmetric": "presence"}
@@ -172,6 +174,19 @@ class GowerDistance(Distance):
             mean_term=self._mean_term,
         )
         return GowerSource(rows, self._rows, terms)
+
+    def _telling_rows(self, table: Table) -> Integers:
+        """Those with a numeric column's least or greatest value, or another's first of a level."""
+        rows, declared = [], _by_position("column_types", self.column_types, table.column_names)
+        for j in np.flatnonzero(self._given_weights(table.column_names)).tolist():
+            column, kind = table.columns[j], table.kinds[j]
+            if _METHODS.get(declared.get(j) or _default_type(kind)) != "linear":
+                rows += np.flatnonzero(~column.duplicated()).tolist()
+                continue
+            values = to_floats(column, "numeral" if kind in CATEGORIES else kind)
+            if not np.isnan(values).all():
+                rows += [int(np.nanargmin(values)), int(np.nanargmax(values))]
+        return np.unique(rows)
 
     def _method(self, position: int, column_type: str) -> str:
         if column_type != "ordinal":

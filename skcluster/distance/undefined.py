@@ -45,7 +45,7 @@ class WatchedSource(Source):
     def met_undefined(self) -> bool:
         return bool(self._findings.undefined_by_row.any())
 
-    def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Source:
+    def take(self, rows: Selection = ALL, columns: Selection = ALL) -> "WatchedSource":
         part = WatchedSource(self.source.take(rows, columns), self.substitute)
         part._rows, part._columns = self._rows[rows], self._columns[columns]
         part._findings = self._findings

@@ -1,18 +1,22 @@
 """Fuzzy c-means."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
+from skcluster._dask import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_number, warn
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.threads import chunks
-from skcluster.fuzzy.cmeans_kernels import Columns, Fit, iterate, memberships
-from skcluster.fuzzy.fuzzifier import check_fuzzifier, describe_memberships, fit_apart
-from skcluster.partition.centers import cluster_means
+from skcluster.distance.table import is_dask
+from skcluster.fuzzy.cmeans_kernels import Columns, Fit, iterate, memberships, weighted_sums
+from skcluster.fuzzy.fuzzifier import Tally, check_fuzzifier, fit_apart
+from skcluster.partition.centers import cluster_means, cluster_sums
 from skcluster.partition.centroid_base import CentroidClusterer
 
 _CELLS_PER_PART = 2**22  # memberships held at once to label rows
@@ -51,7 +55,7 @@ class FuzzyCMeans(CentroidClusterer):
     labels_ : ndarray of shape (n_samples,)
         The cluster of each row's largest membership.
     membership_ : ndarray of shape (n_samples, n_clusters)
-        Each row's memberships, which sum to 1.
+        Each row's memberships, which sum to 1; lazy, and not pickled, after a fit on Dask.
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
         The centres.
     objective_ : float
@@ -106,7 +110,7 @@ class FuzzyCMeans(CentroidClusterer):
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without gaps.
+            Rows of numbers, without gaps, in memory or as a Dask collection.
         y : ignored
             Present for pipelines.
 
@@ -117,22 +121,12 @@ class FuzzyCMeans(CentroidClusterer):
         """
         check_fuzzifier(self.m)
         check_number("tol", self.tol, 0)
-        rows = self._check_and_read(X)
-        out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
-
-        def fit_at(m: float) -> tuple[Fit, Floats]:
-            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
-                result = iterate(columns, centers, m, self.max_iter, self.tol, n_threads)
-                return result.objective, result
-
-            best = self._best_run(rows, starts, run)
-            return best, memberships(columns, best.centers, m, out, self.n_jobs)
-
-        self.m_, best, self.membership_ = fit_apart(self.m, fit_at)
+        self._check_counts()
+        best, tally = self._fit_partitions(X) if is_dask(X) else self._fit_rows(X)
         self.objective_, self.n_iter_ = best.objective, best.n_iter
-        self.partition_coefficient_ = float(np.einsum("ij,ij", out, out) / len(out))
-        labels = out.argmax(axis=1)
-        self._set_centers(rows, best.centers, labels, cluster_means(rows, labels, self.n_clusters))
+        self.partition_coefficient_, self._figures = tally.partition_coefficient, tally.figures
+        if is_dask(X):
+            self.membership_ = self.predict_proba(X)
         if not best.converged:
             warn(
                 f"FuzzyCMeans had not converged after max_iter={self.max_iter} rounds. "
@@ -141,6 +135,7 @@ class FuzzyCMeans(CentroidClusterer):
             )
         return self
 
+    @lazy_on_dask
     def predict_proba(self, X: TableLike) -> Floats:
         """Compute each row's memberships, from the fitted centres.
 
@@ -156,6 +151,48 @@ class FuzzyCMeans(CentroidClusterer):
         """
         return self._memberships(self._read_new(X))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A lazy ``membership_`` belongs to its cluster, and is not stored."""
+        return {key: value for key, value in super().__getstate__().items() if not is_dask(value)}
+
+    def _fit_rows(self, X: TableLike) -> tuple[Fit, Tally]:
+        rows = self._read_training(X, self.n_clusters)
+        out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
+
+        def fit_at(m: float) -> tuple[Fit, Tally]:
+            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
+                return self._iterate(partial(weighted_sums, columns, m, n_threads), centers)
+
+            best = self._best_run(rows, starts, run)
+            return best, Tally.of(memberships(columns, best.centers, m, out, self.n_jobs))
+
+        self.m_, best, tally = fit_apart(self.m, fit_at)
+        self.membership_, labels = out, out.argmax(axis=1)
+        means = cluster_means(rows, labels, self.n_clusters)
+        self._set_centers(rows.dtype, best.centers, labels, means)
+        return best, tally
+
+    def _fit_partitions(self, X: TableLike) -> tuple[Fit, Tally]:
+        parts, sample = self._read_partitions(X)
+        columns, starts = parts.convert(Columns.of), self._starts(sample)
+
+        def fit_at(m: float) -> tuple[Fit, Tally]:
+            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
+                return self._iterate(partial(columns.sum, weighted_sums, m, 1), centers)
+
+            best = self._best_run(parts, starts, run)
+            return best, Tally(*columns.sum(_tally, best.centers, m))
+
+        self.m_, best, tally = fit_apart(self.m, fit_at)
+        labels, sums = zip(*parts.map(_labels_and_sums, best.centers, self.m_), strict=True)
+        means = np.sum(sums, axis=0) / np.maximum(tally.sizes, 1)[:, None]
+        self._set_centers(sample.dtype, best.centers, np.concatenate(labels), means)
+        return best, tally
+
+    def _iterate(self, sums_at: Callable[[Floats], list], centers: Floats) -> tuple[float, Fit]:
+        fit = iterate(sums_at, centers, self.max_iter, self.tol)
+        return fit.objective, fit
+
     def _memberships(self, rows: Floats) -> Floats:
         out = self._allocate(rows, len(self._centers))
         return memberships(Columns.of(rows), self._centers, self.m_, out, self.n_jobs)
@@ -169,4 +206,17 @@ class FuzzyCMeans(CentroidClusterer):
         return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
 
     def _cluster_figures(self) -> dict[str, Any]:
-        return describe_memberships(self.membership_)
+        return self._figures
+
+
+def _shares(columns: Columns, centers: Floats, m: float) -> Floats:
+    return memberships(columns, centers, m, np.empty((columns.n_samples, len(centers))), 1)
+
+
+def _tally(columns: Columns, centers: Floats, m: float) -> Tally:
+    return Tally.of(_shares(columns, centers, m))
+
+
+def _labels_and_sums(rows: Floats, centers: Floats, m: float) -> tuple[Integers, Floats]:
+    labels = _shares(Columns.of(rows), centers, m).argmax(axis=1)
+    return labels, cluster_sums(rows, labels, len(centers))[0]

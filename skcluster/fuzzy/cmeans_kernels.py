@@ -6,6 +6,7 @@ e = 1 / (m - 1). Every r is at most 1, so no power overflows, however near m is 
 """
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -40,14 +41,24 @@ class Columns(NamedTuple):
 
 
 def iterate(
-    X: Columns, centers: Floats, m: float, max_iter: int, tol: float, n_jobs: int | None
+    sums_at: Callable[[Floats], Sequence[Floats]], centers: Floats, max_iter: int, tol: float
 ) -> Fit:
-    """Update centres and memberships in turn until the objective falls by less than ``tol``."""
-    objective, following = _round(X, centers, m, n_jobs)
+    """Update centres and memberships in turn until the objective falls by less than ``tol``.
+
+    ``sums_at`` gives the ``weighted_sums`` of all the rows, for some centres.
+    """
+
+    def advance(centers: Floats) -> tuple[float, Floats]:
+        sums, totals = sums_at(centers)
+        weights, objective = totals[:-1, None], float(totals[-1])
+        # A centre that no row weighs on, as can happen for m near 1, stays where it is.
+        return objective, np.divide(sums, weights, centers.copy(), where=weights > 0)
+
+    objective, following = advance(centers)
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
         previous, centers, n_iter = objective, following, n_iter + 1
-        objective, following = _round(X, centers, m, n_jobs)
+        objective, following = advance(centers)
         converged = abs(previous - objective) < tol * previous or objective in (0, previous)
     return Fit(centers, objective, n_iter, converged)
 
@@ -62,8 +73,8 @@ def memberships(X: Columns, centers: Floats, m: float, out: Floats, n_jobs: int 
     return out
 
 
-def _round(X: Columns, centers: Floats, m: float, n_jobs: int | None) -> tuple[float, Floats]:
-    """Return the objective at ``centers``, and the next centres."""
+def weighted_sums(X: Columns, m: float, n_jobs: int | None, centers: Floats) -> list[Floats]:
+    """Each cluster's sum of the rows, weighted by u^m; and the weights, then the objective."""
 
     def add_up(part: slice) -> tuple[Floats, Floats]:
         weights = _shares(X, part, centers, m, raised=True)
@@ -72,10 +83,7 @@ def _round(X: Columns, centers: Floats, m: float, n_jobs: int | None) -> tuple[f
         return sums[:-1, :-1], weights[:, : part.stop - part.start].sum(axis=1)
 
     results = parallel_map(add_up, _tasks(X, centers), n_jobs)
-    sums, totals = (np.add.reduce(column) for column in zip(*results, strict=True))
-    weights, objective = totals[:-1, None], float(totals[-1])
-    # A centre that no row weighs on, as can happen for m near 1, stays where it is.
-    return objective, np.divide(sums, weights, centers.copy(), where=weights > 0)
+    return [np.add.reduce(column) for column in zip(*results, strict=True)]
 
 
 def _tasks(X: Columns, centers: Floats) -> list[slice]:

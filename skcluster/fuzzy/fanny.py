@@ -8,17 +8,18 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from skcluster._base import PartitionClusterer
+from skcluster._dask import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number, warn
-from skcluster._runtime.progress import SILENT
 from skcluster.distance.precomputed import SymmetricSource
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 from skcluster.distance.table import Table, require_dense
 from skcluster.distance.undefined import WatchedSource
 from skcluster.fuzzy.fanny_kernels import Fit, add_weighted, iterate, memberships
-from skcluster.fuzzy.fuzzifier import check_fuzzifier, describe_memberships, fit_apart
+from skcluster.fuzzy.fuzzifier import Tally, check_fuzzifier, fit_apart
 from skcluster.partition import medoid_search
+from skcluster.partition.medoid_rows import StoredRows
 
 
 class Fanny(PartitionClusterer):
@@ -116,6 +117,7 @@ class Fanny(PartitionClusterer):
         """
         return self._fit(X)
 
+    @lazy_on_dask
     def predict_proba(self, X: TableLike) -> Floats:
         """Compute each row's memberships, from its dissimilarities to the fitted clusters.
 
@@ -148,20 +150,21 @@ class Fanny(PartitionClusterer):
         return table
 
     def _finish(self, table: Table, source: Source, matrix: Floats) -> None:
-        built = medoid_search.build(matrix, self.n_clusters, self._farthest, self.n_jobs, SILENT)
-        state = medoid_search.assign(matrix, built, self._farthest)
-        medoids = medoid_search.swap_best(matrix, state, None, self.n_jobs, SILENT).medoids
+        medoids = medoid_search.pam(
+            StoredRows(matrix, self._farthest), self.n_clusters, self.n_jobs
+        )
 
-        def fit_at(m: float) -> tuple[Fit, Floats]:
+        def fit_at(m: float) -> tuple[tuple[Fit, Floats], Tally]:
             fit = iterate(matrix, matrix[medoids].T, m, self.max_iter, self.tol, self.n_jobs)
-            return fit, self._memberships(SymmetricSource.of(matrix), fit.weights, fit.spreads, m)
+            shares = self._memberships(SymmetricSource.of(matrix), fit.weights, fit.spreads, m)
+            return (fit, shares), Tally.of(shares)
 
-        self.m_, fit, shares = fit_apart(self.m, fit_at)
+        self.m_, (fit, shares), tally = fit_apart(self.m, fit_at)
         order = pd.unique(np.append(shares.argmax(axis=1), np.arange(self.n_clusters)))
         self._weights, self._cluster_spreads = fit.weights[order], fit.spreads[order]
         self.membership_ = shares[:, order]
         self.objective_, self.n_iter_ = fit.objective, fit.n_iter
-        self.partition_coefficient_ = float(np.square(shares).sum() / len(shares))
+        self.partition_coefficient_ = tally.partition_coefficient
         self._set_labels(self.membership_.argmax(axis=1), source)
         if not fit.converged:
             warn(
@@ -187,4 +190,4 @@ class Fanny(PartitionClusterer):
         return shares[:, : self.labels_.max() + 1].argmax(axis=1)
 
     def _cluster_figures(self) -> dict[str, Any]:
-        return describe_memberships(self.membership_)
+        return Tally.of(self.membership_).figures

@@ -1,11 +1,11 @@
 """What the fuzzy methods share: an m that keeps the clusters apart, and their summary."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats
+from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.checks import check_number, warn
 
 Result = TypeVar("Result")
@@ -17,41 +17,54 @@ _LADDER = [1 + 0.5**step for step in range(11)]  # 2, 1.5, 1.25, ...
 _SAME = 0.98
 
 
+class Tally(NamedTuple):
+    """Sums over rows of memberships, which add up across parts of a table."""
+
+    products: Floats  # of each two clusters' memberships
+    sizes: Integers
+    own: Floats  # each cluster's memberships, over the rows labelled with it
+
+    @classmethod
+    def of(cls, memberships: Floats) -> Self:
+        labels, n_clusters = memberships.argmax(axis=1), memberships.shape[1]
+        own: Any = np.bincount(labels, memberships[np.arange(len(labels)), labels], n_clusters)
+        return cls(memberships.T @ memberships, np.bincount(labels, minlength=n_clusters), own)
+
+    @property
+    def has_collapsed(self) -> bool:
+        """Whether the rows can hardly tell some two clusters apart."""
+        norms = np.sqrt(np.diag(self.products))
+        return bool((np.triu(self.products, 1) > _SAME * np.outer(norms, norms)).any())
+
+    @property
+    def partition_coefficient(self) -> float:
+        return float(np.trace(self.products) / self.sizes.sum())
+
+    @property
+    def figures(self) -> dict[str, Floats]:
+        return {
+            "fuzzy_size": self.products.sum(axis=1),  # since each row's memberships sum to 1
+            "mean_membership": self.own / np.where(self.sizes > 0, self.sizes, np.nan),
+        }
+
+
 def check_fuzzifier(m: float | str) -> None:
     if m != "auto":
         check_number("m, unless 'auto',", m, 1, inclusive=False)
 
 
 def fit_apart(
-    m: float | str, fit: Callable[[float], tuple[Result, Floats]]
-) -> tuple[float, Result, Floats]:
+    m: float | str, fit: Callable[[float], tuple[Result, Tally]]
+) -> tuple[float, Result, Tally]:
     """Fit at ``m`` or, if that is "auto", at ever lower values until no clusters coincide.
 
-    ``fit`` returns a result and its memberships. They are passed on, after the m that was used.
+    ``fit`` returns a result and its tally. They are passed on, after the m that was used.
     """
     for candidate in _LADDER if m == "auto" else [float(m)]:
-        result, memberships = fit(candidate)
-        if not has_collapsed(memberships):
+        result, tally = fit(candidate)
+        if not tally.has_collapsed:
             break
     else:
         remedy = "Ask for fewer clusters." if m == "auto" else "Lower m, or set it to 'auto'."
         warn(f"At m={candidate:g}, some clusters have collapsed onto one another. {remedy}")
-    return candidate, result, memberships
-
-
-def has_collapsed(memberships: Floats) -> bool:
-    """Whether the rows can hardly tell some two clusters apart."""
-    products = memberships.T @ memberships
-    norms = np.sqrt(np.diag(products))
-    return bool((np.triu(products, 1) > _SAME * np.outer(norms, norms)).any())
-
-
-def describe_memberships(memberships: Floats) -> dict[str, Floats]:
-    """Each cluster's sum of memberships, and their mean over the rows labelled with it."""
-    labels, n_clusters = memberships.argmax(axis=1), memberships.shape[1]
-    sizes = np.bincount(labels, minlength=n_clusters)
-    own = np.bincount(labels, memberships.max(axis=1), n_clusters)
-    return {
-        "fuzzy_size": memberships.sum(axis=0),
-        "mean_membership": own / np.where(sizes > 0, sizes, np.nan),
-    }
+    return candidate, result, tally

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
+from skcluster._dask import lazy_on_dask
 from skcluster._numeric import NumericClusterer
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
@@ -160,6 +161,7 @@ class ModelBased(NumericClusterer):
             )
         return self
 
+    @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Label each row by its likeliest component.
 
@@ -175,6 +177,7 @@ class ModelBased(NumericClusterer):
         """
         return self.predict_proba(X).argmax(axis=1)
 
+    @lazy_on_dask
     def predict_proba(self, X: TableLike) -> Floats:
         """Compute the probability that each row came from each component.
 

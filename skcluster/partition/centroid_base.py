@@ -4,14 +4,16 @@ from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from threading import Lock
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from skcluster import _pseudo_f
+from skcluster._base import require_distinct_rows
+from skcluster._dask import Partitions, lazy_on_dask
 from skcluster._numeric import NumericClusterer
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, draw_seed
@@ -19,15 +21,17 @@ from skcluster._runtime.memory import allocate
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import parallel_map, thread_count
 from skcluster.distance import table as tables
+from skcluster.distance.source import distinct_rows
 from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import MinkowskiSource
-from skcluster.partition import starts
+from skcluster.partition import distributed, starts
 
 #: Given a number of threads, returns starting centres.
 Start: TypeAlias = Callable[[int], Floats]
 Result = TypeVar("Result")
 
 _WORTH_THREADS = 2**15  # cells times clusters
+_SAMPLED_ROWS, _SAMPLED_PER_CLUSTER = 2000, 20  # of a Dask collection, for the starts
 
 
 class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NumericClusterer):
@@ -47,6 +51,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
+    @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Label each row by its nearest centre.
 
@@ -106,10 +111,32 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
     def _label(self, rows: Floats) -> Integers:
         """Label shifted rows."""
 
-    def _check_and_read(self, X: TableLike) -> Floats:
+    def _check_counts(self) -> None:
         for name in "n_clusters", "n_init", "max_iter":
             check_integer(name, getattr(self, name), 1)
-        return self._read_training(X, self.n_clusters)
+
+    def _for_workers(self) -> Self:
+        model = super()._for_workers()
+        model.labels_ = np.empty(0, np.intp)  # as long as the data, and not needed
+        return model
+
+    def _read_partitions(self, X: TableLike) -> tuple[Partitions, Floats]:
+        """Read a Dask collection on its workers, and fetch some rows to draw the starts from."""
+        parts, k, seed = Partitions.of(X), self.n_clusters, draw_seed(self.random_state)
+        rows = parts.sample(_SAMPLED_ROWS + _SAMPLED_PER_CLUSTER * k, seed)
+        self._read_training(parts.take(rows), n_distinct=1)
+        parts = parts.convert(self._for_workers()._read_new)
+        rows = np.union1d(rows, parts.find(_distinct_rows, k))
+        sample = parts.take(rows)
+        require_distinct_rows(MinkowskiSource(sample, sample), k)
+        if isinstance(self.init, str) and self.init == "k-means++":  # it may miss a small far group
+            spread_out = starts.kmeans_plusplus(
+                sample, k, np.random.SeedSequence(seed), self.n_jobs
+            )
+            sample = parts.take(
+                np.union1d(rows, distributed.farthest_rows(parts, spread_out, k)[0])
+            )
+        return parts, sample
 
     def _starts(self, rows: Floats) -> list[Start]:
         if not isinstance(self.init, str):
@@ -146,11 +173,14 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         return centers - self._origin
 
     def _best_run(
-        self, rows: Floats, starts: list[Start], run: Callable[[Floats, int], tuple[float, Result]]
+        self,
+        rows: Floats | Partitions,
+        starts: list[Start],
+        run: Callable[[Floats, int], tuple[float, Result]],
     ) -> Result:
         """Run every start, side by side, and keep the result of least loss; the first on ties."""
-        is_small = rows.size * self.n_clusters < _WORTH_THREADS
-        n_threads = 1 if is_small else thread_count(self.n_jobs)
+        in_turn = isinstance(rows, Partitions) or rows.size * self.n_clusters < _WORTH_THREADS
+        n_threads = 1 if in_turn else thread_count(self.n_jobs)
         threads_each = -(-n_threads // len(starts))
         best: list[tuple[float, int, Result]] = []
         lock = Lock()
@@ -164,13 +194,19 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             parallel_map(attempt, range(len(starts)), n_threads, progress)
         return best[0][2]
 
-    def _set_centers(self, rows: Floats, centers: Floats, labels: Integers, means: Floats) -> None:
+    def _set_centers(
+        self, dtype: DTypeLike, centers: Floats, labels: Integers, means: Floats
+    ) -> None:
         self._centers, self._means = centers, means
         self._grand_mean = np.bincount(labels, minlength=len(means)) @ means / len(labels)
         self._n_features_out = len(centers)
-        self.cluster_centers_ = (centers + self._origin).astype(rows.dtype)
+        self.cluster_centers_ = (centers + self._origin).astype(dtype)
         self.labels_ = labels.astype(np.intp)
 
 
 def _constant(centers: Floats, n_threads: int) -> Floats:
     return centers
+
+
+def _distinct_rows(rows: Floats, enough: int) -> Integers:
+    return distinct_rows(MinkowskiSource(rows, rows), enough)

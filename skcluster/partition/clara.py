@@ -3,12 +3,14 @@
 Kaufman and Rousseeuw (1990), "Finding groups in data", chapter 3.
 """
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from skcluster._base import require_summable
+from skcluster._base import require_distinct_rows, require_summable
+from skcluster._dask import Partitions
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.memory import require_memory
@@ -16,10 +18,14 @@ from skcluster._runtime.progress import SILENT, progress_bar
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source, distinct_rows
 from skcluster.distance.storage import fill_symmetric
-from skcluster.distance.table import Table
+from skcluster.distance.table import Table, as_table, is_dask, record_columns
 from skcluster.distance.undefined import WatchedSource
+from skcluster.partition import distributed_medoids as remote
 from skcluster.partition import medoid_search
 from skcluster.partition.medoid_base import MedoidClusterer
+from skcluster.partition.medoid_rows import StoredRows
+
+_ROWS_LEARNT_FROM = 5000  # of a Dask collection
 
 
 class CLARA(MedoidClusterer):
@@ -97,7 +103,8 @@ class CLARA(MedoidClusterer):
         Parameters
         ----------
         X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
-            The rows, or their dissimilarities, square or condensed.
+            The rows, or their dissimilarities, square or condensed. The rows may be a Dask
+            collection.
         y : ignored
             Present for pipelines.
 
@@ -106,7 +113,7 @@ class CLARA(MedoidClusterer):
         self
             The fitted estimator.
         """
-        return self._fit(X)
+        return self._fit_partitions(X) if is_dask(X) else self._fit(X)
 
     def _check_parameters(self) -> int:
         check_integer("n_clusters", self.n_clusters, 1)
@@ -115,51 +122,110 @@ class CLARA(MedoidClusterer):
             check_integer("sample_size", self.sample_size, self.n_clusters + 1)
         return self.n_clusters
 
-    def _rows_per_sample(self, table: Table) -> int:
-        return min(self.sample_size or 1000 + 40 * self.n_clusters, table.shape[0])
+    def _rows_per_sample(self, n_samples: int) -> int:
+        size = min(self.sample_size or 1000 + 40 * self.n_clusters, n_samples)
+        require_memory(8 * size**2, f"A sample of {size:,} rows", "Lower sample_size.")
+        return size
 
     def _require_room(self, table: Table) -> None:
-        size = self._rows_per_sample(table)
-        require_memory(8 * size**2, f"A sample of {size:,} rows", "Lower sample_size.")
+        self._rows_per_sample(table.shape[0])
 
     def _prepare(self, table: Table, source: Source) -> None:
         """Nothing is the same for every number of clusters."""
 
     def _finish(self, table: Table, source: Source, prepared: None) -> None:
-        n_samples, size = table.shape[0], self._rows_per_sample(table)
+        watched = WatchedSource(source)
+        best = self._draw(
+            table.shape[0],
+            distinct_rows(source, self.n_clusters),
+            among=lambda rows: watched.take(rows, rows),
+            cost=lambda medoids: self._assign(source, medoids)[1].sum(),
+        )
+        self._sample_labels: Integers | None = None
+        self._finish_with(table, source, best)
+        self._add_isolation(source)
+        watched.warn_of_undefined(table.row_names, training=True)
+
+    def _fit_partitions(self, X: TableLike) -> Self:
+        k = self._check_parameters()
+        if self.metric == "precomputed":
+            raise ValueError("On Dask, CLARA needs the rows themselves, not metric='precomputed'.")
+        parts = Partitions.of(X)
+        # A seed of its own leaves the draws as they are in memory.
+        sample = parts.sample(_ROWS_LEARNT_FROM, seed=0)
+        distance = remote.learn_metric(parts, self.metric, sample)
+
+        def fetch(rows: Integers) -> Table:
+            return as_table(parts.take(rows))
+
+        def among(rows: Integers) -> WatchedSource:
+            return WatchedSource(distance._among(fetch(rows)))
+
+        def on_workers(function: Callable, medoids: Integers) -> list:
+            return parts.map(function, remote.towards(distance, fetch(medoids)), self._farthest)
+
+        first = remote.first_distinct_rows(parts, distance, k)
+        require_distinct_rows(distance._among(fetch(first)), k)
+        best = self._draw(len(parts), first, among, lambda rows: sum(on_workers(remote.cost, rows)))
+        slots, distances = map(np.concatenate, zip(*on_workers(remote.assign, best), strict=True))
+        slots[best] = np.arange(k)
+
+        table = fetch(kept := np.union1d(sample, best))
+        record_columns(self, table)
+        self.metric_ = remote.towards(distance, table)
+        labels = self._set_medoids(table, kept, best, slots, distances)
+        self._sample_labels = labels[kept]
+        self._set_labels(labels, self.metric_._training_source())
+        self._add_isolation(self.metric_._training_source())
+        return self
+
+    def _kept_labels(self) -> Integers:
+        return self.labels_ if self._sample_labels is None else self._sample_labels
+
+    def _for_workers(self) -> Self:
+        model = super()._for_workers()
+        model.labels_ = np.empty(0, np.intp)  # as long as the data, and not needed
+        return model
+
+    def _draw(
+        self,
+        n_samples: int,
+        first: Integers,
+        among: Callable[[Integers], WatchedSource],
+        cost: Callable[[Integers], float],
+    ) -> Integers:
+        """Find the medoids. With the ``first`` distinct rows in it, no sample has too few."""
+        size, self._farthest = self._rows_per_sample(n_samples), 0.0
         random = np.random.default_rng(draw_seed(self.random_state))
-        watched, self._farthest = WatchedSource(source), 0.0
-        # Starting from distinct rows keeps a sample of repeats from giving one medoid twice.
-        best, least = distinct_rows(source, self.n_clusters), np.inf
+        best, least = first, np.inf
         n_draws = self.n_draws if size < n_samples else 1
         with progress_bar(self.verbose, "Samples", n_draws) as progress:
             for draw in range(n_draws):
                 drawn = np.concatenate([best, random.choice(n_samples, size, replace=False)])
                 rows = np.sort(pd.unique(drawn)[:size])
                 start = np.searchsorted(rows, best) if draw else None
-                medoids = np.sort(rows[self._search(watched, rows, start)])
-                if not draw or not np.array_equal(medoids, best):
-                    cost = self._assign(source, medoids)[1].sum()
-                    best, least = (medoids, cost) if cost < least else (best, least)
+                medoids = np.sort(rows[self._search(among(rows), start)])
+                is_new = not draw or not np.array_equal(medoids, best)
+                if is_new and (total := cost(medoids)) < least:
+                    best, least = medoids, total
                 progress.update(1)
-        self._set_medoids(table, source, best)
-        between = watched.take(self.medoid_indices_, self.medoid_indices_)
+        return best
+
+    def _search(self, sample: WatchedSource, start: Integers | None) -> Integers:
+        """PAM on a sample: from BUILD the first time, and then from the best medoids so far."""
+        matrix = fill_symmetric(sample, np.empty(sample.shape), self.n_jobs)
+        largest = require_summable(sample.largest) or float(sample.met_undefined)
+        self._farthest = max(self._farthest, largest)
+        if sample.met_undefined:
+            np.fmin(matrix, self._farthest, out=matrix)
+        rows = StoredRows(matrix, self._farthest)
+        if start is None:
+            return medoid_search.pam(rows, self.n_clusters, self.n_jobs)
+        return medoid_search.swap_eagerly(rows, start, None, self.n_jobs, SILENT).medoids
+
+    def _add_isolation(self, source: Source) -> None:
+        between = source.take(self._medoid_columns, self._medoid_columns)
         apart = fill_symmetric(between, np.empty(between.shape), 1)
         np.fill_diagonal(apart, np.inf)
         with np.errstate(divide="ignore", invalid="ignore"):
             self._figures["isolation"] = self._figures["max_diss"] / np.fmin.reduce(apart)
-        watched.warn_of_undefined(table.row_names, training=True)
-
-    def _search(self, watched: WatchedSource, rows: Integers, start: Integers | None) -> Integers:
-        """PAM on a sample: from BUILD the first time, and then from the best medoids so far."""
-        matrix = fill_symmetric(watched.take(rows, rows), np.empty((len(rows),) * 2), self.n_jobs)
-        self._farthest = farthest = require_summable(watched.largest)
-        if watched.met_undefined:
-            self._farthest = farthest = farthest or 1.0
-            np.fmin(matrix, farthest, out=matrix)
-        if start is not None:
-            state = medoid_search.assign(matrix, start, farthest)
-            return medoid_search.swap_eagerly(matrix, state, None, SILENT).medoids
-        built = medoid_search.build(matrix, self.n_clusters, farthest, self.n_jobs, SILENT)
-        state = medoid_search.assign(matrix, built, farthest)
-        return medoid_search.swap_best(matrix, state, None, self.n_jobs, SILENT).medoids

@@ -9,6 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, warn
+from skcluster.distance.table import is_dask
+from skcluster.partition import distributed
 from skcluster.partition.assignment import nearest_centers
 from skcluster.partition.centers import Run, cluster_means, sums_of_squares
 from skcluster.partition.centroid_base import CentroidClusterer
@@ -115,7 +117,7 @@ class KMeansR(CentroidClusterer):
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without gaps.
+            Rows of numbers, without gaps. Lloyd's algorithm takes a Dask collection too.
         y : ignored
             Present for pipelines.
 
@@ -125,7 +127,21 @@ class KMeansR(CentroidClusterer):
             The fitted estimator.
         """
         check_choice("algorithm", self.algorithm, _ALGORITHMS)
-        rows = self._check_and_read(X)
+        self._check_counts()
+        on_dask = is_dask(X) and _ALGORITHMS[self.algorithm] is lloyd
+        best = self._fit_partitions(X) if on_dask else self._fit_rows(X)
+        self.n_iter_ = best.n_iter
+        self.inertia_ = math.fsum(self.withinss_)
+        self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
+        if not best.converged:
+            warn(
+                f"KMeansR was still moving rows after max_iter={self.max_iter} passes. Raise it.",
+                ConvergenceWarning,
+            )
+        return self
+
+    def _fit_rows(self, X: TableLike) -> Run:
+        rows = self._read_training(X, self.n_clusters)
         together = np.zeros(len(rows), np.int32)
         rows_at_once = _ROWS_AT_ONCE if self.algorithm == "hartigan-wong" else 1
 
@@ -138,17 +154,23 @@ class KMeansR(CentroidClusterer):
             return math.fsum(withinss), (result, withinss)  # exact, whatever the clusters' order
 
         best, self.withinss_ = self._best_run(rows, self._starts(rows), run)
-        self._set_centers(rows, best.centers, best.labels, means=best.centers)
-        self.n_iter_ = best.n_iter
-        self.inertia_ = math.fsum(self.withinss_)
+        self._set_centers(rows.dtype, best.centers, best.labels, means=best.centers)
         self.totss_ = float(sums_of_squares(rows, together, self._grand_mean[None])[0])
-        self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
-        if not best.converged:
-            warn(
-                f"KMeansR was still moving rows after max_iter={self.max_iter} passes. Raise it.",
-                ConvergenceWarning,
-            )
-        return self
+        return best
+
+    def _fit_partitions(self, X: TableLike) -> distributed.Outcome:
+        parts, sample = self._read_partitions(X)
+
+        def run(centers: Floats, n_threads: int) -> tuple[float, distributed.Outcome]:
+            outcome = distributed.lloyd(parts, centers, self.max_iter)
+            return math.fsum(outcome.withinss), outcome
+
+        best = self._best_run(parts, self._starts(sample), run)
+        labels, self.withinss_ = distributed.gather_labels(parts, best.labelling), best.withinss
+        self._set_centers(sample.dtype, best.centers, labels, means=best.centers)
+        between = np.bincount(labels) @ np.square(best.centers - self._grand_mean).sum(axis=1)
+        self.totss_ = math.fsum([*best.withinss, between])
+        return best
 
     def _label(self, rows: Floats) -> Integers:
         return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)

@@ -31,15 +31,15 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partiti
             One column for each cluster.
         """
         table, source = self._open_new(X)
-        watched = WatchedSource(source.take(columns=self.medoid_indices_), self._farthest)
+        watched = WatchedSource(source.take(columns=self._medoid_columns), self._farthest)
         out = allocate(watched.shape, "The result", "Transform fewer rows at a time.")
         fill_full(watched, out, self.n_jobs)
         watched.warn_of_undefined(table.row_names)
         return out
 
     def _label(self, source: Source) -> Integers:
-        by_row = np.argsort(self.medoid_indices_)
-        return by_row[self._nearest(source, self.medoid_indices_[by_row])]
+        by_row = np.argsort(self._medoid_columns)
+        return by_row[self._nearest(source, self._medoid_columns[by_row])]
 
     def _cluster_figures(self) -> dict[str, Any]:
         return self._figures
@@ -51,19 +51,27 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partiti
         slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
         return slots, np.where(np.isinf(distances), self._farthest, distances)
 
-    def _set_medoids(self, table: Table, source: Source, medoids: Integers) -> None:
-        medoids = np.sort(medoids)
-        slots, distances = self._assign(source, medoids)
+    def _set_medoids(
+        self, table: Table, rows: Integers, medoids: Integers, slots: Integers, distances: Floats
+    ) -> Integers:
+        """Store an assignment, and return the labels. ``table`` holds the training ``rows``."""
         labels, slot_of_label = number_by_first_appearance(slots)
         self.medoid_indices_ = medoids[slot_of_label]
-        self.cluster_centers_ = table.take_original(self.medoid_indices_)
+        self._medoid_columns = np.searchsorted(rows, self.medoid_indices_)
+        self.cluster_centers_ = table.take_original(self._medoid_columns)
         self.inertia_ = float(distances.sum())
         self._n_features_out = len(medoids)
+        names = table.row_names[self._medoid_columns] if table.is_frame else self.medoid_indices_
         radii = np.zeros(len(medoids))
         np.maximum.at(radii, labels, distances)
         self._figures: dict[str, Any] = {
-            "medoid": table.row_names[self.medoid_indices_].tolist(),
+            "medoid": names.tolist(),
             "max_diss": radii,
             "av_diss": np.bincount(labels, distances) / np.bincount(labels),
         }
+        return labels
+
+    def _finish_with(self, table: Table, source: Source, medoids: Integers) -> None:
+        rows, medoids = np.arange(table.shape[0]), np.sort(medoids)
+        labels = self._set_medoids(table, rows, medoids, *self._assign(source, medoids))
         self._set_labels(labels, source)

@@ -156,19 +156,21 @@ def best_swap(
     state: Assignment,
     matrix: Floats,
     candidates: Integers,
+    first: int,
     cost: float,
     changes: Floats,
 ) -> tuple[float, int, int]:
     """Return the (change, candidate, slot) that lowers the cost most; (0, -1, -1) if none does.
 
-    Ties go to the first candidate, then to the medoid in the lowest row.
+    ``matrix`` holds the rows from ``first`` on. Ties go to the first candidate, then to the medoid
+    in the lowest row.
     """
     best, best_candidate, best_slot = 0.0, -1, -1
     for candidate in candidates:
-        estimate_changes(state, matrix[candidate], changes)
+        estimate_changes(state, matrix[candidate - first], changes)
         for slot in range(len(changes)):
             if changes[slot] - rounding_slack(state, slot, cost) < best:
-                change = exact_change(state, slot, matrix[candidate])
+                change = exact_change(state, slot, matrix[candidate - first])
                 wins_tie = (
                     change == best
                     and candidate == best_candidate
@@ -181,16 +183,15 @@ def best_swap(
 
 @kernel
 def swap_eagerly(
-    state: Assignment,
-    matrix: Floats,
-    candidates: Integers,
-    cost: float,
-    changes: Floats,
+    state: Assignment, matrix: Floats, first: int, cost: float, changes: Floats
 ) -> int:
-    """Make each candidate's best swap at once, if it helps. Return the last one made, or -1."""
+    """Make each candidate's best swap at once, if it helps. Return the last one made, or -1.
+
+    The candidates are those from ``first`` on, whose rows ``matrix`` holds.
+    """
     last_swapped = -1
-    for candidate in candidates:
-        row = matrix[candidate]
+    for candidate in range(first, first + len(matrix)):
+        row = matrix[candidate - first]
         estimate_changes(state, row, changes)
         best, best_slot = 0.0, -1
         for slot in range(len(changes)):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.progress import Progress
+from skcluster._runtime.progress import SILENT, Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.partition import medoid_kernels as steps
+from skcluster.partition.medoid_rows import MatrixRows
 
 _ENTRIES_PER_TASK = 2**21  # about a millisecond of work
 
@@ -19,22 +20,27 @@ class Search(NamedTuple):
     converged: bool
 
 
-def build(
-    matrix: Floats, n_clusters: int, farthest: float, n_jobs: int | None, progress: Progress
-) -> Integers:
+def pam(matrix: MatrixRows, n_clusters: int, n_jobs: int | None) -> Integers:
+    """BUILD, then the best swaps."""
+    return swap_best(
+        matrix, build(matrix, n_clusters, n_jobs, SILENT), None, n_jobs, SILENT
+    ).medoids
+
+
+def build(matrix: MatrixRows, n_clusters: int, n_jobs: int | None, progress: Progress) -> Integers:
     """Add the medoid that lowers the cost most, ``n_clusters`` times; the highest row on ties.
 
     A row's gain can only fall as medoids are added, rounding included. So old gains are bounds,
     and only those that reach the best fresh gain are computed again.
     """
     n_samples = len(matrix)
-    nearest = np.full(n_samples, 1.1 * farthest + 1)  # R's value, which shapes the rounding
+    nearest = np.full(n_samples, 1.1 * matrix.farthest + 1)  # R's value, which shapes the rounding
     gains = np.full(n_samples, np.inf)
     per_task = _candidates_per_task(matrix)
 
     def refresh(candidates: Integers) -> None:
         fresh = np.empty(len(candidates))
-        steps.build_gains(matrix, candidates, nearest, fresh)
+        steps.build_gains(*matrix.locate(candidates), nearest, fresh)
         gains[candidates] = fresh
 
     medoids = np.empty(n_clusters, dtype=np.intp)
@@ -48,39 +54,42 @@ def build(
             stale, batch_size = stale[gains[stale] >= best], 2 * batch_size
         medoids[slot] = np.flatnonzero(gains == best)[-1]
         gains[medoids[slot]] = -np.inf
-        np.minimum(nearest, matrix[medoids[slot]], out=nearest)
+        np.minimum(nearest, matrix.row(medoids[slot]), out=nearest)
         progress.update(1)
     return medoids
 
 
-def assign(matrix: Floats, medoids: Integers, farthest: float) -> steps.Assignment:
+def assign(matrix: MatrixRows, medoids: Integers) -> steps.Assignment:
     """Find each row's two nearest medoids."""
     n_samples = len(matrix)
     state = steps.Assignment(
         medoids=np.array(medoids, dtype=np.intp),
-        to_medoids=matrix[medoids],
+        to_medoids=np.array([matrix.row(medoid) for medoid in medoids]),
         slot=np.empty(n_samples, dtype=np.uint32),
         nearest=np.empty(n_samples),
         second_slot=np.empty(n_samples, dtype=np.uint32),
         second=np.empty(n_samples),
         removal_losses=np.empty(len(medoids)),
-        farthest=farthest,
+        farthest=matrix.farthest,
     )
     steps.assign_all(state)
     return state
 
 
 def swap_best(
-    matrix: Floats,
-    state: steps.Assignment,
+    matrix: MatrixRows,
+    medoids: Integers,
     max_iter: int | None,
     n_jobs: int | None,
     progress: Progress,
 ) -> Search:
     """PAM: make the single best swap in each round, until none helps."""
+    state = assign(matrix, medoids)
 
     def search(candidates: Integers) -> tuple[float, int, int]:
-        return steps.best_swap(state, matrix, candidates, cost, np.empty(len(state.medoids)))
+        first = int(candidates[0])
+        rows = matrix.run(slice(first, candidates[-1] + 1))
+        return steps.best_swap(state, rows, candidates, first, cost, np.empty(len(medoids)))
 
     for n_iter in count(1):
         cost = float(state.nearest.sum())
@@ -90,25 +99,28 @@ def swap_best(
         progress.update(1)
         converged = not steps.improves(change, cost)
         if not converged:
-            steps.swap(state, slot, candidate, matrix[candidate])
+            steps.swap(state, slot, candidate, matrix.row(candidate))
         if converged or n_iter == max_iter:
             break
     return Search(state.medoids, n_iter, converged)
 
 
 def swap_eagerly(
-    matrix: Floats, state: steps.Assignment, max_iter: int | None, progress: Progress
+    matrix: MatrixRows,
+    medoids: Integers,
+    max_iter: int | None,
+    n_jobs: int | None,
+    progress: Progress,
 ) -> Search:
     """FasterPAM: cycle through the rows, making every swap that helps, until a cycle makes none."""
-    n_samples = len(matrix)
+    n_samples, state = len(matrix), assign(matrix, medoids)
     changes = np.empty(len(state.medoids))
     n_quiet = 0  # rows tried since the last swap
     for n_iter in count(1):
         for part in chunks(n_samples, _candidates_per_task(matrix)):
-            candidates = np.arange(part.start, part.stop)
-            cost = float(state.nearest.sum())
-            last = steps.swap_eagerly(state, matrix, candidates, cost, changes)
-            n_quiet = n_quiet + len(candidates) if last < 0 else part.stop - last
+            rows, cost = matrix.run(part, n_jobs), float(state.nearest.sum())
+            last = steps.swap_eagerly(state, rows, part.start, cost, changes)
+            n_quiet = n_quiet + len(rows) if last < 0 else part.stop - last
             if n_quiet >= n_samples:
                 break
         progress.update(1)
@@ -118,13 +130,13 @@ def swap_eagerly(
 
 
 def diameters_and_separations(
-    matrix: Floats, labels: Integers, n_jobs: int | None
+    matrix: MatrixRows, labels: Integers, n_jobs: int | None
 ) -> tuple[Floats, Floats]:
     """For each cluster, the largest dissimilarity within it and the least to another cluster."""
     extremes = np.empty((len(matrix), 2))
 
     def search(rows: slice) -> None:
-        bits, out = matrix[rows].view(np.int64), extremes[rows].view(np.int64)
+        bits, out = matrix.run(rows).view(np.int64), extremes[rows].view(np.int64)
         steps.find_extremes(bits, rows.start, labels, out)
 
     parallel_map(search, chunks(len(matrix), _candidates_per_task(matrix)), n_jobs)
@@ -136,5 +148,5 @@ def diameters_and_separations(
     return diameters, separations if n_clusters > 1 else np.zeros(1)
 
 
-def _candidates_per_task(matrix: Floats) -> int:
+def _candidates_per_task(matrix: MatrixRows) -> int:
     return max(4, _ENTRIES_PER_TASK // len(matrix))

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster import _pseudo_f
+from skcluster._dask import lazy_on_dask
 from skcluster._numeric import NumericClusterer
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
@@ -122,6 +123,7 @@ class OrderedPartition(NumericClusterer):
             self.all_boundaries_[n_clusters], np.arange(len(self._rows)), "right"
         )
 
+    @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Give each row the run of the training row that is most like it, the first on ties.
 

@@ -7,14 +7,21 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, warn
+from skcluster._runtime.memory import fits, require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
+from skcluster.distance.storage import scan_triangle
 from skcluster.distance.table import Table
+from skcluster.distance.undefined import WatchedSource
 from skcluster.partition import medoid_search
 from skcluster.partition.medoid_base import MedoidClusterer
+from skcluster.partition.medoid_rows import MatrixRows, StoredRows, StreamedRows
+
+_MOST_OF_MEMORY = 0.8  # that the matrix may take
+_MOST_ROWS_IN_MINUTES = 200_000
 
 
 class PAM(MedoidClusterer):
@@ -123,12 +130,29 @@ class PAM(MedoidClusterer):
             check_integer("max_iter", self.max_iter, 0)
         return self.n_clusters
 
-    def _finish(self, table: Table, source: Source, matrix: Floats) -> None:
-        self._set_medoids(table, source, self._swap(matrix, self._start(matrix)))
+    def _require_room(self, table: Table) -> None:
+        """Without room for the matrix, PAM computes its rows anew in each pass."""
+
+    def _prepare(self, table: Table, source: Source) -> MatrixRows:
+        n_samples = table.shape[0]
+        if source.stored is not None or fits(8 * n_samples**2, share=_MOST_OF_MEMORY):
+            return StoredRows(self._square(table, source), self._farthest)
+        require_memory(32 * n_samples * self.n_clusters, f"PAM on {n_samples:,} rows", "Use CLARA.")
+        if n_samples > _MOST_ROWS_IN_MINUTES:
+            warn(
+                f"PAM goes through all pairs of {n_samples:,} rows many times. CLARA is far faster."
+            )
+        watched = WatchedSource(source)
+        scan_triangle(watched, self.n_jobs, self.verbose)
+        self._note_farthest(watched, table.row_names)
+        return StreamedRows(source, self._farthest, watched.met_undefined)
+
+    def _finish(self, table: Table, source: Source, matrix: MatrixRows) -> None:
+        self._finish_with(table, source, self._swap(matrix, self._start(matrix)))
         extremes = medoid_search.diameters_and_separations(matrix, self.labels_, self.n_jobs)
         self._figures["diameter"], self._figures["separation"] = extremes
 
-    def _start(self, matrix: Floats) -> Integers:
+    def _start(self, matrix: MatrixRows) -> Integers:
         init = self.init
         if init is None:
             init = "build" if self.algorithm == "pam" else "random"
@@ -139,20 +163,15 @@ class PAM(MedoidClusterer):
             random = check_random_state(self.random_state)
             return random.choice(len(matrix), self.n_clusters, replace=False)
         with progress_bar(self.verbose, "BUILD", self.n_clusters) as progress:
-            return medoid_search.build(
-                matrix, self.n_clusters, self._farthest, self.n_jobs, progress
-            )
+            return medoid_search.build(matrix, self.n_clusters, self.n_jobs, progress)
 
-    def _swap(self, matrix: Floats, medoids: Integers) -> Integers:
+    def _swap(self, matrix: MatrixRows, medoids: Integers) -> Integers:
         self.n_iter_ = 0
         if self.max_iter == 0:  # R's do.swap = FALSE
             return medoids
-        state = medoid_search.assign(matrix, medoids, self._farthest)
+        search = medoid_search.swap_best if self.algorithm == "pam" else medoid_search.swap_eagerly
         with progress_bar(self.verbose, "SWAP") as progress:
-            if self.algorithm == "pam":
-                found = medoid_search.swap_best(matrix, state, self.max_iter, self.n_jobs, progress)
-            else:
-                found = medoid_search.swap_eagerly(matrix, state, self.max_iter, progress)
+            found = search(matrix, medoids, self.max_iter, self.n_jobs, progress)
         self.n_iter_ = found.n_iter
         if not found.converged:
             warn(

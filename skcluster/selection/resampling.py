@@ -34,9 +34,8 @@ def repeat(
     tasks = (delayed(_run)(experiment, estimator, stream) for stream in streams)
     results = []
     with progress_bar(verbose, "Resamples", n_repeats) as progress:
-        for result in Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")(
-            tasks
-        ):
+        parallel = Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")
+        for result in parallel(tasks):
             results.append(result)
             progress.update(1)
     return results
@@ -56,6 +55,5 @@ def _run(
     random = np.random.default_rng(stream)
     clone = seeded(estimator, int(random.integers(2**31)))
     threads = [key for key in clone.get_params() if key.endswith("n_jobs")]
-    return experiment(
-        clone.set_params(**dict.fromkeys(threads, 1)), random
-    )  # the repeats have them
+    clone.set_params(**dict.fromkeys(threads, 1))  # the repeats have them
+    return experiment(clone, random)

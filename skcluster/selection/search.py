@@ -10,6 +10,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._dask import lazy_on_dask
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
 from skcluster._runtime.progress import progress_bar
@@ -178,6 +179,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         return self
 
     @available_if(_estimator_has("predict"))
+    @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Label rows with the best fit.
 
@@ -226,6 +228,10 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         if hasattr(clusterer, "summary"):
             return clusterer.summary()
         return pd.DataFrame({"size": np.bincount(self.labels_)}).rename_axis("cluster")
+
+    def _for_workers(self) -> BaseEstimator:
+        best = self.best_estimator_
+        return best._for_workers() if hasattr(best, "_for_workers") else best
 
     def _indices(self) -> dict[str, Index]:
         listed = choose_indices("all" if self.indices is None else self.indices, self.definitions)

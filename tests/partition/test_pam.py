@@ -122,3 +122,15 @@ def test_stopping_early_warns(algorithm, rows):
 def test_bad_parameters(params):
     with pytest.raises(ValueError, match=f"^{next(iter(params))}.* must"):
         PAM(2).set_params(**params).fit([[0], [1], [2]])
+
+
+@pytest.mark.parametrize("algorithm", ["pam", "fasterpam"])
+@pytest.mark.filterwarnings("ignore:Some pairs of rows have nothing to compare")
+def test_rows_streamed_for_want_of_memory_give_the_same_fit(rng, algorithm, monkeypatch):
+    X = rng.integers(9, size=(2000, 3)).astype(float)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    stored = PAM(6, algorithm=algorithm, random_state=0).fit(X)
+    monkeypatch.setattr("skcluster._runtime.memory.available_bytes", lambda: 10**7)
+    streamed = PAM(6, algorithm=algorithm, random_state=0).fit(X)
+    assert_array_equal(streamed.labels_, stored.labels_)
+    assert streamed.summary().equals(stored.summary())

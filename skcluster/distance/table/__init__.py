@@ -4,7 +4,7 @@
 ``read_values`` turns a table into floats under that schema, with NaN for a gap.
 """
 
-from skcluster.distance.table.container import Table, as_table, open_table, record_columns
+from skcluster.distance.table.container import Table, as_table, is_dask, open_table, record_columns
 from skcluster.distance.table.kinds import CATEGORIES, QUANTITIES
 from skcluster.distance.table.numeric import (
     learn_numeric_schema,
@@ -27,6 +27,7 @@ __all__ = [
     "Schema",
     "Table",
     "as_table",
+    "is_dask",
     "learn_numeric_schema",
     "learn_schema",
     "open_table",

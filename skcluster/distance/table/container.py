@@ -84,8 +84,18 @@ class Table:
         return nw.from_native(self.original, eager_only=True)[rows].to_native()
 
 
+def is_dask(X: TableLike) -> bool:
+    return hasattr(type(X), "__dask_graph__") and X.__dask_graph__() is not None
+
+
 def as_table(X: TableLike) -> Table:
     """Check that ``X`` is a table with at least one cell."""
+    if is_dask(X):
+        raise ValueError(
+            "X is a Dask collection. KMeansR(algorithm='lloyd'), FuzzyCMeans and CLARA can fit "
+            "one, and every fitted clusterer can predict on one. Here, pass rows that are in memory: "
+            "X.compute(), or a sample."
+        )
     if sparse.issparse(X):
         return Table(_canonical_csr(X), X)
     if isinstance(X, pd.DataFrame):
