@@ -7,7 +7,8 @@ changes a result.
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -20,6 +21,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_THREADS = 512  # only a ceiling: the pool starts threads as they are asked for
+
+# In a helper thread, one list for each call that it serves; a caller that leaves fills its list.
+_abandoned_flags: ContextVar[tuple[list[bool], ...]] = ContextVar("abandoned", default=())
 
 
 @cache
@@ -58,6 +62,12 @@ def chunks(length: int, size: int, start: int = 0) -> list[slice]:
     return [slice(first, min(first + size, length)) for first in range(start, length, size)]
 
 
+def stop_if_abandoned() -> None:
+    """End this thread's work if nobody waits for it any more, as after Ctrl-C. For long loops."""
+    if any(_abandoned_flags.get()):
+        raise CancelledError
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -70,6 +80,8 @@ def parallel_map(
     """
     results: list[Any] = [None] * len(items)
     pending = deque(enumerate(items))
+    abandoned: list[bool] = []
+    flags = (*_abandoned_flags.get(), abandoned)
 
     def work() -> None:
         try:
@@ -78,14 +90,22 @@ def parallel_map(
                     position, item = pending.popleft()
                 except IndexError:
                     return
+                stop_if_abandoned()
                 results[position] = function(item)
                 progress.update(1)
         finally:
             pending.clear()  # after an error, the other threads stop too
 
-    helpers = [_pool().submit(work) for _ in range(min(thread_count(n_jobs), len(items)) - 1)]
-    work()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    def help_out() -> None:
+        _abandoned_flags.set(flags)
+        work()
+
+    helpers = [_pool().submit(help_out) for _ in range(min(thread_count(n_jobs), len(items)) - 1)]
+    try:
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    finally:
+        abandoned.append(True)
     return results

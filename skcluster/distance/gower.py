@@ -25,6 +25,7 @@ from skcluster.distance.table import (
     read_values,
     require_dense,
     require_no_overflow,
+    warn_of_blank_rows,
     warn_of_row_counters,
 )
 from skcluster.distance.table.kinds import to_floats
@@ -154,6 +155,8 @@ class GowerDistance(Distance):
                 self._rulers[j] = learn_ruler(present, self._method(j, types[j]), spans.get(j))
         if not self._rulers:
             raise ValueError("Every column with a positive weight is empty: nothing to compare.")
+        if self.missing == "auto":  # under R's rule they have nothing to compare, which warns too
+            warn_of_blank_rows(table, values.T)
         encoded = self._positions(values)
         self._learn_weights(encoded, weights, names)
         return _stack(encoded)

@@ -14,7 +14,7 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
-from skcluster._runtime.threads import parallel_map
+from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance import table as tables
 from skcluster.distance.storage import fill_symmetric
 from skcluster.forest import coding
@@ -25,6 +25,7 @@ from skcluster.forest.trees import Tree, end_nodes
 
 _BYTES_PER_ROW_AND_TREE = 24  # nodes, leaves and their working copies, on typical data
 _WORTH_THREADS = 1000  # rows
+_FEWEST_ROWS_PER_BLOCK = 16_384
 
 
 class Forest(BaseEstimator):
@@ -98,6 +99,7 @@ class Forest(BaseEstimator):
         self._schema = tables.learn_schema(table)
         rows = self._read(table)
         tables.warn_of_row_counters(table, rows)
+        tables.warn_of_blank_rows(table, rows)
         return rows
 
     def _read(self, table: tables.Table) -> Floats:
@@ -108,27 +110,25 @@ class Forest(BaseEstimator):
         self,
         rows: Floats,
         n_classes: int,
-        draw: Callable[[Integers, np.random.Generator], Sample],
+        draw: Callable[[Integers, Integers, np.random.Generator], Sample],
         seed: int,
     ) -> None:
-        """Grow each tree on the sample that ``draw`` makes of the rows' codes; they come first."""
+        """Grow each tree on what ``draw`` makes of the codes and the useful columns, rows first."""
         n_samples, n_trees = len(rows), self.n_estimators
-        column_coding, codes = coding.encode(
-            rows, np.isin(self._schema["kinds"], ["text", "category"])
-        )
+        nominal = np.isin(self._schema["kinds"], ["text", "category"])
+        column_coding, codes = coding.encode(rows, nominal)
         # A column with one value, or none, would only waste the draws that fall on it.
         useful = np.flatnonzero(codes.max(axis=1) > 0)
         n_tried = _columns_to_try(self.max_features, max(len(useful), 1), rows.shape[1])
-        settings = Settings(
-            n_classes, useful, min(n_tried, len(useful)), int(self.min_samples_leaf)
-        )
+        min_leaf = int(self.min_samples_leaf)
+        settings = Settings(n_classes, useful, min(n_tried, len(useful)), min_leaf)
         seeds = np.random.SeedSequence(seed).spawn(n_trees)
         leaves = np.empty((n_trees, n_samples), np.int32)
         in_bag = np.empty(leaves.shape, bool)
 
         def grow_tree(number: int) -> tuple[Tree, Floats]:
             random = np.random.default_rng(seeds[number])
-            sample = draw(codes, random)
+            sample = draw(codes, useful, random)
             tree, importances = grow(sample, column_coding, settings, random)
             leaves[number] = end_nodes(tree, rows)["child"]
             in_bag[number] = sample.draws[:n_samples]
@@ -141,6 +141,17 @@ class Forest(BaseEstimator):
         self._leaves, self._in_bag = leaves, in_bag
         importances = np.sum([importances for _, importances in grown], axis=0)
         self.feature_importances_ = importances / (importances.sum() or 1)
+
+    def _map_leaves(self, function: Callable[[Integers], Floats], X: TableLike) -> Floats:
+        """Stack what ``function`` makes of the leaves of a block of rows, with one tree a row."""
+        check_is_fitted(self, "_leaves")
+        rows = self._read(tables.open_table(self, X, reset=False))
+        blocks = chunks(len(rows), self._rows_per_block())
+        return np.vstack([function(self._find_leaves(rows[block])) for block in blocks])
+
+    def _rows_per_block(self) -> int:
+        """As many as were trained on, since placing any block takes a pass over those."""
+        return max(self._leaves.shape[1], _FEWEST_ROWS_PER_BLOCK)
 
     def _find_leaves(self, rows: Floats, stand_ins: Floats | None = None) -> Integers:
         """Some rows' leaves, with one tree a row. ``stand_ins`` fill the gaps, tree by tree."""

@@ -116,7 +116,7 @@ class BreimanForest(ClassifierMixin, Forest):
         # Drawing the heaviest rows more than once each would leave none of them out of bag.
         n_draws = round(1 / chances.max())
 
-        def draw(codes: Integers, random: np.random.Generator) -> Sample:
+        def draw(codes: Integers, useful: Integers, random: np.random.Generator) -> Sample:
             return Sample(codes, classes, random.multinomial(n_draws, chances).astype(np.int32))
 
         self._rows = self._read_training(table)
@@ -146,7 +146,7 @@ class BreimanForest(ClassifierMixin, Forest):
         ndarray of shape (n_rows, n_classes)
             One column for each of ``classes_``.
         """
-        return self._votes(self.apply(X).T) / len(self._trees)
+        return self._map_leaves(self._votes, X) / len(self._trees)
 
     def predict(self, X: TableLike) -> np.ndarray:
         """Find the class with the most votes; the first on ties.

@@ -144,7 +144,7 @@ class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, U
             Their coordinates.
         """
         check_is_fitted(self, "embedding_")
-        return self._project(self.apply(X).T) - self._offsets
+        return self._map_leaves(self._project, X) - self._offsets
 
     @property
     def _training(self) -> Leaves:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
+from skcluster._runtime.threads import chunks
 from skcluster.distance.table import Table, open_table
 from skcluster.distance.table.kinds import QUANTITIES, from_floats
 from skcluster.forest.base import Forest
@@ -129,12 +130,13 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         rows = forest._read(table)
         gaps = np.isnan(rows) & ~np.isnan(self._stand_ins[0])
         incomplete = np.flatnonzero(gaps.any(axis=1))
-        if len(incomplete):
-            leaves = forest._find_leaves(rows[incomplete], self._stand_ins)
-            training = Leaves(forest._leaves, int(forest._n_leaves.max()))
-            for j in np.flatnonzero(gaps.any(axis=0)).tolist():
-                wanted = np.ascontiguousarray(leaves[:, gaps[incomplete, j]])
-                rows[gaps[:, j], j] = self._estimate(j, training, wanted)
+        training = Leaves(forest._leaves, int(forest._n_leaves.max()))
+        for part in chunks(len(incomplete), forest._rows_per_block()):
+            block = incomplete[part]
+            leaves = forest._find_leaves(rows[block], self._stand_ins)
+            for j in np.flatnonzero(gaps[block].any(axis=0)).tolist():
+                wanted = np.ascontiguousarray(leaves[:, gaps[block, j]])
+                rows[block[gaps[block, j]], j] = self._estimate(j, training, wanted)
         return self._filled(table, rows, gaps)
 
     def _estimate(self, j: int, training: Leaves, leaves: np.ndarray) -> Floats:

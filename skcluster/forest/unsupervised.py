@@ -26,13 +26,15 @@ class UnsupervisedForest(Forest):
         rows, seed = self._read_training(table), draw_seed(self.random_state)
         classes = np.repeat(np.array([_REAL, _SYNTHETIC], np.uint32), len(rows))
 
-        def draw(codes: Integers, random: np.random.Generator) -> Sample:
+        def draw(codes: Integers, useful: Integers, random: np.random.Generator) -> Sample:
             drawn = random.integers(len(classes), size=len(classes))
             draws = np.bincount(drawn, minlength=len(classes)).astype(np.int32)
-            return Sample(np.hstack([codes, _scramble(codes, random)]), classes, draws)
+            both = np.hstack([codes, codes])
+            both[useful, len(rows) :] = _scramble(codes, useful, random)
+            return Sample(both, classes, draws)
 
         self._plant(rows, 2, draw, seed)
-        held_out = _scramble(rows.T, np.random.default_rng(seed)).T
+        held_out = _scramble(rows.T, np.arange(rows.shape[1]), np.random.default_rng(seed)).T
         self.oob_score_ = self._accuracy(rows, np.ascontiguousarray(held_out))
 
     def _accuracy(self, real: Floats, synthetic: Floats) -> float:
@@ -51,9 +53,9 @@ class UnsupervisedForest(Forest):
         return float(np.mean(np.sign(judged) + 1) / 2) if judged.size else math.nan
 
 
-def _scramble(by_column: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Draw each cell anew from its own column, with replacement."""
-    n_columns, n_samples = by_column.shape
-    drawn = random.integers(n_samples, size=by_column.shape)
-    drawn += n_samples * np.arange(n_columns)[:, None]
+def _scramble(by_column: np.ndarray, columns: Integers, random: np.random.Generator) -> np.ndarray:
+    """Draw each cell of some columns anew from its own column, with replacement."""
+    n_samples = by_column.shape[1]
+    drawn = random.integers(n_samples, size=(len(columns), n_samples))
+    drawn += n_samples * columns[:, None]
     return by_column.take(drawn)

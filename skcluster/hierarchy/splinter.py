@@ -12,11 +12,12 @@ import numpy as np
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.progress import Progress
-from skcluster._runtime.threads import parallel_map
+from skcluster._runtime.threads import chunks, parallel_map, stop_if_abandoned
 from skcluster.hierarchy.tree import Merges
 
 _CLOSE = 1e-10  # of the diameter: running sums cannot tell such candidates apart
 _WORTH_THREADS = 256  # rows in a cluster
+_ENTRIES_PER_CALL = 2**22
 
 
 class _Cluster(NamedTuple):
@@ -35,7 +36,7 @@ def divide(matrix: Floats, n_jobs: int | None, progress: Progress) -> Merges:
         members = banner[run]
         size = len(members)
         cluster = _Cluster(members, np.zeros(size), np.zeros(size), np.zeros(size, bool))
-        diameter = _split(matrix, cluster)
+        diameter = _split(matrix, cluster, n_jobs)
         if diameter == 0:  # any order of splits is as good
             heights[run.start : run.stop - 1] = 0
             progress.update(size - 1)
@@ -58,23 +59,47 @@ def divide(matrix: Floats, n_jobs: int | None, progress: Progress) -> Merges:
     return Merges(np.column_stack([banner[order], banner[order + 1]]), heights[order])
 
 
-@kernel
-def _split(matrix: Floats, cluster: _Cluster) -> float:
+def _split(matrix: Floats, cluster: _Cluster, n_jobs: int | None) -> float:
     """Mark the splinter group in ``has_left``, and return the cluster's diameter."""
-    members, to_rest, to_splinter, has_left = cluster
-    size, diameter, leaver = len(members), 0.0, 0
-    for a in range(size):
-        row, total = matrix[members[a]], 0.0
-        for b in range(size):
-            distance = row[np.uintp(members[b])]
-            total, diameter = total + distance, max(diameter, distance)
-        to_rest[a] = total
-        leaver = a if total > to_rest[leaver] else leaver
+    size = len(cluster.members)
+    per_call = _ENTRIES_PER_CALL // size + 1
 
-    for n_left in range(1, size if diameter else 0):
+    def add_up(part: slice) -> float:
+        return _add_up(matrix, cluster, part.start, part.stop)
+
+    parts = chunks(size, per_call)
+    diameter = max(parallel_map(add_up, parts, n_jobs)) if len(parts) > 1 else add_up(parts[0])
+    leaver = int(cluster.to_rest.argmax())
+    for steps in chunks(size, per_call, start=1):
+        if diameter and leaver >= 0:
+            stop_if_abandoned()
+            leaver = _let_leave(matrix, cluster, diameter, leaver, steps.start, steps.stop)
+    return diameter
+
+
+@kernel
+def _add_up(matrix: Floats, cluster: _Cluster, start: int, stop: int) -> float:
+    """Fill part of ``to_rest``, and return the largest dissimilarity that was met."""
+    largest = 0.0
+    for a in range(start, stop):
+        row, total = matrix[cluster.members[a]], 0.0
+        for member in cluster.members:
+            total, largest = total + row[np.uintp(member)], max(largest, row[np.uintp(member)])
+        cluster.to_rest[a] = total
+    return largest
+
+
+@kernel
+def _let_leave(
+    matrix: Floats, cluster: _Cluster, diameter: float, leaver: int, start: int, stop: int
+) -> int:
+    """Move members to the splinter group, from its ``start``-th on. Return the next one, or -1."""
+    members, to_rest, to_splinter, has_left = cluster
+    size = len(members)
+    for n_left in range(start, stop):
         has_left[leaver], row = True, matrix[members[leaver]]
         if size - n_left == 1:
-            break
+            return -1
         per_rest, per_splinter, most = 1 / (size - n_left - 1), 1 / n_left, 0.0
         for b in range(size):
             distance = row[np.uintp(members[b])]
@@ -96,7 +121,7 @@ def _split(matrix: Floats, cluster: _Cluster) -> float:
                 leaver, largest = b, pull
         if leaver < 0:
             break
-    return diameter
+    return leaver
 
 
 @inlined

@@ -10,7 +10,7 @@ import numpy as np
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel, summing_kernel
 from skcluster._runtime.lanes import load, multiply_add, repeat, store
-from skcluster._runtime.threads import chunks
+from skcluster._runtime.threads import chunks, stop_if_abandoned
 from skcluster.mixture.covariances import Carried, estimate
 from skcluster.partition.centers import GROUP, cluster_means
 
@@ -81,6 +81,7 @@ def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: fl
         mixture = _maximise(data, model, means, moments, carried)
         moments, means, total = zeros(), mixture.means, 0.0
         for part in parts:
+            stop_if_abandoned()
             shares, log_densities = _expect(data, part, mixture, is_diagonal)
             total += log_densities.sum()
             _add_moments(data.by_column, part.start, shares, means, is_diagonal, centred, moments)

@@ -18,7 +18,7 @@ from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load, store
-from skcluster._runtime.threads import parallel_map
+from skcluster._runtime.threads import parallel_map, stop_if_abandoned
 from skcluster.distance.vector_kernels import squared_distance
 from skcluster.partition import centers as steps
 from skcluster.partition.centers import GROUP
@@ -69,6 +69,7 @@ def hartigan_wong(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None)
         first_visit, n_iter = n_iter * n_samples, n_iter + 1
         clusters.changed_at[:] = _NEVER
         for part in steps.row_chunks(X, n_clusters):
+            stop_if_abandoned()
             span = part.start, part.stop, first_visit
             n_quiet = _optimal_transfer(rows, clusters, clocks, span, n_quiet, threshold, costs)
         if converged := n_quiet >= n_samples:
@@ -119,6 +120,7 @@ def _quick_stage(rows: _Rows, clusters: _Clusters, clocks: _Clocks, threshold: f
     n_samples = len(rows.X)
     sweeps_per_call = max(1, _VISITS_PER_CALL // rows.X.size)
     for sweep in range(1, _QUICK_SWEEPS + 1, sweeps_per_call):
+        stop_if_abandoned()
         stop = min(sweep + sweeps_per_call, _QUICK_SWEEPS + 1)
         last_move = max(int(clusters.changed_at.max()), n_samples - 1)
         if _quick_transfer(rows, clusters, clocks, sweep, stop, last_move, threshold):

@@ -7,6 +7,7 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
+from skcluster._runtime.threads import stop_if_abandoned
 from skcluster.partition import centers as steps
 from skcluster.partition.assignment import nearest_centers
 
@@ -20,8 +21,10 @@ def macqueen(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> s
     distances = np.empty(moving.shape[1])
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
-        parts = steps.row_chunks(X, len(centers))
-        n_moved = sum(_sweep(X[part], labels[part], moving, sizes, distances) for part in parts)
+        n_moved = 0
+        for part in steps.row_chunks(X, len(centers)):
+            stop_if_abandoned()
+            n_moved += _sweep(X[part], labels[part], moving, sizes, distances)
         n_iter, converged = n_iter + 1, n_moved == 0
     return steps.Run(labels, moving.T[: len(centers)].copy(), n_iter, converged)
 

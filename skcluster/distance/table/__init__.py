@@ -17,6 +17,7 @@ from skcluster.distance.table.schema import (
     Schema,
     learn_schema,
     read_values,
+    warn_of_blank_rows,
     warn_of_row_counters,
 )
 
@@ -36,5 +37,6 @@ __all__ = [
     "require_complete",
     "require_dense",
     "require_no_overflow",
+    "warn_of_blank_rows",
     "warn_of_row_counters",
 ]

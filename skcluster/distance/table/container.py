@@ -93,7 +93,7 @@ def as_table(X: TableLike) -> Table:
     if is_dask(X):
         raise ValueError(
             "X is a Dask collection. KMeansR(algorithm='lloyd'), FuzzyCMeans and CLARA can fit "
-            "one, and every fitted clusterer can predict on one. Here, pass rows that are in memory: "
+            "one, and every fitted clusterer can predict on one. Here, pass rows in memory: "
             "X.compute(), or a sample."
         )
     if sparse.issparse(X):
