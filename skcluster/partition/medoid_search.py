@@ -12,6 +12,7 @@ from skcluster.partition import medoid_kernels as steps
 from skcluster.partition.medoid_rows import MatrixRows
 
 _ENTRIES_PER_TASK = 2**21  # about a millisecond of work
+_TINY = 1e-6
 
 
 class Search(NamedTuple):
@@ -34,7 +35,8 @@ def build(matrix: MatrixRows, n_clusters: int, n_jobs: int | None, progress: Pro
     and only those that reach the best fresh gain are computed again.
     """
     n_samples = len(matrix)
-    nearest = np.full(n_samples, 1.1 * matrix.farthest + 1)  # R's value, which shapes the rounding
+    # R's value shapes the rounding, and with it the ties; but its 1 would swamp tiny units.
+    nearest = np.full(n_samples, 1.1 * matrix.farthest + (matrix.farthest > _TINY))
     gains = np.full(n_samples, np.inf)
     per_task = _candidates_per_task(matrix)
 

@@ -89,8 +89,8 @@ def warn_of_row_counters(table: Table, values: Rows, exempt: Collection[int] = (
 
 
 def warn_of_blank_rows(table: Table, values: Floats) -> None:
-    """Warn of rows with no value at all, as spreadsheets leave them. They resemble one another."""
-    if table.shape[1] > 1 and (is_blank_row := np.isnan(values).all(axis=1)).any():
+    """Warn of rows with no value at all, as spreadsheets leave. Several can form a cluster."""
+    if table.shape[1] > 1 and (is_blank_row := np.isnan(values).all(axis=1)).sum() > 1:
         warn(
             f"Some rows are blank, yet take part in the fit: "
             f"{sample_of(table.row_names[is_blank_row], 10)}. Drop them with dropna(how='all')."

@@ -9,12 +9,14 @@ from tests.benchmarks.jobs import (
     overhead,
     selection,
     toolbox,
+    trees,
 )
 from tests.benchmarks.race import race
 
 JOBS = (
     distance.JOBS
     | medoids.JOBS
+    | trees.JOBS
     | centroids.JOBS
     | density.JOBS
     | forest.JOBS

@@ -10,7 +10,7 @@ def same_first_row(ours, theirs):
 
 
 def gower(**shape):
-    daisy = InR("cluster::daisy(x, 'gower', warnType = FALSE)", "result[1:(nrow(x) - 1)]", GAPS)
+    daisy = InR("cluster::daisy(x, 'gower', warnType = FALSE)", "result[1:(nrow(x) - 1)]")
     return Job(
         data=lambda: mixed(10_000, **shape),
         ours=GowerDistance(missing="skip" if shape else "auto").fit_transform,
@@ -20,5 +20,4 @@ def gower(**shape):
     )
 
 
-GAPS = "x[x == ''] <- NA"
 JOBS = {"gower": gower(), "gower-gaps": gower(missing=0.1)}
