@@ -15,6 +15,7 @@ LAYERS = [
     {"partition", "hierarchy", "fuzzy", "density", "mixture", "forest", "metrics"},
     {"selection"},
     {"__init__"},
+    {"plot"},  # above the package itself, which must import without matplotlib
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
 

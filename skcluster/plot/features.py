@@ -1,0 +1,46 @@
+"""Any table as columns of numbers on one scale."""
+
+import numpy as np
+import pandas as pd
+
+from skcluster._runtime.arrays import Integers, TableLike
+from skcluster._runtime.checks import check_integer
+from skcluster.distance.table import as_table, learn_schema, read_values, require_dense
+from skcluster.metrics.space import NOISE
+
+_MOST_LEVELS = 12
+
+
+def as_numbers(X: TableLike, user: str) -> pd.DataFrame:
+    """Keep quantities and ordered levels, and give the commonest other levels a 0/1 column each."""
+    table = as_table(X)
+    require_dense(table, user)
+    schema = learn_schema(table)
+    names, columns = [], []
+    for j, column in enumerate(read_values(table, schema).T):
+        name = table.column_names[j] if table.is_frame else f"Column {j}"
+        if schema["kinds"][j] not in ("text", "category"):
+            names.append(name)
+            columns.append(column)
+            continue
+        codes = pd.Series(column).value_counts().index
+        for code in codes[1:] if len(codes) == 2 else codes[:_MOST_LEVELS]:  # one tells the other
+            names.append(f"{name} = {schema['levels'][j][int(code)]}")
+            columns.append(np.where(np.isnan(column), np.nan, column == code))
+    if all(np.isnan(column).all() for column in columns):
+        raise ValueError(f"X holds only gaps, so {user} has nothing to draw. Pass other columns.")
+    return pd.DataFrame(np.column_stack(columns), columns=pd.Index(names, tupleize_cols=False))
+
+
+def standardized(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Centre each column and divide it by its deviation. A constant one becomes 0."""
+    varies = numbers.max() > numbers.min()
+    return (numbers - numbers.mean()) / numbers.std().where(varies, np.inf)
+
+
+def most_telling(scores: pd.DataFrame, labels: Integers, max_columns: int) -> Integers:
+    """The positions of the standardised columns whose variance the clusters best explain."""
+    check_integer("max_columns", max_columns, 1)
+    groups = scores[labels != NOISE].groupby(labels[labels != NOISE])
+    explained = (groups.mean() ** 2 * groups.count()).sum() / scores.count().clip(lower=1)
+    return np.argsort(-explained.to_numpy(), kind="stable")[:max_columns]

@@ -1,0 +1,141 @@
+"""How rows move between clusters as their number grows."""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
+from matplotlib.patheffects import withStroke
+from sklearn.base import BaseEstimator
+from sklearn.metrics.cluster import contingency_matrix
+from sklearn.pipeline import make_pipeline
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import read_counts
+from skcluster.hierarchy.base import TreeClusterer
+from skcluster.plot import canvas
+from skcluster.plot.colors import INK, cluster_colors
+from skcluster.plot.fitted import Fitted
+from skcluster.selection.sweep import seeded, sweep
+
+_PURE = 0.8  # the share of a node's rows that must lie in one cluster to give it that colour
+_LARGEST_AREA, _WIDEST_LINE = 900, 9  # points, for all the rows
+
+
+def clustree(
+    estimator: BaseEstimator,
+    X: TableLike = None,
+    *,
+    n_clusters: Iterable[int] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the clusters for several k, and the rows that pass from each to those of the next k.
+
+    A node's area and a line's width show their rows. A line is as dark as its share of the node
+    below, so nodes fed by several faint lines mean that k is too large. A node has the colour of
+    the cluster of ``labels_`` that holds over 80% of its rows, or else is white.
+
+    Parameters
+    ----------
+    estimator : fitted clusterer with ``n_clusters``, or a Pipeline or search that ends in one
+        A tree is cut at each other k. Anything else is cloned and fitted again.
+    X : table, optional
+        The training rows; a tree does not need them.
+    n_clusters : iterable of int, optional
+        By default seven numbers, from 1 if that reaches two beyond the fitted number.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import Agglomerative, plot
+    >>> ax = plot.clustree(Agglomerative(3).fit(load_iris().data), n_clusters=[1, 2, 3])
+    >>> [text.get_text() for text in ax.texts]
+    ['150', '50', '100', '50', '64', '36']
+    """
+    fitted = Fitted.of(estimator, X)
+    first = max(1, int(fitted.labels.max()) - 3)
+    ks = read_counts(range(first, first + 7) if n_clusters is None else n_clusters)
+    partitions = _partitions(fitted, ks)
+    if len(partitions) < 2:
+        raise ValueError(
+            f"n_clusters needs at least two numbers that the rows allow; got {list(partitions)}."
+        )
+    levels = _untangled(list(partitions.values()))
+
+    width = float(np.clip(2 + 0.7 * max(partitions), 6.4, 14))
+    ax = canvas.open_axes(ax, width, float(np.clip(1 + 0.65 * len(levels), 3, 14)))
+    for depth, (upper, lower) in enumerate(pairwise(levels)):
+        _draw_flows(ax, depth, upper, lower)
+    for depth, labels in enumerate(levels):
+        _draw_nodes(ax, depth, labels, fitted.labels)
+    reach = max(partitions) / 2
+    ax.set(xlim=(-reach, reach + 0.2), ylim=(len(levels) - 0.5, -0.5), xticks=[])
+    ax.spines[["left", "bottom"]].set_visible(False)
+    canvas.name_ticks(ax.yaxis, list(partitions))
+    ax.set_ylabel("Number of clusters")
+    canvas.legend(ax, canvas.cluster_entries(fitted.labels, marker="o"), "Cluster (rows)")
+    return ax
+
+
+def _partitions(fitted: Fitted, ks: list[int]) -> Mapping[int, Integers]:
+    if isinstance(fitted.model, TreeClusterer):
+        return {k: fitted.model.cut(k) for k in ks if k <= len(fitted.labels)}
+    X = fitted.require_rows(f"{type(fitted.model).__name__} must be fitted again for each k")
+    pipeline = seeded(make_pipeline(*fitted.transformers, fitted.model), 0)
+    partitions = dict(sweep(pipeline, X, ks, getattr(fitted.model, "n_jobs", -1)).labels)
+    found, own = np.unique(fitted.labels, return_inverse=True)
+    if len(found) in partitions:  # an unseeded fit need not come out the same twice
+        partitions[len(found)] = own
+    return partitions
+
+
+def _untangled(partitions: list[Integers]) -> list[Integers]:
+    """Renumber each level's clusters from the left, by where their rows were one level up."""
+    levels = partitions[:1]
+    for labels in partitions[1:]:
+        mean_places = np.bincount(labels, levels[-1]) / np.bincount(labels)
+        levels.append(mean_places.argsort(kind="stable").argsort()[labels])
+    return levels
+
+
+def _places(n_nodes: int) -> Floats:
+    return np.arange(n_nodes) - (n_nodes - 1) / 2
+
+
+def _draw_flows(ax: Axes, depth: int, upper: Integers, lower: Integers) -> None:
+    counts = contingency_matrix(upper, lower)
+    sources, targets = np.nonzero(counts)
+    x = np.column_stack([_places(len(counts))[sources], _places(counts.shape[1])[targets]])
+    lines = np.stack(np.broadcast_arrays(x, [depth, depth + 1]), axis=-1)
+    moved = counts[sources, targets]
+    colors = [to_rgba(INK, 0.15 + 0.7 * share) for share in moved / counts.sum(axis=0)[targets]]
+    widths = 0.5 + _WIDEST_LINE * moved / len(upper)
+    ax.add_collection(LineCollection(list(lines), colors=colors, linewidths=widths, zorder=1))
+
+
+def _draw_nodes(ax: Axes, depth: int, labels: Integers, fitted_labels: Integers) -> None:
+    counts = contingency_matrix(labels, fitted_labels)
+    sizes, places = counts.sum(axis=1), _places(len(counts))
+    colors = cluster_colors(np.unique(fitted_labels)[counts.argmax(axis=1)])
+    colors[counts.max(axis=1) <= _PURE * sizes] = 1
+    areas = np.maximum(_LARGEST_AREA * sizes / len(labels), 12)
+    ax.scatter(places, np.full(len(places), depth), areas, colors, edgecolors=INK, linewidths=0.8)
+    for place, size, area in zip(places, sizes, areas, strict=True):
+        ax.annotate(
+            f"{size:,}",
+            (place, depth),
+            (area**0.5 / 2 + 3, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="small",
+            path_effects=[withStroke(linewidth=2, foreground=ax.get_facecolor())],
+        )

@@ -1,0 +1,226 @@
+"""The map of the clusters."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.patches import Ellipse, Patch, Polygon
+from scipy import stats
+from scipy.spatial import ConvexHull
+from sklearn.base import BaseEstimator
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_choice
+from skcluster.metrics.space import NOISE
+from skcluster.plot import canvas
+from skcluster.plot.colors import INK, cluster_colors, color_of, marker_of
+from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot.projection import Projection, project
+
+_ELLIPSE_SHARE = 0.95
+_MOST_BADGES = 40
+_MOST_NAMES_TRIED = 300
+_FEWEST_TO_COVER = 50  # a badge may sit on a cluster this large
+_MOST_AS_VECTORS = 5000  # more points make a PDF slow to open
+
+
+def clusters(
+    estimator: BaseEstimator,
+    X: TableLike = None,
+    *,
+    outline: str | None = "auto",
+    centers: bool = True,
+    names: bool | None = None,
+    max_rows: int = 50_000,
+    ax: Axes | None = None,
+) -> Axes:
+    """Map the training rows, as the model saw them, with each cluster in its colour.
+
+    Under Euclidean distance the axes are the first two principal components, or the columns
+    themselves if there are no more. Any other metric gets classical scaling, from 1,000 landmark
+    rows if there are more; its shares of variance are those of the positive eigenvalues. Under a
+    fuzzy method or a mixture, a point's area shows its largest membership.
+
+    Parameters
+    ----------
+    estimator : fitted clusterer, or a Pipeline or search that ends in one
+        The clustering.
+    X : table, optional
+        The training rows. A clusterer with a ``metric`` keeps them, and needs only their names.
+    outline : {"auto", "hull", "ellipse"} or None, default="auto"
+        Each cluster's convex hull, or the ellipse that would hold 95% of it if it were normal.
+        ``"auto"`` is the components' own ellipses for a mixture, nothing for DBSCAN, else hulls.
+    centers : bool, default=True
+        Mark the centres or the medoids, if the model has them.
+    names : bool, optional
+        Name the points, except where names would overlap. By default, up to 60 rows that have them.
+    max_rows : int, default=50_000
+        Draw a fixed random sample of a longer table, and any medoids.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import KMeansR, plot
+    >>> iris = load_iris().data
+    >>> plot.clusters(KMeansR(3, random_state=0).fit(iris), iris).get_xlabel()
+    'PC1 (92.5% of variance)'
+    """
+    if outline is not None:
+        check_choice("outline, unless None,", outline, ("auto", "hull", "ellipse"))
+    fitted = Fitted.of(estimator, X)
+    medoids = getattr(fitted.model, "medoid_indices_", np.empty(0, np.intp))
+    rows = np.union1d(sample_rows(len(fitted.labels), max_rows), medoids)
+    projection, labels = project(fitted, rows), fitted.labels[rows]
+    memberships = _memberships(fitted)
+
+    ax = canvas.open_axes(ax, width=7, height=4.8)
+    area = float(np.clip(8000 / len(rows), 2, 30))
+    areas = np.full(len(rows), area) if memberships is None else 2 * area * memberships[rows] ** 2
+    _draw_points(ax, projection.points, labels, areas)
+    entries = canvas.cluster_entries(fitted.labels)
+    if memberships is not None:
+        entries += _membership_entries(2 * area)
+    for label, patch in _outlines(fitted.model, projection, labels, outline):
+        color = color_of(label)
+        ax.add_patch(patch).set(facecolor=(*color[:3], 0.1), edgecolor=color, linewidth=0.8)
+    spots = _centers(fitted, projection, rows) if centers else None
+    if spots is not None:
+        colors = cluster_colors(np.arange(len(spots)))
+        ax.scatter(spots[:, 0], spots[:, 1], 170, colors, marker="*", edgecolors="black", zorder=5)
+        star = canvas.symbol("*", "white", markeredgecolor="black", markersize=11)
+        entries.append(("Medoid" if len(medoids) else "Centre", star))
+    if labels.max() < _MOST_BADGES:
+        _draw_badges(ax, projection.points, labels, spots)
+
+    canvas.legend(ax, entries, "Cluster (rows)")
+    x_name, y_name = projection.axis_names
+    ax.set_xlabel(x_name + canvas.sample_note(len(rows), len(fitted.labels)), **canvas.LITERAL)
+    ax.set_ylabel(y_name, **canvas.LITERAL)
+    if projection.to_scale:
+        is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) > 1  # then the limits are not ours
+        ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
+    has_names = not pd.api.types.is_numeric_dtype(fitted.row_names)
+    if names or (names is None and has_names and len(rows) <= canvas.MOST_NAMED):
+        _name_points(ax, projection.points, fitted.row_names[rows])
+    return ax
+
+
+def _memberships(fitted: Fitted) -> Floats | None:
+    if hasattr(fitted.model, "membership_"):
+        return fitted.model.membership_.max(axis=1)
+    if hasattr(fitted.model, "predict_proba"):
+        return fitted.model.predict_proba(fitted.model_input).max(axis=1)
+    return None
+
+
+def _membership_entries(full_area: float) -> list[tuple[str, Artist]]:
+    return [
+        (f"Membership {share:g}", canvas.symbol("o", INK, markersize=share * full_area**0.5, mew=0))
+        for share in (1, 0.75, 0.5)
+    ]
+
+
+def _draw_points(ax: Axes, points: Floats, labels: Integers, areas: Floats) -> None:
+    # One collection a marker, not a cluster: there may be thousands of clusters.
+    found, codes = np.unique(labels, return_inverse=True)
+    markers = np.array([marker_of(label) for label in found])
+    for marker in dict.fromkeys(markers.tolist()):
+        chosen = markers[codes] == marker
+        ax.scatter(
+            points[chosen, 0],
+            points[chosen, 1],
+            s=areas[chosen],
+            c=cluster_colors(labels[chosen]),
+            marker=marker,
+            linewidths=0,
+            zorder=2,
+            rasterized=len(points) > _MOST_AS_VECTORS,
+        )
+
+
+def _outlines(
+    model: Any, projection: Projection, labels: Integers, outline: str | None
+) -> Iterator[tuple[int, Patch]]:
+    is_mixture = hasattr(model, "covariances_")
+    if outline == "auto":  # the hull of DBSCAN's ring would cover what the ring surrounds
+        outline = "ellipse" if is_mixture else None if hasattr(model, "min_samples") else "hull"
+    for label in np.flatnonzero(np.bincount(labels[labels != NOISE]) >= 3).tolist():
+        points = projection.points[labels == label]
+        if outline == "hull":
+            yield label, _hull(points)
+        elif outline and is_mixture and projection.place:
+            mean = model.means_[label]
+            center = projection.place(mean[None])[0]
+            axes = projection.place(mean + np.eye(len(mean))) - center
+            yield label, _ellipse(center, axes.T @ model.covariances_[label] @ axes)
+        elif outline:
+            yield label, _ellipse(points.mean(axis=0), np.cov(points.T))
+
+
+def _hull(points: Floats) -> Patch:
+    scaled = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+    if not scaled.any():
+        return Polygon(points[:1])
+    return Polygon(points[ConvexHull(scaled, qhull_options="QJ").vertices])  # QJ allows a line
+
+
+def _ellipse(center: Floats, covariance: Floats) -> Patch:
+    variances, axes = np.linalg.eigh(covariance)
+    width, height = 2 * np.sqrt(stats.chi2.ppf(_ELLIPSE_SHARE, 2) * variances.clip(min=0))
+    angle = np.degrees(np.arctan2(axes[1, 0], axes[0, 0]))
+    return Ellipse(tuple(center), width, height, angle=angle)
+
+
+def _centers(fitted: Fitted, projection: Projection, rows: Integers) -> Floats | None:
+    if hasattr(fitted.model, "medoid_indices_"):
+        return projection.points[np.searchsorted(rows, fitted.model.medoid_indices_)]
+    vectors = getattr(fitted.model, "cluster_centers_", getattr(fitted.model, "means_", None))
+    if vectors is None or projection.place is None:
+        return None
+    return projection.place(np.asarray(vectors, dtype=np.float64))
+
+
+def _draw_badges(ax: Axes, points: Floats, labels: Integers, spots: Floats | None) -> None:
+    for label in np.unique(labels[labels != NOISE]):
+        members = points[labels == label]
+        # A member, because the mean of a curved cluster may lie in another.
+        inner = members[np.square(members - members.mean(axis=0)).sum(axis=1).argmin()]
+        offset = (0, 0) if spots is None and len(members) >= _FEWEST_TO_COVER else (-10, 10)
+        canvas.badge(ax, label, inner if spots is None else spots[label], offset)
+
+
+def _name_points(ax: Axes, points: Floats, names: pd.Index) -> None:
+    badges = list(ax.texts)
+    texts = [
+        ax.annotate(
+            canvas.shorten(names[row]),
+            tuple(points[row]),
+            (4, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="x-small",
+            in_layout=False,
+            **canvas.LITERAL,
+        )
+        for row in sample_rows(len(points), _MOST_NAMES_TRIED)
+    ]
+    ax.update_datalim([points.max(axis=0) + np.ptp(points, axis=0) * [0.12, 0]])  # for the last
+    ax.autoscale_view()
+    ax.figure.canvas.draw()  # only the final layout shows which names collide
+    taken = [badge.get_window_extent().padded(3) for badge in badges]
+    for text in texts:
+        box = text.get_window_extent()
+        if box.count_overlaps(taken):
+            text.remove()
+        else:
+            taken.append(box)

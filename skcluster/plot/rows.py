@@ -1,0 +1,156 @@
+"""Plots of one figure for each row, sorted."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.ticker import PercentFormatter
+from sklearn.base import BaseEstimator
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster.distance.neighbors import neighbors_of
+from skcluster.metrics.pairs import silhouette_widths
+from skcluster.metrics.space import NOISE, clustered
+from skcluster.plot import canvas
+from skcluster.plot.colors import INK, cluster_colors
+from skcluster.plot.fitted import Fitted, restrict, sample_rows
+
+_FEWEST_OF_A_CLUSTER = 10
+
+
+def silhouette(
+    estimator: BaseEstimator, X: TableLike = None, *, max_rows: int = 10_000, ax: Axes | None = None
+) -> Axes:
+    """Draw each row's silhouette width under the model's own metric, cluster by cluster.
+
+    A row below 0 is nearer another cluster than its own. Noise has no bars, and counts 0 in the
+    mean, as in :func:`~skcluster.metrics.silhouette_score`.
+
+    Parameters
+    ----------
+    estimator : fitted clusterer, or a Pipeline or search that ends in one
+        The clustering.
+    X : table, optional
+        The training rows. A clusterer with a ``metric`` keeps them, and needs only their names.
+    max_rows : int, default=10_000
+        Estimate the widths within a fixed random sample of a longer table, topped up to ten rows
+        of each cluster.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import PAM, plot
+    >>> ax = plot.silhouette(PAM(3).fit(load_iris().data))
+    >>> ax.get_legend().get_texts()[-1].get_text()
+    'All rows: 0.55'
+    """
+    fitted = Fitted.of(estimator, X)
+    rows = _sample_of_each_cluster(fitted.labels, max_rows)
+    space, codes, kept = clustered(restrict(fitted.space, rows), fitted.labels[rows])
+    widths, is_sampled = silhouette_widths(space, codes), len(rows) < len(fitted.labels)
+    order = np.lexsort([-widths, codes])
+    rows, widths = rows[kept][order], widths[order]
+    labels = fitted.labels[rows]
+    means = pd.Series(widths).groupby(labels).mean()
+    overall = means @ np.bincount(fitted.labels + 1)[means.index + 1] / len(fitted.labels)
+
+    is_named = len(rows) <= canvas.MOST_NAMED
+    ax = canvas.open_axes(ax, 7, canvas.inches_for(len(rows) * is_named, 4.4, 0.8))
+    _draw_profiles(ax, widths, labels)
+    ax.axvline(0, color=INK, linewidth=0.8)
+    line = ax.axvline(overall, color=INK, linestyle="--", linewidth=1)
+    ax.set(xlim=(min(widths.min() - 0.03, 0), 1), ylim=(len(rows) - 0.5, -0.5), yticks=[])
+    ax.spines["left"].set_visible(False)
+    if is_named:
+        canvas.name_ticks(ax.yaxis, fitted.row_names[rows])
+    note = canvas.sample_note(len(rows), len(fitted.labels)) if is_sampled else ""
+    ax.set_xlabel("Silhouette width" + note)
+    notes = {label: f": {mean:.2f}" for label, mean in means.items()}
+    entries = canvas.cluster_entries(fitted.labels, notes, marker="s")
+    canvas.legend(ax, [*entries, (f"All rows: {overall:.2f}", line)], "Cluster (rows): mean")
+    return ax
+
+
+def knn_distances(
+    estimator: BaseEstimator, X: TableLike = None, *, max_rows: int = 5000, ax: Axes | None = None
+) -> Axes:
+    """Draw the sorted radii at which DBSCAN's rows become core, with ``eps`` marked.
+
+    Without weights, a row's radius is the distance to the nearest ``min_samples - 1`` other rows,
+    as in R's ``kNNdistplot``. A good ``eps`` is at the knee, or a little above.
+
+    Parameters
+    ----------
+    estimator : fitted DBSCAN, or a Pipeline or search that ends in one
+        It gives the metric, ``min_samples`` and ``eps``.
+    X : table, optional
+        What it was fitted on; needed only for a precomputed matrix, or scikit-learn's DBSCAN.
+    max_rows : int, default=5000
+        Draw a fixed random sample of a longer table. Neighbours are still sought among all rows.
+    ax : Axes, optional
+        Where to draw; by default in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from skcluster import DBSCAN, plot
+    >>> ax = plot.knn_distances(DBSCAN(2.5, min_samples=2).fit([[0], [1], [3], [9]]))
+    >>> ax.lines[0].get_ydata()
+    array([1., 1., 2., 6.])
+    """
+    fitted = Fitted.of(estimator, X)
+    model, n_samples = fitted.model, len(fitted.labels)
+    if not hasattr(model, "core_sample_indices_"):
+        raise ValueError(f"Expected a fitted DBSCAN; got {type(model).__name__}.")
+    rows = sample_rows(n_samples, max_rows)
+    neighbors = neighbors_of(fitted.space.source.take(rows=rows), fitted.space.n_jobs)
+    weights = getattr(model, "_weights", np.ones(n_samples))
+    radii = np.sort(neighbors.reach(weights, getattr(model, "_needed", model.min_samples)))
+    if np.isinf(radii[0]):
+        raise ValueError(
+            f"No row has min_samples={model.min_samples} rows within any distance. Lower it."
+        )
+    eps = getattr(model, "eps_", model.eps)
+
+    ax = canvas.open_axes(ax)
+    ax.plot(np.arange(1, len(rows) + 1) / len(rows), radii, color=INK)
+    ax.axhline(eps, color=INK, linestyle="--", linewidth=1)
+    canvas.name_level(ax, eps, f"eps = {eps:.3g}", side="left")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel("Share of rows that are core" + canvas.sample_note(len(rows), n_samples))
+    ax.set_ylabel(f"Radius that holds {model.min_samples} rows")
+    ax.set(xlim=(0, 1.01), ylim=(0, 1.1 * max(eps, radii[np.isfinite(radii)][-1]) or 1))
+    return ax
+
+
+def _sample_of_each_cluster(labels: Integers, max_rows: int) -> Integers:
+    shuffled = pd.Series(labels).sample(frac=1, random_state=0)
+    firsts = shuffled[shuffled != NOISE].groupby(shuffled).head(_FEWEST_OF_A_CLUSTER)
+    sampled = sample_rows(len(labels), max_rows)
+    counts = np.bincount(labels[sampled] + 1, minlength=labels.max() + 2)
+    return np.union1d(sampled, firsts.index[counts[firsts + 1] < _FEWEST_OF_A_CLUSTER])
+
+
+def _draw_profiles(ax: Axes, widths: Floats, labels: Integers) -> None:
+    """One stepped polygon a cluster, which draws far faster than a bar a row."""
+    found, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
+    polygons = []
+    for start, size in zip(starts, sizes, strict=True):
+        edges = np.repeat(np.arange(start, start + size + 1) - 0.5, 2)
+        polygons.append(np.column_stack([np.pad(np.repeat(widths[start:][:size], 2), 1), edges]))
+    ax.add_collection(PolyCollection(polygons, facecolors=cluster_colors(found), linewidths=0))
+    room = canvas.points_along(ax.yaxis) / len(labels)
+    for label, start, size in zip(found, starts, sizes, strict=True):
+        if room * size >= 12:
+            canvas.badge(ax, label, (0, start + (size - 1) / 2), offset=(12, 0))
