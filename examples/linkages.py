@@ -22,14 +22,14 @@ trees = {
 # %%
 # Single linkage peels off one state at a time, and Ward's makes clusters of like size. The
 # cophenetic correlation says how faithful each tree's heights are to the distances.
-figure, axes = plt.subplots(2, 2, figsize=(10, 13), layout="constrained")
+figure, axes = plt.subplots(2, 2, figsize=(10, 14), layout="constrained")
 for ax, (linkage, tree) in zip(axes.flat, trees.items(), strict=True):
-    plot.dendrogram(tree, arrests, orientation="horizontal", ax=ax)
+    plot.dendrogram(tree, orientation="horizontal", ax=ax)
     ax.set_title(f"{linkage}: cophenetic correlation {cophenetic_correlation(tree):.2f}")
 
 # %%
 # A tanglegram shows which states two trees disagree about.
-plot.tanglegram(trees["complete"], trees["ward"], arrests)
+plot.tanglegram(trees["complete"], trees["ward"])
 print(f"Baker's gamma: {bakers_gamma(trees['complete'], trees['ward']):.2f}")
 
 # %%

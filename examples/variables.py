@@ -22,12 +22,13 @@ plot.dendrogram(signed).set_ylabel("1 - r")
 
 # %%
 # So drop the sign. A matrix of your own goes in as ``"precomputed"``, and its names come with it.
+# All but two statements on openness (O) now join their own trait.
 unsigned = 1 - answers.corr("spearman").abs()
 tree = Agglomerative(5, linkage="ward", metric="precomputed").fit(unsigned)
 plot.dendrogram(tree)
 print(unsigned.index.to_series().groupby(tree.labels_).agg(" ".join).to_string())
 
 # %%
-# Agreeableness (A) and extraversion (E) are the closest traits.
+# The matrix shows that neuroticism (N) is the tightest trait, and openness the loosest.
 plot.dissimilarity(tree, unsigned)
 plt.show()

@@ -12,6 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties
 from matplotlib.gridspec import GridSpecBase
 from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -68,14 +69,19 @@ def shorten(name: Any) -> str:
     return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 11]}…{text[-10:]}"
 
 
-def points_along(axis: Axis) -> float:
-    """The length of an axis, in the unit of font sizes, given what has been drawn so far."""
-    figure = axis.axes.figure.canvas.figure
+def lay_out(ax: Axes) -> None:
+    """Give the axes the size and the limits that they would have if drawn now."""
+    figure = ax.figure.canvas.figure  # the whole one, round any subfigure
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    axis.axes.apply_aspect()
+    ax.apply_aspect()
+
+
+def points_along(axis: Axis) -> float:
+    """The length of an axis, in the unit of font sizes."""
+    lay_out(axis.axes)
     box = axis.axes.get_window_extent()
-    return 72 * (box.width if axis is axis.axes.xaxis else box.height) / figure.dpi
+    return 72 * (box.width if axis is axis.axes.xaxis else box.height) / axis.axes.figure.dpi
 
 
 def name_ticks(axis: Axis, names: Collection[Any]) -> None:
@@ -88,7 +94,7 @@ def name_ticks(axis: Axis, names: Collection[Any]) -> None:
         axis.set_ticks([])
         return
     texts = [shorten(name) for name in names]
-    is_upright = is_x and 0.7 * size * max(map(len, texts)) > room
+    is_upright = is_x and 0.65 * size * (max(map(len, texts)) + 1) > room
     axis.set_ticks(range(len(texts)), texts, fontsize=size, rotation=90 * is_upright, **LITERAL)
     axis.set_tick_params(length=0)
 
@@ -100,11 +106,11 @@ def name_both(ax: Axes, columns: Collection[Any], rows: Collection[Any]) -> None
         name_ticks(ax.yaxis, rows)
 
 
-def badge(ax: Axes, label: int, at: ArrayLike, offset: tuple[float, float] = (0, 0)) -> None:
+def badge(ax: Axes, label: int, at: ArrayLike, offset: tuple[float, float] = (0, 0)) -> Annotation:
     """Write a cluster's number on it, so that colour is never the only key."""
     x, y = np.asarray(at)
     frame = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": color_of(label)}
-    ax.annotate(
+    return ax.annotate(
         str(label),
         (x, y),
         offset,
@@ -115,6 +121,7 @@ def badge(ax: Axes, label: int, at: ArrayLike, offset: tuple[float, float] = (0,
         fontsize="small",
         bbox=frame,
         zorder=6,
+        in_layout=False,
     )
 
 

@@ -13,11 +13,11 @@ MIXED = -2
 INK = "#444444"
 GREY = "#AAAAAA"
 
-# Okabe and Ito's colours, with three of Paul Tol's before the yellow, which is faint on white.
+# Six of Okabe and Ito's colours (their yellow is faint on white), then four of Paul Tol's.
 _PALETTE = to_rgba_array(
     [
         *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
-        *("#332288", "#882255", "#999933", "#F0E442"),
+        *("#332288", "#882255", "#999933", "#DDCC77"),
     ]
 )
 _MARKERS = "o^sDvP<"  # 7 against 10 colours, so a pair comes back only after 70 clusters
@@ -35,8 +35,8 @@ def cluster_colors(labels: ArrayLike) -> Floats:
 
     Returns
     -------
-    ndarray of shape (*labels.shape, 4)
-        Red, green, blue and opacity, from 0 to 1.
+    ndarray
+        The shape of ``labels``, with a last axis for red, green, blue and opacity, from 0 to 1.
 
     Examples
     --------

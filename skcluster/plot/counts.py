@@ -96,7 +96,7 @@ def criterion(
     search = _count_search(estimator, X, n_clusters=n_clusters, criterion=index or "elbow")
     own = search.criterion if search.criterion != "vote" else None
     column = _column(search.scores_, index or own)
-    pick = search.picks_.get(column, search.picks_.get(own))
+    pick = search.picks_.get(own if own in ("elbow", "gap", "height") else column)
     return _draw_curve(ax, search.scores_, column, pick)
 
 

@@ -13,6 +13,11 @@ _MOST_LEVELS = 12
 
 def as_numbers(X: TableLike, user: str) -> pd.DataFrame:
     """Keep quantities and ordered levels, and give the commonest other levels a 0/1 column each."""
+    if len(X.shape if hasattr(X, "shape") else np.shape(X)) != 2:
+        raise ValueError(
+            f"X has no columns for {user} to draw. Pass a table that describes the training rows; "
+            "it need not be what the estimator was fitted on."
+        )
     table = as_table(X)
     require_dense(table, user)
     schema = learn_schema(table)

@@ -20,6 +20,7 @@ from skcluster.plot.colors import INK, cluster_colors
 from skcluster.plot.fitted import Fitted
 from skcluster.selection.sweep import seeded, sweep
 
+_MOST_NODES = 25
 _PURE = 0.8  # the share of a node's rows that must lie in one cluster to give it that colour
 _LARGEST_AREA, _WIDEST_LINE = 900, 9  # points, for all the rows
 
@@ -44,7 +45,7 @@ def clustree(
     X : table, optional
         The training rows; a tree does not need them.
     n_clusters : iterable of int, optional
-        By default seven numbers, from 1 if that reaches two beyond the fitted number.
+        At most 25. By default seven numbers, from 1 if that reaches two beyond the fitted number.
     ax : Axes, optional
         Where to draw; by default in a new figure.
 
@@ -64,6 +65,11 @@ def clustree(
     fitted = Fitted.of(estimator, X)
     first = max(1, int(fitted.labels.max()) - 3)
     ks = read_counts(range(first, first + 7) if n_clusters is None else n_clusters)
+    if ks[-1] > _MOST_NODES:
+        raise ValueError(
+            f"A level of {ks[-1]:,} clusters could not be read. "
+            f"Pass n_clusters of at most {_MOST_NODES}."
+        )
     partitions = _partitions(fitted, ks)
     if len(partitions) < 2:
         raise ValueError(

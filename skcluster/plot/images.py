@@ -153,10 +153,10 @@ def heatmap(
     _draw_strip(ax, fitted.labels[rows], len(columns), (-0.5, n_rows - 0.5))
     _strip_frame(ax)
     ax.yaxis.tick_right()
-    ax.yaxis.set_label_position("right")
-    ax.set_ylabel(_rows_label(names, n_shown, n_rows))
+    notes = [_rows_label(names, n_shown, n_rows)]
     if len(columns) < n_columns:
-        ax.set_xlabel(f"{len(columns):,} of {n_columns:,} columns")
+        notes.append(f"{len(columns):,} of {n_columns:,} columns")
+    ax.set_xlabel("; ".join(filter(None, notes)))
     canvas.name_both(ax, shown.columns, names)
     return ax
 
@@ -204,7 +204,7 @@ def _draw_values(ax: Axes, bar_place: Any, values: Floats, n_rows: int, are_scor
     colors, scale = mpl.colormaps["YlGnBu"], Normalize()
     bar: dict[str, Any] = {"label": "Value"}
     if are_scores:
-        farthest = np.nanmax(abs(values), initial=0) or 1
+        farthest = float(np.nanmax(abs(values), initial=0)) or 1
         colors, scale = mpl.colormaps["RdBu_r"], CenteredNorm(0, min(farthest, _WIDEST_SCORE))
         bar = {"label": "Standard deviations"}
         bar["extend"] = "both" if farthest > _WIDEST_SCORE else "neither"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse, Patch, Polygon
+from pandas.api.types import is_numeric_dtype
 from scipy import stats
 from scipy.spatial import ConvexHull
 from sklearn.base import BaseEstimator
@@ -16,15 +16,14 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice
 from skcluster.metrics.space import NOISE
 from skcluster.plot import canvas
+from skcluster.plot.captions import Captions
 from skcluster.plot.colors import INK, cluster_colors, color_of, marker_of
 from skcluster.plot.fitted import Fitted, sample_rows
 from skcluster.plot.projection import Projection, project
 
 _ELLIPSE_SHARE = 0.95
-_MOST_BADGES = 40
-_MOST_NAMES_TRIED = 300
-_FEWEST_TO_COVER = 50  # a badge may sit on a cluster this large
-_MOST_AS_VECTORS = 5000  # more points make a PDF slow to open
+_MOST_MARKED = 40  # clusters; more outlines and badges would hide the points
+_MOST_AS_SHAPES = 5000  # more points are too small to show a shape, and make a PDF slow to open
 
 
 def clusters(
@@ -52,7 +51,8 @@ def clusters(
         The training rows. A clusterer with a ``metric`` keeps them, and needs only their names.
     outline : {"auto", "hull", "ellipse"} or None, default="auto"
         Each cluster's convex hull, or the ellipse that would hold 95% of it if it were normal.
-        ``"auto"`` is the components' own ellipses for a mixture, nothing for DBSCAN, else hulls.
+        ``"auto"`` is the components' own ellipses for a mixture, nothing for DBSCAN or over 40
+        clusters, and otherwise hulls.
     centers : bool, default=True
         Mark the centres or the medoids, if the model has them.
     names : bool, optional
@@ -87,7 +87,9 @@ def clusters(
     area = float(np.clip(8000 / len(rows), 2, 30))
     areas = np.full(len(rows), area) if memberships is None else 2 * area * memberships[rows] ** 2
     _draw_points(ax, projection.points, labels, areas)
-    entries = canvas.cluster_entries(fitted.labels)
+    entries = canvas.cluster_entries(
+        fitted.labels, marker="o" if len(rows) > _MOST_AS_SHAPES else None
+    )
     if memberships is not None:
         entries += _membership_entries(2 * area)
     for label, patch in _outlines(fitted.model, projection, labels, outline):
@@ -99,8 +101,6 @@ def clusters(
         ax.scatter(spots[:, 0], spots[:, 1], 170, colors, marker="*", edgecolors="black", zorder=5)
         star = canvas.symbol("*", "white", markeredgecolor="black", markersize=11)
         entries.append(("Medoid" if len(medoids) else "Centre", star))
-    if labels.max() < _MOST_BADGES:
-        _draw_badges(ax, projection.points, labels, spots)
 
     canvas.legend(ax, entries, "Cluster (rows)")
     x_name, y_name = projection.axis_names
@@ -109,9 +109,14 @@ def clusters(
     if projection.to_scale:
         is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) > 1  # then the limits are not ours
         ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
-    has_names = not pd.api.types.is_numeric_dtype(fitted.row_names)
-    if names or (names is None and has_names and len(rows) <= canvas.MOST_NAMED):
-        _name_points(ax, projection.points, fitted.row_names[rows])
+    if names is None:
+        names = len(rows) <= canvas.MOST_NAMED and not is_numeric_dtype(fitted.row_names)
+    ax.margins(0.1 if names else 0.05)
+    captions = Captions(ax, spots)
+    if labels.max() < _MOST_MARKED:
+        captions.number_clusters(projection.points, labels)
+    if names:
+        captions.name_rows(projection.points, fitted.row_names[rows])
     return ax
 
 
@@ -131,20 +136,21 @@ def _membership_entries(full_area: float) -> list[tuple[str, Artist]]:
 
 
 def _draw_points(ax: Axes, points: Floats, labels: Integers, areas: Floats) -> None:
-    # One collection a marker, not a cluster: there may be thousands of clusters.
-    found, codes = np.unique(labels, return_inverse=True)
-    markers = np.array([marker_of(label) for label in found])
-    for marker in dict.fromkeys(markers.tolist()):
-        chosen = markers[codes] == marker
+    if len(points) > _MOST_AS_SHAPES:  # shuffled, or the last cluster would paint over the rest
+        layers = {"o": np.random.default_rng(0).permutation(len(points))}
+    else:
+        markers = np.array([marker_of(label) for label in labels.tolist()])
+        layers = {marker: np.flatnonzero(markers == marker) for marker in np.unique(markers)}
+    for marker, rows in layers.items():
         ax.scatter(
-            points[chosen, 0],
-            points[chosen, 1],
-            s=areas[chosen],
-            c=cluster_colors(labels[chosen]),
+            points[rows, 0],
+            points[rows, 1],
+            areas[rows],
+            cluster_colors(labels[rows]),
             marker=marker,
             linewidths=0,
             zorder=2,
-            rasterized=len(points) > _MOST_AS_VECTORS,
+            rasterized=len(points) > _MOST_AS_SHAPES,
         )
 
 
@@ -152,8 +158,11 @@ def _outlines(
     model: Any, projection: Projection, labels: Integers, outline: str | None
 ) -> Iterator[tuple[int, Patch]]:
     is_mixture = hasattr(model, "covariances_")
-    if outline == "auto":  # the hull of DBSCAN's ring would cover what the ring surrounds
-        outline = "ellipse" if is_mixture else None if hasattr(model, "min_samples") else "hull"
+    if outline == "auto":
+        # The hull of one of DBSCAN's rings would cover what the ring surrounds.
+        if hasattr(model, "min_samples") or labels.max() >= _MOST_MARKED:
+            return
+        outline = "ellipse" if is_mixture else "hull"
     for label in np.flatnonzero(np.bincount(labels[labels != NOISE]) >= 3).tolist():
         points = projection.points[labels == label]
         if outline == "hull":
@@ -188,39 +197,3 @@ def _centers(fitted: Fitted, projection: Projection, rows: Integers) -> Floats |
     if vectors is None or projection.place is None:
         return None
     return projection.place(np.asarray(vectors, dtype=np.float64))
-
-
-def _draw_badges(ax: Axes, points: Floats, labels: Integers, spots: Floats | None) -> None:
-    for label in np.unique(labels[labels != NOISE]):
-        members = points[labels == label]
-        # A member, because the mean of a curved cluster may lie in another.
-        inner = members[np.square(members - members.mean(axis=0)).sum(axis=1).argmin()]
-        offset = (0, 0) if spots is None and len(members) >= _FEWEST_TO_COVER else (-10, 10)
-        canvas.badge(ax, label, inner if spots is None else spots[label], offset)
-
-
-def _name_points(ax: Axes, points: Floats, names: pd.Index) -> None:
-    badges = list(ax.texts)
-    texts = [
-        ax.annotate(
-            canvas.shorten(names[row]),
-            tuple(points[row]),
-            (4, 0),
-            textcoords="offset points",
-            va="center",
-            fontsize="x-small",
-            in_layout=False,
-            **canvas.LITERAL,
-        )
-        for row in sample_rows(len(points), _MOST_NAMES_TRIED)
-    ]
-    ax.update_datalim([points.max(axis=0) + np.ptp(points, axis=0) * [0.12, 0]])  # for the last
-    ax.autoscale_view()
-    ax.figure.canvas.draw()  # only the final layout shows which names collide
-    taken = [badge.get_window_extent().padded(3) for badge in badges]
-    for text in texts:
-        box = text.get_window_extent()
-        if box.count_overlaps(taken):
-            text.remove()
-        else:
-            taken.append(box)

@@ -54,27 +54,27 @@ def silhouette(
     fitted = Fitted.of(estimator, X)
     rows = _sample_of_each_cluster(fitted.labels, max_rows)
     space, codes, kept = clustered(restrict(fitted.space, rows), fitted.labels[rows])
-    widths, is_sampled = silhouette_widths(space, codes), len(rows) < len(fitted.labels)
+    widths = silhouette_widths(space, codes)
+    axis_name = "Silhouette width" + canvas.sample_note(len(rows), len(fitted.labels))
     order = np.lexsort([-widths, codes])
     rows, widths = rows[kept][order], widths[order]
     labels = fitted.labels[rows]
     means = pd.Series(widths).groupby(labels).mean()
     overall = means @ np.bincount(fitted.labels + 1)[means.index + 1] / len(fitted.labels)
 
-    is_named = len(rows) <= canvas.MOST_NAMED
-    ax = canvas.open_axes(ax, 7, canvas.inches_for(len(rows) * is_named, 4.4, 0.8))
+    names = fitted.row_names[rows] if len(rows) <= canvas.MOST_NAMED else []
+    width = 7 + canvas.inches_across(names)
+    ax = canvas.open_axes(ax, width, canvas.inches_for(len(names), 4.4, 0.8))
     _draw_profiles(ax, widths, labels)
     ax.axvline(0, color=INK, linewidth=0.8)
     line = ax.axvline(overall, color=INK, linestyle="--", linewidth=1)
     ax.set(xlim=(min(widths.min() - 0.03, 0), 1), ylim=(len(rows) - 0.5, -0.5), yticks=[])
     ax.spines["left"].set_visible(False)
-    if is_named:
-        canvas.name_ticks(ax.yaxis, fitted.row_names[rows])
-    note = canvas.sample_note(len(rows), len(fitted.labels)) if is_sampled else ""
-    ax.set_xlabel("Silhouette width" + note)
+    ax.set_xlabel(axis_name)
     notes = {label: f": {mean:.2f}" for label, mean in means.items()}
     entries = canvas.cluster_entries(fitted.labels, notes, marker="s")
     canvas.legend(ax, [*entries, (f"All rows: {overall:.2f}", line)], "Cluster (rows): mean")
+    canvas.name_ticks(ax.yaxis, names)
     return ax
 
 

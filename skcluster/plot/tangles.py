@@ -78,6 +78,7 @@ def tanglegram(
         panel.yaxis.set_ticks_position("left" if side else "right")
         title = titles[side] if titles else getattr(fit.model, "linkage", "divisive")
         panel.set_title(title, **canvas.LITERAL)
+        panel.locator_params("x", nbins=4)
         panel.set_xlabel("Height")
         canvas.name_ticks(panel.yaxis, branches.leaf_names(fit.row_names))
     return ax
