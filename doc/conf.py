@@ -1,8 +1,15 @@
+from sphinx_gallery.sorting import ExplicitOrder
+
 import skcluster
 
 project = "skcluster"
 release = skcluster.__version__
-extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc"]
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+]
 exclude_patterns = ["_build"]
 autodoc_default_options = {
     "members": True,
@@ -11,3 +18,15 @@ autodoc_default_options = {
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "generated/gallery",
+    "filename_pattern": r"\.py$",  # run them all: this is their test
+    "abort_on_example_error": True,
+    "within_subsection_order": ExplicitOrder(["quickstart.py", "wine_kmeans.py", "*"]),
+    "capture_repr": (),  # or each returned Axes would be printed
+    "image_srcset": ["2x"],
+    "min_reported_time": float("inf"),
+    "write_computation_times": False,
+    "download_all_examples": False,
+}
