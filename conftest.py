@@ -3,6 +3,8 @@
 import matplotlib.pyplot as plt
 import pytest
 
+collect_ignore = ["doc/_build"]  # it holds copies of the examples, which collecting would run
+
 plt.switch_backend("agg")
 
 

@@ -62,6 +62,25 @@ class Fitted:
     labels: Integers
     X: TableLike
 
+    def __post_init__(self) -> None:
+        if self.X is None:
+            return
+        if isinstance(self.X, str) or not (hasattr(self.X, "shape") or hasattr(self.X, "__len__")):
+            raise ValueError(f"X must be the training rows; got {self.X!r}. Name other arguments.")
+        n_rows = self.X.shape[0] if hasattr(self.X, "shape") else len(self.X)
+        if not self.transformers and metric_of(self.model) == "precomputed":
+            n_rows = as_training_table(self.X, "precomputed").shape[0]  # it may be condensed
+        if n_rows != len(self.labels):
+            raise ValueError(
+                f"X has {n_rows:,} rows, but the estimator was fitted on {len(self.labels):,}. "
+                "Pass the training rows, in their order."
+            )
+        names = getattr(self.model, "_row_names", None)
+        if names and not self.transformers and not self.row_names.equals(self.model._row_index()):
+            raise ValueError(
+                "X's index is not the one seen at fit. Pass those rows, in that order."
+            )
+
     @classmethod
     def of(cls, estimator: BaseEstimator, X: TableLike = None) -> Self:
         *transformers, model = steps_of(estimator)
@@ -71,9 +90,7 @@ class Fitted:
                 f"{type(model).__name__} has no labels_ to draw. Pass a fitted clusterer, or a "
                 "Pipeline or a refitted search that ends in one."
             )
-        fitted = cls(transformers, model, np.asarray(model.labels_, dtype=np.intp), X)
-        fitted._check_rows()
-        return fitted
+        return cls(transformers, model, np.asarray(model.labels_, dtype=np.intp), X)
 
     @property
     def tree(self) -> TreeClusterer:
@@ -114,25 +131,6 @@ class Fitted:
         if self.X is None:
             raise ValueError(f"{why}. Pass X, the rows that the estimator was fitted on.")
         return self.X
-
-    def _check_rows(self) -> None:
-        if self.X is None:
-            return
-        if isinstance(self.X, str) or not (hasattr(self.X, "shape") or hasattr(self.X, "__len__")):
-            raise ValueError(f"X must be the training rows; got {self.X!r}. Name other arguments.")
-        n_rows = self.X.shape[0] if hasattr(self.X, "shape") else len(self.X)
-        if not self.transformers and metric_of(self.model) == "precomputed":
-            n_rows = as_training_table(self.X, "precomputed").shape[0]  # it may be condensed
-        if n_rows != len(self.labels):
-            raise ValueError(
-                f"X has {n_rows:,} rows, but the estimator was fitted on {len(self.labels):,}. "
-                "Pass the training rows, in their order."
-            )
-        names = getattr(self.model, "_row_names", None)
-        if names and not self.transformers and not self.row_names.equals(self.model._row_index()):
-            raise ValueError(
-                "X's index is not the one seen at fit. Pass those rows, in that order."
-            )
 
     def _check_labels(self) -> None:
         """Catch a table that was sorted or rescaled since the fit, where that is cheap."""

@@ -107,7 +107,8 @@ def clusters(
     ax.set_xlabel(x_name + canvas.sample_note(len(rows), len(fitted.labels)), **canvas.LITERAL)
     ax.set_ylabel(y_name, **canvas.LITERAL)
     if projection.to_scale:
-        is_shared = len(ax.get_shared_x_axes().get_siblings(ax)) > 1  # then the limits are not ours
+        # Adjusting the limits of shared axes would crop the points.
+        is_shared = ax in ax.get_shared_x_axes() or ax in ax.get_shared_y_axes()
         ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
     if names is None:
         names = len(rows) <= canvas.MOST_NAMED and not is_numeric_dtype(fitted.row_names)

@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.patches import Ellipse
@@ -111,6 +112,16 @@ def test_many_clusters_differ_in_colour_or_marker_and_the_legend_stays_short(blo
     ax = plot.clusters(Agglomerative(30).fit(blobs))
     looks = {(id(layer), *color) for layer in ax.collections for color in layer.get_facecolors()}
     assert len(looks) == 30 and legend_of(ax)[15:] == ["and 15 more"]
+
+
+@pytest.mark.parametrize("shared", ["sharex", "sharey"])
+def test_equal_scales_crop_nothing_on_shared_axes(shared, blobs):
+    figure, axes = plt.subplots(
+        2, 2, figsize=(4, 9) if shared == "sharey" else (9, 4), **{shared: True}
+    )
+    ax = plot.clusters(PAM(3).fit(blobs), ax=axes[0, 0])
+    figure.canvas.draw()
+    assert ax.viewLim.count_contains(points_of(ax)[0]) == 36
 
 
 def test_bad_input(blobs):

@@ -94,6 +94,7 @@ def test_bad_input(blobs):
         (lambda: plot.profiles(pam, blobs["a"]), "no columns"),
         (lambda: plot.profiles(pam, blobs * np.nan), "only gaps"),
         (lambda: plot.heatmap(pam, sparse.csr_array(blobs)), "toarray"),
+        (lambda: plot.dissimilarity(GowerDistance().fit(blobs), blobs[:5]), "X has 5 rows"),
         (lambda: plot.dissimilarity(pam, max_rows=1), "max_rows"),
     ]:
         with pytest.raises(ValueError, match=message):
