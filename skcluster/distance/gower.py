@@ -1,7 +1,6 @@
 """Gower's distance for mixed tables."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -14,8 +13,8 @@ from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
 from skcluster.distance.base import Distance
 from skcluster.distance.gower_columns import learn_ruler, pair_totals, positions
-from skcluster.distance.gower_kernel import Terms, gower_block
-from skcluster.distance.source import RowSource, Source
+from skcluster.distance.gower_kernel import GowerSource, Terms
+from skcluster.distance.source import Source
 from skcluster.distance.table import (
     CATEGORIES,
     QUANTITIES,
@@ -32,17 +31,6 @@ from skcluster.distance.table.kinds import to_floats
 
 _COLUMN_TYPES = ("numeric", "nominal", "ordinal", "asymmetric", "logratio")
 _METHODS = {"numeric": "linear", "logratio": "linear", "nominal": "codes", "asymmetric": "presence"}
-
-
-@dataclass(frozen=True, eq=False)
-class GowerSource(RowSource):
-    terms: Terms
-
-    def block(self, rows: slice, columns: slice) -> Floats:
-        left, width = self.left[rows], columns.stop - columns.start
-        work, out = np.empty((2, width)), np.empty((len(left), width))
-        gower_block(self.terms, left, self.right_by_column, columns.start, work, out)
-        return out
 
 
 class GowerDistance(Distance):

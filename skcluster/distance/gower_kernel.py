@@ -1,12 +1,20 @@
-"""The kernel of Gower's distance."""
+"""The source of Gower's distance, and its kernels."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
-from skcluster._runtime.jit import kernel
+from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import bits_below, load, repeat, store, where_below
+from skcluster.distance.source import RowSource
 from skcluster.distance.vector_kernels import identical
+
+LANES = 16
+_MOST_IN_REGISTERS = 256  # columns
+_LEAST_POSITIVE = float(np.finfo(np.float64).tiny)
 
 
 class Terms(NamedTuple):
@@ -22,6 +30,32 @@ class Terms(NamedTuple):
     rank_spans: Floats  # Podani's columns: the denominator
     least_weight: float  # a pair observed together on less is made up to this ...
     mean_term: float  # ... with this term
+
+
+@dataclass(frozen=True, eq=False)
+class GowerSource(RowSource):
+    terms: Terms
+
+    @cached_property
+    def _is_uniform(self) -> bool:
+        """Whether every column has the common term, and few enough to stay in cache."""
+        is_special = self.terms.asymmetric | (self.terms.tie_columns >= 0)
+        return not is_special.any() and len(is_special) <= _MOST_IN_REGISTERS
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        """Two unseen levels, which are infinite, have no difference either."""
+        return bool(np.isnan(self.left.min()) or not np.isfinite(self.right).all())
+
+    def block(self, rows: slice, columns: slice) -> Floats:
+        left, width = self.left[rows], columns.stop - columns.start
+        out = np.empty((len(left), width))
+        arguments = self.terms, left, self.right_by_column, columns.start
+        if self._is_uniform and width >= LANES:
+            gower_in_registers(*arguments, self._has_gaps, out)
+        else:
+            gower_block(*arguments, np.empty((2, width)), out)
+        return out
 
 
 @kernel
@@ -70,6 +104,42 @@ def gower_block(
             totals[j] = (totals[j] + shortfall * terms.mean_term) / (compared[j] + shortfall)
             n_thin += (shortfall > 0) | (compared[j] == 0)
         if n_thin:
-            for j in range(width):
-                if identical(left[i], right_by_column[:, start + j]):
-                    totals[j] = 0.0
+            _zero_identical(left[i], right_by_column, start, totals)
+
+
+@kernel
+def gower_in_registers(
+    terms: Terms, left: Floats, right_by_column: Floats, start: int, has_gaps: bool, out: Floats
+) -> None:
+    """The same bits, for at least ``LANES`` training rows and no asymmetric or Podani's column."""
+    weights, width, stride = terms.weights, out.shape[1], right_by_column.shape[1]
+    total_weight = 0.0
+    for weight in weights:
+        total_weight += weight
+    for group in range(0, width, LANES):
+        first = min(group, width - LANES)  # the last group overlaps the one before
+        for i in range(len(left)):
+            totals = compared = repeat(0.0, LANES)
+            if not has_gaps:
+                for c in range(len(weights)):
+                    values = load(right_by_column, c * stride + start + first, LANES)
+                    totals = totals + weights[c] * min(1.0, abs(left[i, c] - values))
+                store(out, i * width + first, totals / total_weight)
+                continue
+            for c in range(len(weights)):
+                values = load(right_by_column, c * stride + start + first, LANES)
+                differences = abs(left[i, c] - values)
+                usable = where_below(-1.0, differences, weights[c], 0.0)  # NaN is below nothing
+                totals, compared = totals + usable * min(1.0, differences), compared + usable
+            shortfall = max(terms.least_weight - compared, 0.0)
+            means = (totals + shortfall * terms.mean_term) / (compared + shortfall)
+            store(out, i * width + first, means)
+            if bits_below(compared, max(terms.least_weight, _LEAST_POSITIVE)):
+                _zero_identical(left[i], right_by_column, start + first, out[i, first:][:LANES])
+
+
+@inlined
+def _zero_identical(row: Floats, right_by_column: Floats, start: int, out: Floats) -> None:
+    for j in range(len(out)):
+        if identical(row, right_by_column[:, start + j]):
+            out[j] = 0.0

@@ -30,6 +30,13 @@ class Carried(NamedTuple):
     axes: Floats  # the shared orientation of EVE and VVE
 
 
+def simplest_equal(model: str, n_clusters: int, n_features: int) -> str:
+    """The first model that is the same as this one, with one cluster or one column."""
+    if n_clusters == 1:
+        model = model.replace("V", "E")
+    return model[0] + "II" if n_features == 1 else model
+
+
 def count_parameters(model: str, n_clusters: int, n_features: int) -> int:
     copies = {"I": 0, "E": 1, "V": n_clusters}
     sizes = 1, n_features - 1, n_features * (n_features - 1) // 2
@@ -38,11 +45,12 @@ def count_parameters(model: str, n_clusters: int, n_features: int) -> int:
 
 
 def estimate(model: str, scatters: Floats, sizes: Floats, carried: Carried) -> Floats:
-    """The likeliest covariances, given each cluster's scatter matrix and size."""
-    identity = np.eye(scatters.shape[1])
+    """The likeliest covariances, given each cluster's scatter matrix and size.
+
+    Where the orientation is the identity, both kinds of matrix are one column: the diagonal.
+    """
     if model[2] == "I":
-        diagonals = np.einsum("kii->ki", scatters)
-        return _along_axes(model, diagonals, sizes, carried.volumes)[:, :, None] * identity
+        return _along_axes(model, scatters[:, :, 0], sizes, carried.volumes)[:, :, None]
     if model[1] == model[2]:
         return _whole_matrices(model, scatters, sizes, carried.volumes)
     if model[2] == "V":

@@ -3,12 +3,13 @@
 Dempster, Laird and Rubin (1977), "Maximum likelihood from incomplete data via the EM algorithm".
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.jit import kernel, summing_kernel
+from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, multiply_add, repeat, store
 from skcluster._runtime.threads import chunks, stop_if_abandoned
 from skcluster.mixture.covariances import Carried, estimate
@@ -27,6 +28,8 @@ class Singular(Exception):
 
 
 class Mixture(NamedTuple):
+    """A diagonal matrix is kept as one column, here and in the moments."""
+
     weights: Floats
     means: Floats
     covariances: Floats
@@ -63,18 +66,22 @@ class _Moments(NamedTuple):
 def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: float) -> Fit:
     """Iterate from a partition until the log-likelihood gains less than ``tol`` for each row."""
     (n_samples, n_features), n_clusters = data.rows.shape, int(labels.max()) + 1
-    carried, is_diagonal = Carried(np.ones(n_clusters), np.eye(n_features)), model[2] == "I"
-    parts = _parts(data, n_clusters)
+    width = 1 if model[2] == "I" else n_features
+    if width > 1 and n_samples <= width:
+        raise Singular("there are no more rows than columns")
+    if model[1] != "I" and not data.variances.all():
+        raise Singular("a column is constant")
+    carried, parts = Carried(np.ones(n_clusters), np.eye(width)), _parts(data, n_clusters)
 
     def zeros() -> _Moments:
         shape = n_clusters, n_features
-        return _Moments(np.zeros(n_clusters), np.zeros(shape), np.zeros((*shape, n_features)))
+        return _Moments(np.zeros(n_clusters), np.zeros(shape), np.zeros((*shape, width)))
 
     moments, means = zeros(), cluster_means(data.rows, labels, n_clusters)
     centred = np.empty((2, n_features, _BLOCK))
     for part in parts:
         shares = (labels[part] == np.arange(n_clusters)[:, None]).astype(np.float64)
-        _add_moments(data.by_column, part.start, shares, means, is_diagonal, centred, moments)
+        _add_moments(data.by_column, part.start, shares, means, centred, moments)
 
     previous = -np.inf
     for n_iter in range(1, max_iter + 1):
@@ -82,9 +89,9 @@ def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: fl
         moments, means, total = zeros(), mixture.means, 0.0
         for part in parts:
             stop_if_abandoned()
-            shares, log_densities = _expect(data, part, mixture, is_diagonal)
+            shares, log_densities = _expect(data, part, mixture)
             total += log_densities.sum()
-            _add_moments(data.by_column, part.start, shares, means, is_diagonal, centred, moments)
+            _add_moments(data.by_column, part.start, shares, means, centred, moments)
         if abs(total - previous) <= tol * n_samples:
             return Fit(mixture, float(total), n_iter, True)
         previous = total
@@ -93,7 +100,7 @@ def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: fl
 
 def posteriors(data: Data, mixture: Mixture) -> tuple[Floats, Floats]:
     """Each row's probability of each cluster, and the logarithm of its density."""
-    results = [_expect(data, part, mixture, False) for part in _parts(data, len(mixture.weights))]
+    results = [_expect(data, part, mixture) for part in _parts(data, len(mixture.weights))]
     shares, log_densities = (
         np.concatenate(column, axis=-1) for column in zip(*results, strict=True)
     )
@@ -104,12 +111,10 @@ def _parts(data: Data, n_clusters: int) -> list[slice]:
     return chunks(len(data.rows), _BLOCK * (_CELLS_PER_PART // (_BLOCK * n_clusters) + 1))
 
 
-def _expect(data: Data, part: slice, mixture: Mixture, is_diagonal: bool) -> tuple[Floats, Floats]:
+def _expect(data: Data, part: slice, mixture: Mixture) -> tuple[Floats, Floats]:
     width, n_features = part.stop - part.start, data.rows.shape[1]
-    log_scales = np.log(np.einsum("kii->ki", mixture.whiteners)).sum(axis=1)
-    constants = np.log(mixture.weights) + log_scales - n_features / 2 * np.log(2 * np.pi)
-    logs = np.empty((len(constants), width + -width % GROUP))
-    arguments = mixture.means, mixture.whiteners, constants, is_diagonal
+    logs = np.empty((len(mixture.weights), width + -width % GROUP))
+    arguments = mixture.weights, mixture.means, mixture.whiteners
     _log_terms(data.by_column, part.start, *arguments, np.empty((n_features, GROUP)), logs)
     peaks = logs[:, :width].max(axis=0)
     shares = logs[:, :width] - peaks
@@ -124,26 +129,20 @@ def _maximise(
     sizes = moments.sizes
     if sizes.min() < 1e-6:
         raise Singular("a cluster has lost all its rows")
-    shifts = moments.sums / sizes[:, None]
-    scatters = moments.products + np.tril(moments.products, -1).transpose(0, 2, 1)
-    scatters -= moments.sums[:, :, None] * shifts[:, None]
+    _centre(moments)
     try:
         with np.errstate(all="ignore"):
-            covariances = estimate(model, scatters, sizes, carried)
-        factors = np.linalg.cholesky(covariances)
+            covariances = np.ascontiguousarray(estimate(model, moments.products, sizes, carried))
     except np.linalg.LinAlgError:
         raise Singular(_cause(data, model, sizes)) from None
-    floors = np.maximum(_COLLAPSED * data.variances, _COLLINEAR * np.einsum("kii->ki", covariances))
-    has_constant = model[1] != "I" and not data.variances.all()
-    if has_constant or not (np.einsum("kii->ki", factors) ** 2 > floors).all():
+    whiteners = np.zeros(covariances.shape)
+    if not _whiten(covariances, data.variances, whiteners):
         raise Singular(_cause(data, model, sizes))
-    whiteners = np.tril(np.linalg.inv(factors))
-    return Mixture(sizes / sizes.sum(), means + shifts, covariances, whiteners)
+    shifts = moments.sums / sizes[:, None]
+    return Mixture(sizes / len(data.rows), means + shifts, covariances, whiteners)
 
 
 def _cause(data: Data, model: str, sizes: Floats) -> str:
-    if model[1] != "I" and not data.variances.all():
-        return "a column is constant"
     if model[2] != "I" and sizes.min() < len(data.variances) + 1:
         return "a cluster has no more rows than there are columns"
     if model[2] == "I":
@@ -151,40 +150,80 @@ def _cause(data: Data, model: str, sizes: Floats) -> str:
     return "columns are constant or collinear within a cluster"
 
 
+@inlined
+def _first_column(matrices: Floats, row: int) -> int:
+    """The column at which the stored part of a matrix's row begins."""
+    return row if matrices.shape[2] == 1 else 0
+
+
+@kernel
+def _centre(moments: _Moments) -> None:
+    """Turn the products into whole scatter matrices about the new means."""
+    sizes, sums, products = moments
+    for k in range(len(sizes)):
+        for a in range(sums.shape[1]):
+            first = _first_column(products, a)
+            for b in range(first, a + 1):
+                products[k, a, b - first] -= sums[k, a] * sums[k, b] / sizes[k]
+                products[k, b, a - first] = products[k, a, b - first]
+
+
+@summing_kernel
+def _whiten(covariances: Floats, variances: Floats, out: Floats) -> bool:
+    """Fill the zeros in ``out``, or return false if a covariance is singular.
+
+    Row a of a whitener takes from column a what the earlier ones explain, and scales the rest.
+    """
+    for k in range(len(out)):
+        for a in range(len(variances)):
+            first, row = _first_column(out, a), out[k, a]
+            residual = own = covariances[k, a, a - first]
+            for b in range(first, a):
+                slope = 0.0
+                for c in range(b + 1):
+                    slope += out[k, b, c] * covariances[k, a, c]
+                for c in range(b + 1):
+                    row[c] -= slope * out[k, b, c]
+                residual -= slope * slope
+            if not residual > max(_COLLAPSED * variances[a], _COLLINEAR * own):
+                return False
+            row[a - first] = 1.0
+            for c in range(a - first + 1):
+                row[c] /= math.sqrt(residual)
+    return True
+
+
 @kernel
 def _log_terms(
     X: Floats,
     start: int,
+    weights: Floats,
     means: Floats,
     whiteners: Floats,
-    constants: Floats,
-    is_diagonal: bool,
     centred: Floats,
     out: Floats,
 ) -> None:
     """The logarithm of each cluster's weight times its density, for the rows from ``start`` on."""
-    for first in range(0, out.shape[1], GROUP):
-        for k in range(len(means)):
+    for k in range(len(means)):
+        constant = math.log(weights[k]) - len(X) / 2 * math.log(2 * math.pi)
+        for a in range(len(X)):
+            constant += math.log(whiteners[k, a, a - _first_column(whiteners, a)])
+        for group in range(0, out.shape[1], GROUP):
             squares = repeat(0.0, GROUP)
             for a in range(len(X)):
-                values = load(X, a * X.shape[1] + start + first, GROUP)
+                values = load(X, a * X.shape[1] + start + group, GROUP)
                 store(centred, a * GROUP, values - means[k, a])
-                white = repeat(0.0, GROUP)
-                for b in range(a if is_diagonal else 0, a + 1):
-                    white = multiply_add(whiteners[k, a, b], load(centred, b * GROUP, GROUP), white)
+                white, first = repeat(0.0, GROUP), _first_column(whiteners, a)
+                for b in range(first, a + 1):
+                    other = load(centred, b * GROUP, GROUP)
+                    white = multiply_add(whiteners[k, a, b - first], other, white)
                 squares = multiply_add(white, white, squares)
-            store(out, k * out.shape[1] + first, constants[k] - 0.5 * squares)
+            store(out, k * out.shape[1] + group, constant - 0.5 * squares)
 
 
 @summing_kernel
 def _add_moments(
-    X: Floats,
-    start: int,
-    shares: Floats,
-    means: Floats,
-    is_diagonal: bool,
-    centred: Floats,
-    moments: _Moments,
+    X: Floats, start: int, shares: Floats, means: Floats, centred: Floats, moments: _Moments
 ) -> None:
     for first in range(0, shares.shape[1], _BLOCK):
         for k in range(len(means)):
@@ -200,8 +239,9 @@ def _add_moments(
                     weighted[j] = plain[j] * share[j]
                     total += weighted[j]
                 moments.sums[k, a] += total
-                for b in range(a if is_diagonal else 0, a + 1):
+                lowest = _first_column(moments.products, a)
+                for b in range(lowest, a + 1):
                     other, total = centred[0, b], 0.0
                     for j in range(len(share)):
                         total += weighted[j] * other[j]
-                    moments.products[k, a, b] += total
+                    moments.products[k, a, b - lowest] += total

@@ -24,7 +24,7 @@ from skcluster._runtime.memory import require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import parallel_map
 from skcluster.mixture import em
-from skcluster.mixture.covariances import MODELS, count_parameters
+from skcluster.mixture.covariances import MODELS, count_parameters, simplest_equal
 from skcluster.mixture.starts import first_partitions
 
 _WORTH_THREADS = 10_000  # cells; on fewer, the threads would only wait for Python
@@ -134,7 +134,9 @@ class ModelBased(NumericClusterer):
         data = em.Data.of(self._read_training(X, ks[0]))
         n_samples, n_features = data.rows.shape
         purpose = f"Fitting {ks[-1]} covariances of {n_features:,} columns"
-        require_memory(160 * min(ks[-1], n_samples) * n_features**2, purpose, "Use fewer columns.")
+        n_copies = 20 if n_samples > n_features else 1  # else only diagonal models can be fitted
+        n_bytes = 8 * n_copies * min(ks[-1], n_samples) * n_features**2
+        require_memory(n_bytes, purpose, "Use fewer columns.")
         best = self._search(data, self._starts(data.rows, ks), models)
         if best is None:
             reasons = "; ".join(self.failures_.unique())
@@ -145,7 +147,9 @@ class ModelBased(NumericClusterer):
 
         self.model_, fit = best
         self.weights_, self._means, covariances, self._whiteners = fit.mixture
-        self.means_, self.covariances_ = self._means + self._origin, covariances.copy()
+        self.means_ = self._means + self._origin
+        is_diagonal = covariances.shape[2] == 1
+        self.covariances_ = covariances * np.eye(n_features) if is_diagonal else covariances
         self.n_clusters_, self.n_iter_ = len(self.weights_), fit.n_iter
         self.log_likelihood_ = fit.log_likelihood
         shares = em.posteriors(data, fit.mixture)[0]
@@ -246,11 +250,14 @@ class ModelBased(NumericClusterer):
         """Set ``bic_`` and ``failures_``, and return the best fit; on ties, the first."""
         n_samples, n_features = data.rows.shape
         cells = [(k, model) for k in starts for model in models]
+        # Models that coincide are fitted once, under the first of their names.
+        equals = [(k, simplest_equal(model, k, n_features)) for k, model in cells]
+        firsts = sorted({equals.index(each) for each in equals})
         best: list[tuple[float, int, em.Fit]] = []
         lock = Lock()
 
         def attempt(number: int) -> float | str:
-            k, model = cells[number]
+            k, model = equals[number]
             fits, reason = [], "there are fewer distinct rows than clusters"
             for labels in starts[k]:
                 try:
@@ -262,14 +269,14 @@ class ModelBased(NumericClusterer):
             fit = max(fits, key=lambda fit: fit.log_likelihood)
             penalty = count_parameters(model, k, n_features) * np.log(n_samples)
             bic = 2 * fit.log_likelihood - penalty
-            with lock:  # models that coincide differ only by rounding, and the simplest should win
-                entry = -round(bic / n_samples, 9), number, fit
-                best[:] = [min([*best, entry], key=lambda entry: entry[:2])]
+            with lock:
+                best[:] = [min([*best, (-bic, number, fit)], key=lambda entry: entry[:2])]
             return float(bic)
 
         n_jobs = self.n_jobs if data.rows.size >= _WORTH_THREADS else 1
-        with progress_bar(self.verbose, "Models", len(cells)) as progress:
-            outcomes = parallel_map(attempt, range(len(cells)), n_jobs, progress)
+        with progress_bar(self.verbose, "Models", len(firsts)) as progress:
+            found = dict(zip(firsts, parallel_map(attempt, firsts, n_jobs, progress), strict=True))
+        outcomes = [found[equals.index(each)] for each in equals]
         index = pd.MultiIndex.from_tuples(cells, names=["n_clusters", "model"])
         table = pd.Series(outcomes, index, dtype=object, name="reason")
         failed = np.array([isinstance(outcome, str) for outcome in outcomes])

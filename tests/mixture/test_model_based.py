@@ -93,3 +93,11 @@ def test_too_few_steps_warn():
 def test_bad_parameters(params, message):
     with pytest.raises(ValueError, match=message):
         ModelBased(**params).fit(r_table("iris"))
+
+
+def test_more_columns_than_rows_leave_the_diagonal_models(rng):
+    group = np.arange(40) % 2
+    model = ModelBased(range(1, 4), random_state=0).fit(rng.normal(group[:, None], size=(40, 500)))
+    assert adjusted_rand_score(group, model.labels_) == 1
+    assert model.bic_.dropna(axis=1, how="all").columns.tolist() == list(MODELS[:6])
+    assert model.failures_[2, "VVV"] == "there are no more rows than columns"
