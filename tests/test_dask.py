@@ -19,7 +19,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
-from skcluster import CLARA, PAM, FuzzyCMeans, KMeansR
+from skcluster import CLARA, PAM, FuzzyCMeans, KMeansR, plot
 from skcluster._dask import Partitions
 from skcluster.selection import NoSplit, bootstrap_stability, gap_statistic
 from tests.benchmarks.workloads import blobs, mixed
@@ -105,6 +105,13 @@ def test_clara_on_a_mixed_frame_that_is_never_gathered(monkeypatch):
     assert model.score(TABLE[:900]) == pytest.approx(reference.score(TABLE[:900]), rel=0.05)
     labelled = partitioned(TABLE).pipe(lambda frame: frame.assign(label=model.predict(frame)))
     assert_array_equal(labelled["label"].compute(), reference.labels_)
+
+
+def test_a_plot_asks_for_the_rows_that_a_fit_on_dask_did_not_keep():
+    model = CLARA(4, sample_size=50, n_draws=1, random_state=0).fit(LAZY)
+    with pytest.raises(ValueError, match="Pass X"):
+        plot.clusters(model)
+    assert len(plot.clusters(model, X).collections[0].get_offsets()) == len(X)
 
 
 def test_a_worker_is_lost_in_the_middle_of_a_fit(client, monkeypatch):

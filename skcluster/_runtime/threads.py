@@ -6,10 +6,11 @@ changes a result.
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -68,6 +69,26 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
+@contextmanager
+def awaited(function: Callable[..., Result]) -> Iterator[Callable[..., Result]]:
+    """Wrap a function for other threads, so that they abandon it once this block is left."""
+    abandoned: list[bool] = []
+    try:
+        yield partial(_serve, (*_abandoned_flags.get(), abandoned), function)
+    finally:
+        abandoned.append(True)
+
+
+def _serve(
+    flags: tuple[list[bool], ...], function: Callable[..., Result], *arguments: Any
+) -> Result:
+    token = _abandoned_flags.set(flags)
+    try:
+        return function(*arguments)
+    finally:
+        _abandoned_flags.reset(token)
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -80,8 +101,6 @@ def parallel_map(
     """
     results: list[Any] = [None] * len(items)
     pending = deque(enumerate(items))
-    abandoned: list[bool] = []
-    flags = (*_abandoned_flags.get(), abandoned)
 
     def work() -> None:
         try:
@@ -96,16 +115,11 @@ def parallel_map(
         finally:
             pending.clear()  # after an error, the other threads stop too
 
-    def help_out() -> None:
-        _abandoned_flags.set(flags)
-        work()
-
-    helpers = [_pool().submit(help_out) for _ in range(min(thread_count(n_jobs), len(items)) - 1)]
-    try:
+    with awaited(work) as help_out:
+        n_helpers = min(thread_count(n_jobs), len(items)) - 1
+        helpers = [_pool().submit(help_out) for _ in range(n_helpers)]
         work()
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
-    finally:
-        abandoned.append(True)
     return results

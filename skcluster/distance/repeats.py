@@ -5,6 +5,10 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Integers
 from skcluster.distance.source import RowSource, Source
+from skcluster.distance.table import Table
+
+_GLANCED_ROWS, _GLANCED_COLUMNS = 20_000, 50
+_MOST_DISTINCT = 0.9  # of the glanced rows; more suggest over 90,000 distinct rows in all
 
 
 def number_distinct_rows(source: Source) -> Integers:
@@ -28,3 +32,12 @@ def number_distinct_rows(source: Source) -> Integers:
 def first_rows(numbers: Integers) -> Integers:
     """The row at which each number first appears."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def may_repeat_often(table: Table) -> bool:
+    """Judge from a glance at the first rows, for where even reading the table would take long."""
+    rows = (table.data.iloc if table.is_frame else table.data)[:_GLANCED_ROWS]
+    if table.is_sparse:
+        rows = rows @ np.sin(np.arange(1, 1 + rows.shape[1]))  # as good as a hash
+    is_new = ~pd.DataFrame(rows).iloc[:, :_GLANCED_COLUMNS].duplicated()
+    return bool(is_new.mean() <= _MOST_DISTINCT)

@@ -13,10 +13,11 @@ from skcluster._base import require_summable
 from skcluster._numeric import origin_for
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_weights
+from skcluster._runtime.memory import fits
 from skcluster._runtime.progress import Progress, progress_bar
 from skcluster.distance import MahalanobisDistance, PairwiseDistance
 from skcluster.distance.neighbors import suits_tree
-from skcluster.distance.repeats import first_rows, number_distinct_rows
+from skcluster.distance.repeats import first_rows, may_repeat_often, number_distinct_rows
 from skcluster.distance.resolve import Metric, resolve_metric
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_condensed
@@ -30,7 +31,6 @@ from skcluster.hierarchy.tree import Merges
 
 _MOST_CLASSIC_ROWS = 5000
 _FEWEST_ROWS_PER_COLUMN = 32
-_ROWS_PER_GLANCE = 20_000
 
 
 class Agglomerative(TreeClusterer):
@@ -152,15 +152,17 @@ class Agglomerative(TreeClusterer):
 
     def _require_room(self, table: Table) -> None:
         """Refuse now what must fail. The rest is known only once the rows are encoded."""
-        linkage, n_rows = LINKAGES[self.linkage], table.shape[0]
-        if not self._is_classic(n_rows):
+        linkage, n_pairs = LINKAGES[self.linkage], math.comb(table.shape[0], 2)
+        if not (self._is_classic(table.shape[0]) or fits(8 * n_pairs)):
             distance = resolve_metric(self.metric, table)
             has_points = isinstance(distance, PairwiseDistance | MahalanobisDistance)
-            if linkage.formula == SINGLE or (linkage.squared and has_points):
+            if linkage.formula == SINGLE or (
+                linkage.squared and has_points and not table.is_sparse
+            ):
                 return
-            if self.metric != "precomputed" and not _surely_varied(table):
+            if self.metric != "precomputed" and may_repeat_often(table):
                 return
-        self._require_matrix_room(table, math.comb(n_rows, 2))
+        self._require_matrix_room(table, n_pairs)
 
     def _is_classic(self, n_rows: int) -> bool:
         return self.algorithm == "classic" or n_rows <= _MOST_CLASSIC_ROWS
@@ -235,11 +237,3 @@ def _diagonal(source: MinkowskiSource) -> float:
     lowest, highest = source.right.min(axis=0)[None], source.right.max(axis=0)[None]
     across = replace(source, left=lowest, right=highest)
     return require_summable(across.block(slice(0, 1), slice(0, 1)).item())
-
-
-def _surely_varied(table: Table) -> bool:
-    """Whether a glance shows that merging identical rows would not shorten the table much."""
-    if table.is_sparse:
-        return False
-    n_glanced = min(table.shape[0], _ROWS_PER_GLANCE)
-    return any(column.iloc[:n_glanced].nunique() == n_glanced for column in table.columns)

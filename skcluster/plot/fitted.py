@@ -119,7 +119,8 @@ class Fitted:
         distance = getattr(self.model, "metric_", self.model)
         if metric == "precomputed" and self.transformers:
             distance = self.transformers[-1]
-        if isinstance(distance, Distance) and not isinstance(distance, Precomputed):
+        keeps_rows = isinstance(distance, Distance) and not isinstance(distance, Precomputed)
+        if keeps_rows and distance._n_features_out == len(self.labels):  # on Dask, only a sample
             return Space.under(distance, distance._training_source(), self.row_names, n_jobs)
         if metric != "precomputed":
             open_table(self.model, self.model_input, reset=False)

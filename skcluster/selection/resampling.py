@@ -10,7 +10,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.progress import progress_bar
-from skcluster._runtime.threads import thread_count
+from skcluster._runtime.threads import awaited, thread_count
 from skcluster.selection.sweep import seeded
 
 Result = TypeVar("Result")
@@ -31,9 +31,9 @@ def repeat(
     """
     check_integer("n_resamples", n_repeats, 2)
     streams = np.random.SeedSequence(seed).spawn(n_repeats)
-    tasks = (delayed(_run)(experiment, estimator, stream) for stream in streams)
     results = []
-    with progress_bar(verbose, "Resamples", n_repeats) as progress:
+    with progress_bar(verbose, "Resamples", n_repeats) as progress, awaited(_run) as run:
+        tasks = (delayed(run)(experiment, estimator, stream) for stream in streams)
         parallel = Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")
         for result in parallel(tasks):
             results.append(result)

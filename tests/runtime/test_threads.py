@@ -1,5 +1,6 @@
 import multiprocessing
 import threading
+from concurrent.futures import CancelledError
 
 import pytest
 
@@ -30,6 +31,26 @@ def test_an_error_in_any_thread_reaches_the_caller():
 
     with pytest.raises(KeyError, match="helper"):
         parallel_map(fail_in_helper, range(2), 2)
+
+
+def test_a_helper_gives_up_when_its_caller_has_left():
+    barrier, caller = threading.Barrier(2, timeout=20), threading.get_ident()
+    has_left, gave_up = threading.Event(), threading.Event()
+
+    def work(_):
+        barrier.wait()
+        if threading.get_ident() == caller:
+            raise KeyboardInterrupt
+        has_left.wait(20)
+        with pytest.raises(CancelledError):
+            parallel_map(int, [1], 1)
+        gave_up.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(work, range(2), 2)
+    has_left.set()
+    assert gave_up.wait(20)
+    assert parallel_map(int, range(9), 2) == list(range(9))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
