@@ -13,8 +13,9 @@ extensions = [
 exclude_patterns = ["_build"]
 autodoc_default_options = {
     "members": True,
-    "inherited-members": "BaseEstimator",
-    "exclude-members": "get_metadata_routing, set_fit_request, set_output",
+    # scikit-learn's own docstrings link to labels in its manual.
+    "inherited-members": "BaseEstimator, ClassifierMixin",
+    "exclude-members": "get_metadata_routing, set_fit_request, set_score_request, set_output",
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False

@@ -70,11 +70,11 @@ class ModelBased(NumericClusterer):
         The reason for each NaN, by number and model.
     log_likelihood_ : float
         The chosen fit's, summed over the rows.
-    weights_ : ndarray of shape (n_clusters_,)
+    weights_ : ndarray of shape (n_clusters,)
         The components' shares.
-    means_ : ndarray of shape (n_clusters_, n_features)
+    means_ : ndarray of shape (n_clusters, n_features)
         Their means.
-    covariances_ : ndarray of shape (n_clusters_, n_features, n_features)
+    covariances_ : ndarray of shape (n_clusters, n_features, n_features)
         Their covariances.
     n_iter_ : int
         The number of EM steps in the chosen fit.
@@ -192,7 +192,7 @@ class ModelBased(NumericClusterer):
 
         Returns
         -------
-        ndarray of shape (n_rows, n_clusters_)
+        ndarray of shape (n_rows, n_clusters)
             Probabilities that sum to 1 in each row.
         """
         return self._posteriors(X)[0]
