@@ -18,8 +18,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
-from skcluster import CLARA, PAM, FuzzyCMeans, KMeansR, plot
+from skcluster import CLARA, PAM, FuzzyCMeans, GowerDistance, KMeansR, plot
 from skcluster._dask import Partitions
 from skcluster.selection import NoSplit, bootstrap_stability, gap_statistic
 from tests.benchmarks.workloads import blobs, mixed
@@ -153,6 +154,13 @@ def test_a_gap_outside_the_sample_is_located():
     rows[-1, 2] = np.nan
     with pytest.raises(ValueError, match=r"(?s)NaN at column 2, row 59999.*partition 1"):
         FuzzyCMeans(random_state=0).fit(da.from_array(rows, chunks=60_000))
+
+
+def test_a_fitted_pipeline_maps_over_partitions():
+    pipeline = make_pipeline(GowerDistance(), PAM(3, metric="precomputed")).fit(TABLE[:300])
+    frame = dd.from_pandas(TABLE[:900], npartitions=3)
+    labels = frame.map_partitions(pipeline.predict, meta=np.empty(0, int))
+    assert_array_equal(labels.compute(), pipeline.predict(TABLE[:900]))
 
 
 def test_searches_and_resampling_run_under_joblib_s_backend():

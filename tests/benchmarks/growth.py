@@ -31,12 +31,13 @@ def gaps(n):
 
 
 # Iterative methods get a fixed number of passes: how many they need depends on the data.
+# The quickest start at a million rows, or only their shorter table would fit the CPU's cache.
 PASSES = {"n_init": 1, "max_iter": 10, "random_state": 0}
 TREES = {"n_estimators": 100, "random_state": 0}
 CASES = {
-    "KMeansR": (sk.KMeansR(10, **PASSES), space, 100_000, "n"),
-    "KMeansR lloyd": (sk.KMeansR(10, algorithm="lloyd", **PASSES), space, 100_000, "n"),
-    "FuzzyCMeans": (sk.FuzzyCMeans(10, m=1.5, tol=0, **PASSES), space, 100_000, "n"),
+    "KMeansR": (sk.KMeansR(10, **PASSES), space, 1_000_000, "n"),
+    "KMeansR lloyd": (sk.KMeansR(10, algorithm="lloyd", **PASSES), space, 1_000_000, "n"),
+    "FuzzyCMeans": (sk.FuzzyCMeans(10, m=1.5, tol=0, **PASSES), space, 1_000_000, "n"),
     "ModelBased": (sk.ModelBased(5, tol=0, max_iter=10, random_state=0), space, 20_000, "n"),
     "CLARA": (sk.CLARA(10, random_state=0), mixed, 100_000, "n"),
     "PAM": (sk.PAM(10, max_iter=3), space, 3000, "n^2"),
@@ -70,7 +71,7 @@ def main():
             short, long = (seconds(model, data(rows)) for rows in (n, 10 * n))
             predicted = ORDERS[order](10 * n) / ORDERS[order](n)
             print(
-                f"{name:<23}{data.__name__:<8}{n:>8,} rows {short:7.3f} s, ten times {long:7.2f} s:"
+                f"{name:<23}{data.__name__:<8}{n:>10,} rows {short:7.3f} s, ten times {long:7.2f} s:"
                 f"{long / short:6.1f}x; {order} predicts {predicted:.0f}x",
                 flush=True,
             )
