@@ -10,7 +10,8 @@ extensions = [
     "numpydoc",
     "sphinx_gallery.gen_gallery",
 ]
-exclude_patterns = ["_build"]
+templates_path = ["_templates"]
+exclude_patterns = ["_build", "_templates"]
 autodoc_default_options = {
     "members": True,
     # scikit-learn's own docstrings link to labels in its manual.

@@ -71,8 +71,8 @@ def main():
             short, long = (seconds(model, data(rows)) for rows in (n, 10 * n))
             predicted = ORDERS[order](10 * n) / ORDERS[order](n)
             print(
-                f"{name:<23}{data.__name__:<8}{n:>10,} rows {short:7.3f} s, ten times {long:7.2f} s:"
-                f"{long / short:6.1f}x; {order} predicts {predicted:.0f}x",
+                f"{name:<23}{data.__name__:<8}{n:>10,} rows {short:7.3f} s, ten times "
+                f"{long:7.2f} s:{long / short:6.1f}x; {order} predicts {predicted:.0f}x",
                 flush=True,
             )
 
