@@ -132,7 +132,7 @@ def test_more_clusters_than_distinct_rows(estimator):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_infinity_is_located(estimator):
-    table = pd.DataFrame(X[:20], columns=list("xyz"), index=list("abcdefghijklmnopqrst"))
+    table = pd.DataFrame(X[:20].copy(), columns=list("xyz"), index=list("abcdefghijklmnopqrst"))
     table.loc["c", "y"] = -np.inf
     with pytest.raises(ValueError, match="infinity at column 'y', row 'c'"):
         make(estimator).fit(table, GROUP[:20])
