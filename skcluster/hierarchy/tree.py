@@ -35,8 +35,7 @@ def top_nodes(tree: Floats, n_clusters: int) -> Integers:
     n_merges = n_samples - n_clusters
     above = np.arange(n_samples + n_merges)
     above[tree[:n_merges, :2].astype(np.intp)] = n_samples + np.arange(n_merges)[:, None]
-    while not np.array_equal(higher := above[above], above):  # each round doubles the reach
-        above = higher
+    _climb(above)
     return above[:n_samples]
 
 
@@ -62,6 +61,13 @@ def structure_coefficient(tree: Floats) -> float:
     largest = tree[:, 2].max(initial=0.0)
     first_merges = node_heights(tree)[1][: len(tree) + 1]
     return float(np.mean(1 - first_merges / largest)) if largest > 0 else 0.0
+
+
+@kernel
+def _climb(above: Integers) -> None:
+    """Replace each node's parent by its root. A parent has a higher number than its children."""
+    for node in range(len(above) - 1, -1, -1):
+        above[node] = above[above[node]]
 
 
 @kernel
