@@ -12,6 +12,7 @@ from skcluster.distance.vector_kernels import squared_distance
 
 GROUP = 16  # centres compared with a row at once
 _OPERATIONS_PER_CALL = 2**26  # some tens of milliseconds; between calls, Python sees Ctrl-C
+_ROWS_TRANSPOSED = 2048  # at once, so that they stay in cache from one column to the next
 
 
 class Run(NamedTuple):
@@ -31,7 +32,9 @@ def row_chunks(X: Floats, n_clusters: int) -> list[slice]:
 def by_column(centers: Floats) -> Floats:
     """Transpose the centres, and pad them to whole groups with ones infinitely far away."""
     out = np.empty((centers.shape[1], len(centers) + -len(centers) % GROUP))
-    out[:, : len(centers)], out[:, len(centers) :] = centers.T, np.inf
+    for part in chunks(len(centers), _ROWS_TRANSPOSED):
+        out[:, part] = centers[part].T
+    out[:, len(centers) :] = np.inf
     return out
 
 
