@@ -7,7 +7,7 @@ quick-transfer stage only the alternative.
 
 The path is the paper's. It is faster because most visits are settled without a distance: each
 cluster's *clock* bounds how far the root of any gain or cost for it has drifted, and a row is
-left alone until the clocks pass its *expiry*.
+left alone until the clocks pass its *expiry*. Sweeps go over a *watch list* of rows near theirs.
 """
 
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import pop_lowest_bit
+from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load, store
 from skcluster._runtime.threads import parallel_map, stop_if_abandoned
@@ -29,6 +29,8 @@ _TIE = 1e-9  # from then on, or after a quick stage cut short, a move must gain 
 _CAUTION = 1e-11  # share of the data's diameter that covers rounding in the clocks
 _VISITS_PER_CALL = 2**21
 _NEVER = -(2**62)
+_ROOM, _MOST_ROOM = 2, 8  # in a new watch list, and a kept one, as times the last sweep's drift
+_AHEAD = 16  # rows of the watch list that are on their way from memory
 
 
 class _Rows(NamedTuple):
@@ -56,6 +58,13 @@ class _Clocks(NamedTuple):
     banked: Floats  # the drift up to the anchor
     now: Floats  # that, plus the drift from the anchor
     diameter: float
+
+
+class _Watch(NamedTuple):
+    """The only rows that can expire while no clock is past its limit, and the last row."""
+
+    rows: Integers
+    limits: Floats
 
 
 def hartigan_wong(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> steps.Run:
@@ -119,11 +128,12 @@ def _quick_stage(rows: _Rows, clusters: _Clusters, clocks: _Clocks, threshold: f
     """Sweep until n visits in a row move nothing, and say whether that happened."""
     n_samples = len(rows.X)
     sweeps_per_call = max(1, _VISITS_PER_CALL // rows.X.size)
+    watch = _Watch(np.zeros(n_samples + _AHEAD, np.intp), np.full(len(clocks.now), -np.inf))
     for sweep in range(1, _QUICK_SWEEPS + 1, sweeps_per_call):
         stop_if_abandoned()
         stop = min(sweep + sweeps_per_call, _QUICK_SWEEPS + 1)
         last_move = max(int(clusters.changed_at.max()), n_samples - 1)
-        if _quick_transfer(rows, clusters, clocks, sweep, stop, last_move, threshold):
+        if _quick_transfer(rows, clusters, clocks, watch, sweep, stop, last_move, threshold):
             return True
     return False
 
@@ -197,6 +207,7 @@ def _quick_transfer(
     rows: _Rows,
     clusters: _Clusters,
     clocks: _Clocks,
+    watch: _Watch,
     first_sweep: int,
     stop_sweep: int,
     last_move: int,
@@ -204,8 +215,15 @@ def _quick_transfer(
 ) -> bool:
     n_samples = len(rows.X)
     for sweep in range(first_sweep, stop_sweep):
+        _renew_watch(rows, clocks, watch)
         _set_anchors(clusters, clocks)
-        for i in range(n_samples):
+        i, position, is_watching = -1, 0, True
+        while i < n_samples - 1:
+            if is_watching:
+                _prefetch_row(rows, watch.rows[position + _AHEAD])
+                i, position = watch.rows[position], position + 1
+            else:
+                i += 1
             visit = sweep * n_samples + i
             if visit - last_move > n_samples:
                 return True
@@ -220,9 +238,44 @@ def _quick_transfer(
             if distance < gain * threshold / clusters.join[other]:
                 _transfer(rows, clusters, clocks, i, np.intp(other), visit)
                 last_move = visit
+                if clocks.now[home] > watch.limits[home] or clocks.now[other] > watch.limits[other]:
+                    is_watching, watch.limits[home] = False, -np.inf
             else:
                 _set_expiry(rows, clocks, i, gain, distance * clusters.join[other])
     return False
+
+
+@inlined
+def _renew_watch(rows: _Rows, clocks: _Clocks, watch: _Watch) -> None:
+    """Draw up a new list, if the old one would not last another sweep or is far too long."""
+    drift, room = 0.0, np.inf
+    for cluster in range(len(watch.limits)):
+        drift = max(drift, clocks.now[cluster] - clocks.banked[cluster])
+        room = min(room, watch.limits[cluster] - clocks.now[cluster])
+    if drift < room < _MOST_ROOM * drift:
+        return
+    for cluster in range(len(watch.limits)):
+        watch.limits[cluster] = clocks.now[cluster] + _ROOM * drift
+    count, last = 0, len(rows.X) - 1
+    for first in range(0, last, 64):  # as bits, so that no load waits for a store's address
+        near = np.uint64(0)
+        for i in range(np.uintp(first), np.uintp(min(first + 64, last))):
+            home, other = np.uint32(rows.homes[i]), np.uint32(rows.alternatives[i])
+            is_near = watch.limits[home] + watch.limits[other] >= rows.expiries[i]
+            near |= np.uint64(is_near) << np.uint64(i % np.uintp(64))
+        while near:
+            offset, near = pop_lowest_bit(near)
+            watch.rows[count], count = first + offset, count + 1
+    watch.rows[count] = last
+
+
+@inlined
+def _prefetch_row(rows: _Rows, i: int) -> None:
+    prefetch(rows.homes, i)
+    prefetch(rows.alternatives, i)
+    prefetch(rows.expiries, i)
+    prefetch(rows.X, i * rows.X.shape[1])
+    prefetch(rows.X, (i + 1) * rows.X.shape[1] - 1)
 
 
 @inlined
