@@ -11,7 +11,7 @@ PACKAGE = Path(skcluster.__file__).parent
 LAYERS = [
     {"_runtime"},
     {"distance"},
-    {"_base", "_dask", "_numeric", "_pseudo_f"},
+    {"_base", "_dask", "_numeric", "_pseudo_f", "_wrapped"},
     {"partition", "hierarchy", "fuzzy", "density", "mixture", "forest", "metrics"},
     {"selection"},
     {"__init__"},

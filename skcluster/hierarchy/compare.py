@@ -6,11 +6,11 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.memory import require_memory
+from skcluster._wrapped import steps_of
 from skcluster.distance.precomputed import Precomputed
 from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy.base import TreeClusterer
@@ -114,8 +114,8 @@ def optimal_leaf_order(tree: BaseEstimator, X: TableLike = None) -> Integers:
 
 def fitted_tree(tree: BaseEstimator) -> TreeClusterer:
     """The tree in a Pipeline or a search, or the tree itself."""
-    if isinstance(tree, Pipeline) or hasattr(tree, "best_estimator_"):
-        return fitted_tree(tree[-1] if isinstance(tree, Pipeline) else tree.best_estimator_)
+    if isinstance(tree, BaseEstimator):
+        tree = steps_of(tree)[-1]
     if not isinstance(tree, TreeClusterer):
         raise ValueError(f"Expected a fitted Agglomerative or Divisive; got {type(tree).__name__}.")
     check_is_fitted(tree, "linkage_matrix_")
@@ -142,8 +142,9 @@ def _dissimilarities(tree: BaseEstimator, X: TableLike) -> Floats:
     elif X is None:
         raise ValueError("A precomputed matrix is not kept. Pass X, which the tree was fitted on.")
     else:
-        has_steps = isinstance(tree, Pipeline) and len(tree) > 1
-        space = Space.of(tree[:-1].transform(X) if has_steps else X, "precomputed", model.n_jobs)
+        for transformer in steps_of(tree)[:-1]:
+            X = transformer.transform(X)
+        space = Space.of(X, "precomputed", model.n_jobs)
     if len(space) != n_samples:
         raise ValueError(f"X has {len(space)} rows, but the tree has {n_samples}.")
     out = np.empty(math.comb(n_samples, 2))

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice
+from skcluster._wrapped import parts_of
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
-from skcluster.plot.fitted import Fitted, parts_of
+from skcluster.plot.fitted import Fitted
 from skcluster.selection import ClusterCountSearch
 
 # The column that a table is drawn by, unless another is asked for: the first that it has.

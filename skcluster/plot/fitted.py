@@ -1,6 +1,5 @@
 """Read a clustering out of an estimator, however Pipelines and searches wrap it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
+from skcluster._wrapped import steps_of
 from skcluster.distance.base import Distance
 from skcluster.distance.precomputed import Precomputed
 from skcluster.distance.resolve import as_training_table
@@ -26,31 +25,6 @@ from skcluster.partition.centroid_base import CentroidClusterer
 from skcluster.selection.sweep import metric_of
 
 _MOST_MOVED = 0.25  # a fit that has not converged may relabel some of its own rows
-
-
-def parts_of(estimator: BaseEstimator) -> Iterator[BaseEstimator]:
-    """Yield the estimator and all that it wraps, in the order in which the rows meet them."""
-    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
-        raise ValueError(
-            f"The first argument must be an estimator, Pipeline or search; got "
-            f"{type(estimator).__name__}. Pass the model first, and any table after it."
-        )
-    yield estimator
-    if isinstance(estimator, Pipeline):
-        for _, step in estimator.steps:
-            if step not in (None, "passthrough"):
-                yield from parts_of(step)
-    elif hasattr(estimator, "best_estimator_"):
-        yield from parts_of(estimator.best_estimator_)
-
-
-def steps_of(estimator: BaseEstimator) -> list[BaseEstimator]:
-    """The parts that do the work, without the Pipelines and searches round them."""
-    return [
-        part
-        for part in parts_of(estimator)
-        if not isinstance(part, Pipeline) and not hasattr(part, "best_estimator_")
-    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
+from skcluster._wrapped import steps_of
 from skcluster.distance.base import Distance
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.metrics.space import NOISE
@@ -23,7 +24,7 @@ from skcluster.plot import canvas
 from skcluster.plot.branches import Branches
 from skcluster.plot.colors import GREY, MIXED, cluster_colors
 from skcluster.plot.features import as_numbers, most_telling, standardized
-from skcluster.plot.fitted import Fitted, restrict, sample_rows, square_matrix, steps_of
+from skcluster.plot.fitted import Fitted, restrict, sample_rows, square_matrix
 
 _MOST_LEAVES = 200
 _WIDEST_SCORE = 3  # standard deviations; an outlier would wash out the rest

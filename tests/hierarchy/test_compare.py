@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skcluster import PAM, Agglomerative, Divisive, PairwiseDistance
 from skcluster.hierarchy import bakers_gamma, cophenetic_correlation, optimal_leaf_order, to_newick
+from skcluster.selection import NoSplit
 from tests.r import r_cases
 
 
@@ -28,6 +30,16 @@ def test_a_precomputed_tree_needs_its_input_again(rng):
     assert cophenetic_correlation(pipeline[-1], X=pdist(X)) == expected
     with pytest.raises(ValueError, match="Pass X"):
         cophenetic_correlation(pipeline)
+
+
+def test_a_precomputed_tree_gets_its_input_through_any_wrapping(rng):
+    X, plain = rng.normal(size=(30, 2)), Divisive()
+    pipeline = make_pipeline(PairwiseDistance(), Divisive(metric="precomputed"))
+    search = GridSearchCV(pipeline, {"divisive__n_clusters": [2, 3]}, cv=NoSplit())
+    expected = pytest.approx(cophenetic_correlation(plain.fit(X)))
+    for wrapped in search.fit(X), make_pipeline(pipeline).fit(X):
+        assert cophenetic_correlation(wrapped, X=X) == expected
+        assert optimal_leaf_order(wrapped, X).tolist() == optimal_leaf_order(plain).tolist()
 
 
 def test_only_trees_of_the_same_rows_compare(customers):
