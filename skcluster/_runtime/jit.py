@@ -36,7 +36,7 @@ def summing_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a step that only kernels call, into its callers."""
+    """Compile a step into the kernels that call it. Called from Python, it is plain Python."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 

@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from numbers import Integral
-from typing import Any, TypeVar
+from threading import Lock
+from typing import Any, Generic, TypeVar
 
 import joblib
 
@@ -87,6 +88,24 @@ def _serve(
         return function(*arguments)
     finally:
         _abandoned_flags.reset(token)
+
+
+class Least(Generic[Result]):
+    """Keeps only the result of least loss that any thread offers; the lowest number on ties."""
+
+    def __init__(self) -> None:
+        self._lock, self._kept = Lock(), list[tuple[float, int, Result]]()
+
+    def offer(self, loss: float, number: int, result: Result) -> None:
+        with self._lock:
+            self._kept = [min([*self._kept, (loss, number, result)], key=lambda entry: entry[:2])]
+
+    def __bool__(self) -> bool:
+        return bool(self._kept)
+
+    @property
+    def result(self) -> Result:
+        return self._kept[0][2]
 
 
 def parallel_map(

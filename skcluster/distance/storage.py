@@ -1,7 +1,9 @@
 """Store a source's blocks as a full, a symmetric or a condensed matrix."""
 
+from typing import Any
+
 from skcluster._runtime.arrays import Floats
-from skcluster._runtime.jit import kernel
+from skcluster._runtime.jit import inlined, kernel
 from skcluster.distance.source import Source
 
 
@@ -48,8 +50,8 @@ def scan_triangle(source: Source, n_jobs: int | None, verbose: int = 0) -> None:
     source.map_strips(scan, n_jobs, verbose)
 
 
-@kernel
-def row_offset(i: int, n: int) -> int:
+@inlined
+def row_offset(i: Any, n: int) -> Any:
     """Entry (i, j), i < j, of a condensed matrix is at ``row_offset(i, n) + j``."""
     return i * (2 * n - i - 3) // 2 - 1
 

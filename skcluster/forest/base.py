@@ -20,6 +20,7 @@ from skcluster.distance.storage import fill_symmetric
 from skcluster.forest import coding
 from skcluster.forest.growing import Settings, grow
 from skcluster.forest.proximity import UNCOUNTED, ProximitySource
+from skcluster.forest.scaling import Leaves
 from skcluster.forest.splitting import Sample
 from skcluster.forest.trees import Tree, end_nodes
 
@@ -82,6 +83,10 @@ class Forest(BaseEstimator):
         fill_symmetric(self._proximity_source(oob), out, self.n_jobs, self.verbose)
         np.fill_diagonal(out, 1)
         return out
+
+    @property
+    def _training(self) -> Leaves:
+        return Leaves(self._leaves, int(self._n_leaves.max()))
 
     def _proximity_source(self, oob: bool) -> ProximitySource:
         leaves = (np.where(self._in_bag, UNCOUNTED, self._leaves) if oob else self._leaves).T

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster.distance.table import open_table
-from skcluster.forest.scaling import Leaves, principal_axes
+from skcluster.forest.scaling import principal_axes
 from skcluster.forest.unsupervised import UnsupervisedForest
 
 
@@ -145,10 +145,6 @@ class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, U
         """
         check_is_fitted(self, "embedding_")
         return self._map_leaves(self._project, X) - self._offsets
-
-    @property
-    def _training(self) -> Leaves:
-        return Leaves(self._leaves, int(self._n_leaves.max()))
 
     def _project(self, leaves: Integers) -> Floats:
         return self._training.proximities_times(self._axes, leaves, self.n_jobs).T.copy()

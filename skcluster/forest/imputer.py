@@ -130,7 +130,7 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         rows = forest._read(table)
         gaps = np.isnan(rows) & ~np.isnan(self._stand_ins[0])
         incomplete = np.flatnonzero(gaps.any(axis=1))
-        training = Leaves(forest._leaves, int(forest._n_leaves.max()))
+        training = forest._training
         for part in chunks(len(incomplete), forest._rows_per_block()):
             block = incomplete[part]
             leaves = forest._find_leaves(rows[block], self._stand_ins)

@@ -6,6 +6,7 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined
+from skcluster.distance.storage import row_offset
 
 
 class Triangle(NamedTuple):
@@ -16,8 +17,7 @@ class Triangle(NamedTuple):
 
 
 def from_condensed(entries: Floats, n: int) -> Triangle:
-    rows = np.arange(n)
-    return Triangle(entries, rows * (2 * n - rows - 3) // 2 - 1)
+    return Triangle(entries, row_offset(np.arange(n), n))
 
 
 @inlined

@@ -1,7 +1,6 @@
 """Model-based clustering with Gaussian mixtures."""
 
 from collections.abc import Iterable
-from threading import Lock
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +21,7 @@ from skcluster._runtime.checks import (
 )
 from skcluster._runtime.memory import require_memory
 from skcluster._runtime.progress import progress_bar
-from skcluster._runtime.threads import parallel_map
+from skcluster._runtime.threads import Least, parallel_map
 from skcluster.mixture import em
 from skcluster.mixture.covariances import MODELS, count_parameters, simplest_equal
 from skcluster.mixture.starts import first_partitions
@@ -253,8 +252,7 @@ class ModelBased(NumericClusterer):
         # Models that coincide are fitted once, under the first of their names.
         equals = [(k, simplest_equal(model, k, n_features)) for k, model in cells]
         firsts = sorted({equals.index(each) for each in equals})
-        best: list[tuple[float, int, em.Fit]] = []
-        lock = Lock()
+        best = Least[tuple[str, em.Fit]]()
 
         def attempt(number: int) -> float | str:
             k, model = equals[number]
@@ -269,8 +267,7 @@ class ModelBased(NumericClusterer):
             fit = max(fits, key=lambda fit: fit.log_likelihood)
             penalty = count_parameters(model, k, n_features) * np.log(n_samples)
             bic = 2 * fit.log_likelihood - penalty
-            with lock:
-                best[:] = [min([*best, (-bic, number, fit)], key=lambda entry: entry[:2])]
+            best.offer(-bic, number, (cells[number][1], fit))
             return float(bic)
 
         n_jobs = self.n_jobs if data.rows.size >= _WORTH_THREADS else 1
@@ -282,4 +279,4 @@ class ModelBased(NumericClusterer):
         failed = np.array([isinstance(outcome, str) for outcome in outcomes])
         self.bic_ = table.mask(failed).astype(float).unstack()[models]
         self.failures_ = table[failed]
-        return (cells[best[0][1]][1], best[0][2]) if best else None
+        return best.result if best else None

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from threading import Lock
 from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -19,7 +18,7 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, draw_seed
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.progress import progress_bar
-from skcluster._runtime.threads import parallel_map, thread_count
+from skcluster._runtime.threads import Least, parallel_map, thread_count
 from skcluster.distance import table as tables
 from skcluster.distance.source import distinct_rows
 from skcluster.distance.storage import fill_full
@@ -182,17 +181,15 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         in_turn = isinstance(rows, Partitions) or rows.size * self.n_clusters < _WORTH_THREADS
         n_threads = 1 if in_turn else thread_count(self.n_jobs)
         threads_each = -(-n_threads // len(starts))
-        best: list[tuple[float, int, Result]] = []
-        lock = Lock()
+        best = Least[Result]()
 
         def attempt(number: int) -> None:
             loss, result = run(starts[number](threads_each), threads_each)
-            with lock:
-                best[:] = [min([*best, (loss, number, result)], key=lambda entry: entry[:2])]
+            best.offer(loss, number, result)
 
         with progress_bar(self.verbose, "Starts", len(starts)) as progress:
             parallel_map(attempt, range(len(starts)), n_threads, progress)
-        return best[0][2]
+        return best.result
 
     def _set_centers(
         self, dtype: DTypeLike, centers: Floats, labels: Integers, means: Floats

@@ -9,9 +9,9 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster.distance.base import Distance
 from skcluster.distance.mahalanobis import MahalanobisDistance
 from skcluster.distance.resolve import Metric, resolve_metric
-from skcluster.distance.source import distinct_rows, nearest_columns
+from skcluster.distance.source import distinct_rows
 from skcluster.distance.table import Table, as_table
-from skcluster.distance.undefined import WatchedSource
+from skcluster.partition.medoid_base import nearest_medoids
 
 
 def learn_metric(parts: Partitions, metric: Metric, sample: Integers) -> Distance:
@@ -41,9 +41,7 @@ def first_distinct_rows(parts: Partitions, distance: Distance, enough: int) -> I
 
 
 def assign(part: TableLike, to_medoids: Distance, farthest: float) -> tuple[Integers, Floats]:
-    source = WatchedSource(to_medoids._source(as_table(part)), substitute=np.inf)
-    slots, distances = nearest_columns(source, 1)
-    return slots, np.where(np.isinf(distances), farthest, distances)
+    return nearest_medoids(to_medoids._source(as_table(part)), farthest, 1)
 
 
 def cost(part: TableLike, to_medoids: Distance, farthest: float) -> float:

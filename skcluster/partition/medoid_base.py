@@ -46,10 +46,10 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partiti
 
     def _assign(self, source: Source, medoids: Integers) -> tuple[Integers, Floats]:
         """Each training row's place in the sorted ``medoids``, and how far it is from it."""
-        to_medoids = WatchedSource(source.take(columns=medoids), substitute=np.inf)
-        slots, distances = nearest_columns(to_medoids, self.n_jobs)
+        to_medoids = source.take(columns=medoids)
+        slots, distances = nearest_medoids(to_medoids, self._farthest, self.n_jobs)
         slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
-        return slots, np.where(np.isinf(distances), self._farthest, distances)
+        return slots, distances
 
     def _set_medoids(
         self, table: Table, rows: Integers, medoids: Integers, slots: Integers, distances: Floats
@@ -75,3 +75,11 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partiti
         rows, medoids = np.arange(table.shape[0]), np.sort(medoids)
         labels = self._set_medoids(table, rows, medoids, *self._assign(source, medoids))
         self._set_labels(labels, source)
+
+
+def nearest_medoids(
+    to_medoids: Source, farthest: float, n_jobs: int | None
+) -> tuple[Integers, Floats]:
+    """Each row's nearest column, and how far it is: ``farthest`` if nothing can be compared."""
+    slots, distances = nearest_columns(WatchedSource(to_medoids, substitute=np.inf), n_jobs)
+    return slots, np.where(np.isinf(distances), farthest, distances)

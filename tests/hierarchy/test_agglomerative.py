@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
@@ -81,7 +82,7 @@ def test_one_row_and_identical_rows():
 
 def test_condensed_positions_past_32_bits():
     n = 100_000
-    assert row_offset(n - 2, n) + n - 1 == n * (n - 1) // 2 - 1
+    assert njit(row_offset)(n - 2, n) + n - 1 == n * (n - 1) // 2 - 1
 
 
 @pytest.mark.parametrize(
