@@ -4,6 +4,8 @@ Dempster, Laird and Rubin (1977), "Maximum likelihood from incomplete data via t
 """
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -43,16 +45,20 @@ class Fit(NamedTuple):
     converged: bool
 
 
-class Data(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Data:
     rows: Floats
     by_column: Floats  # padded to whole groups
-    variances: Floats
 
     @classmethod
     def of(cls, rows: Floats) -> "Data":
         rows = rows.astype(np.float64, copy=False)
         by_column = np.pad(rows.T, [(0, 0), (0, -len(rows) % GROUP)], mode="edge")
-        return cls(rows, np.ascontiguousarray(by_column), (rows - rows[0]).var(axis=0))
+        return cls(rows, np.ascontiguousarray(by_column))
+
+    @cached_property
+    def variances(self) -> Floats:
+        return (self.rows - self.rows[0]).var(axis=0)
 
 
 class _Moments(NamedTuple):

@@ -35,14 +35,13 @@ def first_partitions(
     among = MinkowskiSource(points[sample], points[sample])
     matrix = fill_condensed(among, np.empty(len(sample) * (len(sample) - 1) // 2), n_jobs)
     merges = stored.agglomerate(matrix, np.ones(len(sample)), LINKAGES["ward"], n_jobs, SILENT)
+    linkage = tree.linkage_matrix(merges)
     nearest = nearest_columns(MinkowskiSource(points, points[sample]), n_jobs)[0]
     nearest[sample] = np.arange(len(sample))
 
     partitions: dict[int, list[Integers]] = {k: [] for k in ks}
     for k in (k for k in ks if k <= most):
-        by_tree = number_by_first_appearance(
-            tree.top_nodes(tree.linkage_matrix(merges), k)[nearest]
-        )[0]
+        by_tree = number_by_first_appearance(tree.top_nodes(linkage, k)[nearest])[0]
         by_means = (
             number_by_first_appearance(_kmeans(rows, k, seed, n_jobs))[0] if k > 1 else by_tree
         )
