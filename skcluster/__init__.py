@@ -1,13 +1,15 @@
 """R's cluster-analysis toolbox as scikit-learn estimators."""
 
 from skcluster import metrics, selection
+from skcluster.centroid import FuzzyCMeans, KMeansR
 from skcluster.density import DBSCAN
-from skcluster.distance import GowerDistance, MahalanobisDistance, PairwiseDistance, Scale
+from skcluster.distance import GowerDistance, MahalanobisDistance, PairwiseDistance
 from skcluster.forest import BreimanForest, ForestDistance, ProximityImputer, RandomForestEmbedding
-from skcluster.fuzzy import Fanny, FuzzyCMeans
 from skcluster.hierarchy import Agglomerative, Divisive
+from skcluster.medoid import CLARA, PAM, Fanny
 from skcluster.mixture import ModelBased
-from skcluster.partition import CLARA, PAM, KMeansR, OrderedPartition
+from skcluster.ordered import OrderedPartition
+from skcluster.preprocessing import Scale
 
 __version__ = "0.1.0"
 

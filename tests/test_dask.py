@@ -21,7 +21,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skcluster import CLARA, PAM, FuzzyCMeans, GowerDistance, KMeansR, plot
-from skcluster._dask import Partitions
+from skcluster._core.partitions import Partitions
 from skcluster.selection import NoSplit, bootstrap_stability, gap_statistic
 from tests.benchmarks.workloads import blobs, mixed
 from tests.discovery import CLUSTERERS, make

@@ -10,9 +10,20 @@ import skcluster
 PACKAGE = Path(skcluster.__file__).parent
 LAYERS = [
     {"_runtime"},
-    {"distance"},
-    {"_base", "_dask", "_numeric", "_pseudo_f", "_wrapped"},
-    {"partition", "hierarchy", "fuzzy", "density", "mixture", "forest", "metrics"},
+    {"_table"},
+    {"distance", "_neighbors"},
+    {"_core"},
+    {
+        "centroid",
+        "medoid",
+        "hierarchy",
+        "density",
+        "mixture",
+        "ordered",
+        "forest",
+        "preprocessing",
+        "metrics",
+    },
     {"selection"},
     {"__init__"},
     {"plot"},  # above the package itself, which must import without matplotlib

@@ -4,7 +4,8 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.metrics import calinski_harabasz_score
 
-from skcluster import PAM, Agglomerative, _pseudo_f
+from skcluster import PAM, Agglomerative
+from skcluster._core import pseudo_f
 
 X, _ = make_blobs(300, 3, centers=4, random_state=1)
 
@@ -40,8 +41,8 @@ def test_a_sample_of_members_stands_in_for_many_rows(monkeypatch):
     rows, _ = make_blobs([1500, 400, 10], 3, random_state=0)
     model = PAM(3, metric="manhattan").fit(rows)
     exact = model.score(rows)
-    monkeypatch.setattr(_pseudo_f, "_SAMPLE_SIZE", 600)
-    assert len(_pseudo_f.choose_members(model.labels_).rows) < 700
+    monkeypatch.setattr(pseudo_f, "_SAMPLE_SIZE", 600)
+    assert len(pseudo_f.choose_members(model.labels_).rows) < 700
     assert model.score(rows) == pytest.approx(exact, rel=0.05)
 
 

@@ -1,11 +1,10 @@
 """Short vectors of floats that live in registers, for kernels that numba cannot vectorise itself.
 
-Lanes take ``+ - * /``, ``abs``, ``min``, ``max`` and ``math.sqrt``, and a scalar operand stands for
-itself in every lane. Each lane rounds exactly as a scalar would. LLVM maps any count of lanes
-onto the registers that the processor has.
+Lanes take ``+ - * /`` and the functions here, and a scalar operand stands for itself in every lane.
+Each lane rounds exactly as a scalar would. LLVM maps any count of lanes onto the registers that
+the processor has.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -44,9 +43,11 @@ def _pointer(context: Any, builder: Any, array_type: Any, lanes: LanesType, argu
     return builder.bitcast(address, context.get_value_type(lanes).as_pointer())
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: LanesType) -> Any:
+def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: Any) -> Any:
     if given == lanes:
         return value
+    if not isinstance(lanes, LanesType):
+        return context.cast(builder, value, given, lanes)
     vector, integer = context.get_value_type(lanes), ir.IntType(32)
     scalar = context.cast(builder, value, given, lanes.dtype)
     first = builder.insert_element(vector(ir.Undefined), scalar, integer(0))
@@ -55,7 +56,8 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: LanesTy
 
 def _lanewise(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any = None) -> Any:
     """Type and generate an operation on lanes and scalars; ``emit`` sees only vectors."""
-    lanes = next(operand for operand in operands if isinstance(operand, LanesType))
+    floats = types.float32 if set(operands) == {types.float32} else types.float64
+    lanes = next((operand for operand in operands if isinstance(operand, LanesType)), floats)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(arguments, operands, strict=True)
@@ -66,7 +68,9 @@ def _lanewise(operands: tuple[Any, ...], emit: Callable[..., Any], result: Any =
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     vector = vectors[0].type
-    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    is_vector = isinstance(vector, ir.VectorType)
+    kind = f"v{vector.count}{vector.element.intrinsic_name}" if is_vector else vector.intrinsic_name
+    full_name = f"llvm.{name}.{kind}"
     shape = ir.FunctionType(vector, [vector] * len(vectors))
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), vectors)
 
@@ -136,8 +140,36 @@ def bits_below(typing: Any, a: Any, b: Any) -> Any:
     return _lanewise((a, b), emit, types.uint64)
 
 
-def _define(function: Callable[..., Any], emit: Callable[..., Any], n_operands: int = 2) -> None:
-    """Teach numba a Python operator or built-in for lanes, without compiling any wrapper."""
+@intrinsic
+def minimum(typing: Any, a: Any, b: Any) -> Any:
+    """``b`` where it is below ``a``, else ``a``. It takes two floats too."""
+    return _lanewise((a, b), lambda builder, a, b: _choose(builder, "<", a, b))
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    """``b`` where it is above ``a``, else ``a``. It takes two floats too."""
+    return _lanewise((a, b), lambda builder, a, b: _choose(builder, ">", a, b))
+
+
+@intrinsic
+def absolute(typing: Any, a: Any) -> Any:
+    """The absolute value of lanes, or of a float."""
+    return _lanewise((a,), lambda builder, a: _call(builder, "fabs", a))
+
+
+@intrinsic
+def sqrt(typing: Any, a: Any) -> Any:
+    """The square root of lanes, or of a float."""
+    return _lanewise((a,), lambda builder, a: _call(builder, "sqrt", a))
+
+
+def _choose(builder: Any, comparison: str, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, b, a), b, a)
+
+
+def _define(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
+    """Teach numba a Python operator for lanes, without compiling any wrapper."""
 
     @infer_global(function)
     class Typing(AbstractTemplate):
@@ -149,7 +181,7 @@ def _define(function: Callable[..., Any], emit: Callable[..., Any], n_operands: 
         return _lanewise(signature.args, emit)[1](context, builder, signature, arguments)
 
     pairs = [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]
-    for operands in pairs if n_operands == 2 else [(LanesType,)]:
+    for operands in pairs:
         lower_builtin(function, *operands)(generate)
 
 
@@ -157,7 +189,3 @@ _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(operator.truediv, ir.IRBuilder.fdiv)
-_define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", b, a), b, a))
-_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
-_define(abs, lambda builder, a: _call(builder, "fabs", a), n_operands=1)
-_define(math.sqrt, lambda builder, a: _call(builder, "sqrt", a), n_operands=1)

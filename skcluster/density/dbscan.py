@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skcluster._base import MetricClusterer, number_by_first_appearance
+from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
+from skcluster._neighbors import Among, Neighbors, neighbors_of
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number, check_weights
+from skcluster._table import Table
 from skcluster.density.measures import density_separation, radius_at_knee
-from skcluster.distance.neighbors import Among, Neighbors, neighbors_of
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
-from skcluster.distance.table import Table
 
 _ROUNDING = 1e-10  # fifty weights of 0.1 make 5, in whatever order they are added
 
@@ -109,12 +109,12 @@ class DBSCAN(MetricClusterer):
         self._weights, self._needed = weights, self.min_samples * (1 - _ROUNDING)
 
         if self.eps == "auto":
-            core_distances = neighbors.reach(weights, self._needed)
+            core_distances = neighbors.core_distances(weights, self._needed)
             self.eps_ = radius_at_knee(core_distances, weights)
             is_core = core_distances <= self.eps_
         else:
             self.eps_ = float(self.eps)
-            is_core = neighbors.reaches(self.eps_, weights, self._needed)
+            is_core = neighbors.is_core(self.eps_, weights, self._needed)
         labels = np.full(len(weights), -1)
         labels[is_core] = number_by_first_appearance(neighbors.components(self.eps_, is_core))[0]
         labels[~is_core] = neighbors.lowest_label(self.eps_, labels, ~is_core)
@@ -143,8 +143,8 @@ class DBSCAN(MetricClusterer):
         neighbors, labels = self._search(*self._open_new(X))
         own_cluster = Among(self.labels_, labels, own=True)
         other_cores = Among(self._core_labels(), labels, own=False)
-        sparseness = neighbors.reach(self._weights, self._needed, own_cluster)
-        to_other_cores = neighbors.reach(np.ones(len(self.labels_)), 1, other_cores)
+        sparseness = neighbors.core_distances(self._weights, self._needed, own_cluster)
+        to_other_cores = neighbors.core_distances(np.ones(len(self.labels_)), 1, other_cores)
         return density_separation(labels, sparseness, to_other_cores)
 
     def _predict(self, table: Table, source: Source) -> Integers:

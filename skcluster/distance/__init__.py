@@ -3,6 +3,5 @@
 from skcluster.distance.gower import GowerDistance
 from skcluster.distance.mahalanobis import MahalanobisDistance
 from skcluster.distance.pairwise import PairwiseDistance
-from skcluster.distance.scale import Scale
 
-__all__ = ["GowerDistance", "MahalanobisDistance", "PairwiseDistance", "Scale"]
+__all__ = ["GowerDistance", "MahalanobisDistance", "PairwiseDistance"]

@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.memory import allocate
+from skcluster._table import Table, as_table, open_table, record_columns
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_full, fill_symmetric
-from skcluster.distance.table import Table, as_table, open_table, record_columns
 
 
 class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):

@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from skcluster._runtime.arrays import Floats, Rows
+from skcluster._table import CATEGORIES, Table, learn_schema, read_values, require_dense
 from skcluster.distance.base import Distance
 from skcluster.distance.source import BLOCK_SIDE, RowSource, Source
-from skcluster.distance.table import CATEGORIES, Table, learn_schema, read_values, require_dense
 
 RowFunction: TypeAlias = Callable[[np.ndarray, np.ndarray], float]
 

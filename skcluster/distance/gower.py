@@ -11,11 +11,7 @@ from sklearn.utils import Tags
 
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
-from skcluster.distance.base import Distance
-from skcluster.distance.gower_columns import learn_ruler, pair_totals, positions
-from skcluster.distance.gower_kernel import GowerSource, Terms
-from skcluster.distance.source import Source
-from skcluster.distance.table import (
+from skcluster._table import (
     CATEGORIES,
     QUANTITIES,
     UNSEEN,
@@ -27,7 +23,11 @@ from skcluster.distance.table import (
     warn_of_blank_rows,
     warn_of_row_counters,
 )
-from skcluster.distance.table.kinds import to_floats
+from skcluster._table.kinds import to_floats
+from skcluster.distance.base import Distance
+from skcluster.distance.gower_columns import learn_scale, pair_totals, positions
+from skcluster.distance.gower_kernel import GowerSource, Terms
+from skcluster.distance.source import Source
 
 _COLUMN_TYPES = ("numeric", "nominal", "ordinal", "asymmetric", "logratio")
 _METHODS = {"numeric": "linear", "logratio": "linear", "nominal": "codes", "asymmetric": "presence"}
@@ -136,12 +136,12 @@ class GowerDistance(Distance):
         values = self._read(table)
         warn_of_row_counters(table, values.T, exempt=declared)
 
-        self._rulers = {}
+        self._scales = {}
         for j, column in enumerate(values):
             present = column[~np.isnan(column)]
             if len(present):  # a column with no value takes no part
-                self._rulers[j] = learn_ruler(present, self._method(j, types[j]), spans.get(j))
-        if not self._rulers:
+                self._scales[j] = learn_scale(present, self._method(j, types[j]), spans.get(j))
+        if not self._scales:
             raise ValueError("Every column with a positive weight is empty: nothing to compare.")
         if self.missing == "auto":  # under R's rule they have nothing to compare, which warns too
             warn_of_blank_rows(table, values.T)
@@ -153,14 +153,14 @@ class GowerDistance(Distance):
         return _stack(self._positions(self._read(table)))
 
     def _compare(self, rows: Rows) -> Source:
-        rulers = self._rulers.values()
-        weights = self.weights_.to_numpy()[list(self._rulers)]
-        podani = np.array([ruler["method"] == "podani" for ruler in rulers])
+        scales = self._scales.values()
+        weights = self.weights_.to_numpy()[list(self._scales)]
+        podani = np.array([scale["method"] == "podani" for scale in scales])
         terms = Terms(
             weights=weights,
-            asymmetric=np.array([ruler["method"] == "presence" for ruler in rulers]),
+            asymmetric=np.array([scale["method"] == "presence" for scale in scales]),
             tie_columns=np.where(podani, len(weights) + np.cumsum(podani) - 1, -1),
-            rank_spans=np.array([ruler["span"] for ruler in rulers]),
+            rank_spans=np.array([scale["span"] for scale in scales]),
             least_weight=weights.sum() / 2 if self.missing == "auto" else 0.0,
             mean_term=self._mean_term,
         )
@@ -186,7 +186,7 @@ class GowerDistance(Distance):
         return "linear" if self.ordinal == "classic" and has_level_codes else self.ordinal
 
     def _positions(self, values: Floats) -> list[list[Floats]]:
-        return [positions(values[j], ruler) for j, ruler in self._rulers.items()]
+        return [positions(values[j], scale) for j, scale in self._scales.items()]
 
     def _read(self, table: Table) -> Floats:
         """Read the table, one column a row, with logarithms taken and unseen levels infinite."""
@@ -208,8 +208,8 @@ class GowerDistance(Distance):
 
     def _learn_weights(self, encoded: list[list[Floats]], weights: Floats, names: pd.Index) -> None:
         totals, n_pairs = np.zeros((2, len(names)))
-        for (j, ruler), columns in zip(self._rulers.items(), encoded, strict=True):
-            totals[j], n_pairs[j] = pair_totals(columns, ruler)
+        for (j, scale), columns in zip(self._scales.items(), encoded, strict=True):
+            totals[j], n_pairs[j] = pair_totals(columns, scale)
         mean_terms = totals / np.maximum(n_pairs, 1)
         if isinstance(self.weights, str) and mean_terms.any():
             weights = np.divide(1, mean_terms, out=np.zeros(len(names)), where=mean_terms > 0)

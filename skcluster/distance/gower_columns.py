@@ -7,7 +7,7 @@ import numpy as np
 from skcluster._runtime.arrays import Floats
 
 
-class Ruler(TypedDict):
+class ColumnScale(TypedDict):
     """Maps a column's values to positions whose differences are its terms."""
 
     method: str  # "codes", "presence", "linear", "classic", "metric" or "podani"
@@ -24,65 +24,65 @@ class PairTotals(NamedTuple):
     n_pairs: float
 
 
-def learn_ruler(present: Floats, method: str, span: float | str | None = None) -> Ruler:
-    """Fit a ruler to a column's observed values. ``span`` overrides a linear column's range."""
-    ruler = Ruler(method=method, origin=0.0, span=1.0, steps=None, below=None)
+def learn_scale(present: Floats, method: str, span: float | str | None = None) -> ColumnScale:
+    """Fit a scale to a column's observed values. ``span`` overrides a linear column's range."""
+    scale = ColumnScale(method=method, origin=0.0, span=1.0, steps=None, below=None)
     if method == "codes" or not len(present):
-        return {**ruler, "method": "codes"}
+        return {**scale, "method": "codes"}
     if method in ("linear", "presence"):
-        ruler["origin"] = float(present.min())
+        scale["origin"] = float(present.min())
         if span == "robust":
             span = _robust_span(present)
-        ruler["span"] = float(span or present.max() - present.min())
-        return ruler
+        scale["span"] = float(span or present.max() - present.min())
+        return scale
 
     steps, counts = np.unique(present, return_counts=True)
-    ruler["steps"], ruler["below"] = steps, np.concatenate([[0.0], np.cumsum(counts)])
-    ranks, half_ties = _ranks(steps[[0, -1]], ruler)
+    scale["steps"], scale["below"] = steps, np.concatenate([[0.0], np.cumsum(counts)])
+    ranks, half_ties = _ranks(steps[[0, -1]], scale)
     if len(steps) == 1:
-        ruler["method"] = "metric"
+        scale["method"] = "metric"
     elif method == "podani":
-        ruler["span"] = float(ranks[1] - ranks[0] - half_ties.sum())
-        return ruler
-    ruler["origin"], ruler["span"] = float(ranks[0]), float(ranks[1] - ranks[0])
-    return ruler
+        scale["span"] = float(ranks[1] - ranks[0] - half_ties.sum())
+        return scale
+    scale["origin"], scale["span"] = float(ranks[0]), float(ranks[1] - ranks[0])
+    return scale
 
 
-def positions(values: Floats, ruler: Ruler) -> list[Floats]:
+def positions(values: Floats, scale: ColumnScale) -> list[Floats]:
     """Encode values as one column or, under Podani's method, as ranks and half-widths of ties.
 
     Infinity, which stands for an unseen category, stays infinitely far from everything.
     """
-    if ruler["method"] == "codes":
+    if scale["method"] == "codes":
         return [values]
-    if ruler["steps"] is not None:
-        ranks, half_ties = _ranks(values, ruler)
+    if scale["steps"] is not None:
+        ranks, half_ties = _ranks(values, scale)
         values = np.where(np.isfinite(values), ranks, values)
-        if ruler["method"] == "podani":
+        if scale["method"] == "podani":
             return [values, half_ties]
-    offsets = values - ruler["origin"]
-    if ruler["method"] == "presence" or ruler["span"] == 0:
+    offsets = values - scale["origin"]
+    if scale["method"] == "presence" or scale["span"] == 0:
         return [np.sign(abs(offsets))]  # the same as the origin, or wholly different
     with np.errstate(over="ignore"):
-        return [offsets / ruler["span"]]
+        return [offsets / scale["span"]]
 
 
-def pair_totals(encoded: list[Floats], ruler: Ruler) -> PairTotals:
+def pair_totals(encoded: list[Floats], scale: ColumnScale) -> PairTotals:
     """Sum a column's terms over all pairs of training rows in O(n log n)."""
     observed = ~np.isnan(encoded[0])
     values = encoded[0][observed]
     n_pairs = _n_pairs(len(values))
-    if ruler["method"] in ("codes", "presence"):
+    if scale["method"] in ("codes", "presence"):
         matches = _n_pairs(np.bincount(values.astype(np.intp), minlength=1))
-        not_compared = matches[0] if ruler["method"] == "presence" else 0
+        not_compared = matches[0] if scale["method"] == "presence" else 0
         return PairTotals(n_pairs - matches.sum(), n_pairs - not_compared)
 
     ordered = np.sort(values)
-    if ruler["method"] == "podani":
+    if scale["method"] == "podani":
         half_ties = encoded[1][observed]
         n_unlike = len(values) - (2 * half_ties + 1)
         steps = _sum_capped_differences(ordered, np.inf) - (half_ties * n_unlike).sum()
-        return PairTotals(steps / ruler["span"], n_pairs)
+        return PairTotals(steps / scale["span"], n_pairs)
     return PairTotals(_sum_capped_differences(ordered, 1.0), n_pairs)
 
 
@@ -109,12 +109,12 @@ def _robust_span(present: Floats) -> float:
     return float(np.ptp(present[(present >= lower - reach) & (present <= upper + reach)]))
 
 
-def _ranks(values: Floats, ruler: Ruler) -> tuple[Floats, Floats]:
+def _ranks(values: Floats, scale: ColumnScale) -> tuple[Floats, Floats]:
     """Rank values among the training rows; one between two of them ranks half-way."""
-    steps, below = ruler["steps"], ruler["below"]
+    steps, below = scale["steps"], scale["below"]
     assert steps is not None and below is not None
     first: Any = np.searchsorted(steps, values, "left")
     last: Any = np.searchsorted(steps, values, "right")
-    if ruler["method"] != "classic":
+    if scale["method"] != "classic":
         first, last = below[first], below[last]
     return (first + last + 1) / 2, (last - first - 1) / 2

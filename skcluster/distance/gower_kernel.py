@@ -8,7 +8,16 @@ import numpy as np
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, repeat, store, where_below
+from skcluster._runtime.lanes import (
+    absolute,
+    bits_below,
+    load,
+    maximum,
+    minimum,
+    repeat,
+    store,
+    where_below,
+)
 from skcluster.distance.source import RowSource
 from skcluster.distance.vector_kernels import identical
 
@@ -43,7 +52,7 @@ class GowerSource(RowSource):
         return not is_special.any() and len(is_special) <= _MOST_IN_REGISTERS
 
     @cached_property
-    def _has_gaps(self) -> bool:
+    def _has_missing(self) -> bool:
         """Two unseen levels, which are infinite, have no difference either."""
         return bool(np.isnan(self.left.min()) or not np.isfinite(self.right).all())
 
@@ -52,7 +61,7 @@ class GowerSource(RowSource):
         out = np.empty((len(left), width))
         arguments = self.terms, left, self.right_by_column, columns.start
         if self._is_uniform and width >= LANES:
-            gower_in_registers(*arguments, self._has_gaps, out)
+            gower_in_registers(*arguments, self._has_missing, out)
         else:
             gower_block(*arguments, np.empty((2, width)), out)
         return out
@@ -109,7 +118,7 @@ def gower_block(
 
 @kernel
 def gower_in_registers(
-    terms: Terms, left: Floats, right_by_column: Floats, start: int, has_gaps: bool, out: Floats
+    terms: Terms, left: Floats, right_by_column: Floats, start: int, has_missing: bool, out: Floats
 ) -> None:
     """The same bits, for at least ``LANES`` training rows and no asymmetric or Podani's column."""
     weights, width, stride = terms.weights, out.shape[1], right_by_column.shape[1]
@@ -120,18 +129,18 @@ def gower_in_registers(
         first = min(group, width - LANES)  # the last group overlaps the one before
         for i in range(len(left)):
             totals = compared = repeat(0.0, LANES)
-            if not has_gaps:
+            if not has_missing:
                 for c in range(len(weights)):
                     values = load(right_by_column, c * stride + start + first, LANES)
-                    totals = totals + weights[c] * min(1.0, abs(left[i, c] - values))
+                    totals = totals + weights[c] * minimum(1.0, absolute(left[i, c] - values))
                 store(out, i * width + first, totals / total_weight)
                 continue
             for c in range(len(weights)):
                 values = load(right_by_column, c * stride + start + first, LANES)
-                differences = abs(left[i, c] - values)
+                differences = absolute(left[i, c] - values)
                 usable = where_below(-1.0, differences, weights[c], 0.0)  # NaN is below nothing
-                totals, compared = totals + usable * min(1.0, differences), compared + usable
-            shortfall = max(terms.least_weight - compared, 0.0)
+                totals, compared = totals + usable * minimum(1.0, differences), compared + usable
+            shortfall = maximum(terms.least_weight - compared, 0.0)
             means = (totals + shortfall * terms.mean_term) / (compared + shortfall)
             store(out, i * width + first, means)
             if bits_below(compared, max(terms.least_weight, _LEAST_POSITIVE)):

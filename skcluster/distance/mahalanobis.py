@@ -9,9 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Rows, TableLike
 from skcluster._runtime.memory import allocate
-from skcluster.distance.base import Distance
-from skcluster.distance.source import Source
-from skcluster.distance.table import (
+from skcluster._table import (
     Table,
     learn_numeric_schema,
     open_table,
@@ -21,8 +19,10 @@ from skcluster.distance.table import (
     require_no_overflow,
     warn_of_row_counters,
 )
+from skcluster.distance.base import Distance
+from skcluster.distance.source import Source
 from skcluster.distance.vector_kernels import Product
-from skcluster.distance.vector_sources import Folder, MinkowskiSource
+from skcluster.distance.vector_sources import MinkowskiSource, RowLayout
 
 _NAME = "Mahalanobis distance"
 
@@ -140,8 +140,8 @@ class MahalanobisDistance(Distance):
 
     def _whiten(self, values: Floats) -> Floats:
         # Not a BLAS product, whose rounding of a row depends on the rest of the batch.
-        folder = Folder(values - self.location_, self._axes)
-        return folder.fold(Product(), slice(0, len(values)), slice(0, len(self._axes)))
+        layout = RowLayout(values - self.location_, self._axes)
+        return layout.fold(Product(), slice(0, len(values)), slice(0, len(self._axes)))
 
 
 def _sample_covariance(values: Floats) -> Floats:

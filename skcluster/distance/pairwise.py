@@ -10,10 +10,7 @@ from sklearn.utils import Tags
 
 from skcluster._runtime.arrays import Floats, Rows
 from skcluster._runtime.checks import check_choice, check_number
-from skcluster.distance import vector_sources as sources
-from skcluster.distance.base import Distance
-from skcluster.distance.source import Source
-from skcluster.distance.table import (
+from skcluster._table import (
     Table,
     learn_numeric_schema,
     read_values,
@@ -21,6 +18,9 @@ from skcluster.distance.table import (
     require_no_overflow,
     warn_of_row_counters,
 )
+from skcluster.distance import vector_sources as sources
+from skcluster.distance.base import Distance
+from skcluster.distance.source import Source
 
 
 class _Metric(NamedTuple):
@@ -154,7 +154,7 @@ class PairwiseDistance(Distance):
             return f"the {self.metric} distance gives none"
         if source.is_sparse:
             return "the rows are sparse"
-        return "the rows have gaps" if source.has_gaps else source.left
+        return "the rows have gaps" if source.has_missing else source.left
 
 
 def _as_sparse(rows: Rows) -> Rows:

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_non_negative
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.threads import chunks
+from skcluster._table import Table, learn_numeric_schema, read_values, require_dense
 from skcluster.distance.base import Distance
 from skcluster.distance.source import ALL, BLOCK_SIDE, Selection, Source
 from skcluster.distance.storage import row_offset
-from skcluster.distance.table import Table, learn_numeric_schema, read_values, require_dense
 
 _NAME = "metric='precomputed'"
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from skcluster._runtime.arrays import Integers
+from skcluster._table import Table
 from skcluster.distance.source import RowSource, Source
-from skcluster.distance.table import Table
 
 _GLANCED_ROWS, _GLANCED_COLUMNS = 20_000, 50
 _MOST_DISTINCT = 0.9  # of the glanced rows; more suggest over 90,000 distinct rows in all

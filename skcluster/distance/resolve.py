@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from skcluster._runtime.arrays import TableLike
+from skcluster._table import QUANTITIES, Table, as_table
 from skcluster.distance.base import Distance
 from skcluster.distance.function import FunctionDistance, RowFunction
 from skcluster.distance.gower import GowerDistance
@@ -17,7 +18,6 @@ from skcluster.distance.precomputed import (
     flaw_as_dissimilarities,
     stored_numbers,
 )
-from skcluster.distance.table import QUANTITIES, Table, as_table
 
 Metric: TypeAlias = str | Distance | RowFunction
 

@@ -4,7 +4,6 @@ A rule says how one column changes the running total. Every kernel adds in colum
 dense and sparse rows give the same bits, and the same as R's ``dist``.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import count_bits, first_at_least
 from skcluster._runtime.jit import dispatched, inlined, kernel
-from skcluster._runtime.lanes import load, repeat, store
+from skcluster._runtime.lanes import absolute, load, maximum, repeat, sqrt, store
 
 LANES = 32
 _PANEL = 32  # columns at a time, so that wide training rows stay in cache
@@ -31,7 +30,7 @@ class SquaredDifference(NamedTuple):
 
 class AbsoluteDifference(NamedTuple):
     def add(self, total: float, x: float, y: float) -> float:
-        return total + abs(x - y)
+        return total + absolute(x - y)
 
 
 class PoweredDifference(NamedTuple):
@@ -43,7 +42,7 @@ class PoweredDifference(NamedTuple):
 
 class LargestDifference(NamedTuple):
     def add(self, total: float, x: float, y: float) -> float:
-        return max(total, abs(x - y))
+        return maximum(total, absolute(x - y))
 
 
 class RelativeDifference(NamedTuple):
@@ -68,7 +67,7 @@ class SharedBits(NamedTuple):
         return total + np.int32(count_bits(x & y))
 
 
-class SkipGaps(NamedTuple):
+class SkipMissing(NamedTuple):
     """Follows ``rule``, but passes over a column whose term is NaN."""
 
     rule: Any
@@ -122,7 +121,7 @@ def fold_in_registers(
             for c in range(left.shape[1]):
                 values = load(right_by_column, c * stride + start + first, LANES)
                 totals = add(rule, totals, left[i, c], values)
-            store(out, i * width + first, math.sqrt(totals) if rooted else totals)
+            store(out, i * width + first, sqrt(totals) if rooted else totals)
 
 
 @kernel

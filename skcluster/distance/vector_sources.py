@@ -17,7 +17,7 @@ SPARSE_BLOCK = (64, 4096)  # wide, because each block searches the inverted inde
 _MOST_IN_REGISTERS = 256  # columns; wider rows need panels to stay in cache
 
 
-class Folder:
+class RowLayout:
     """Two sets of rows laid out for the kernels, which it runs on any block of them."""
 
     def __init__(self, left: Rows, right: Rows) -> None:
@@ -44,7 +44,7 @@ class Folder:
         return out
 
 
-class FlagCounter(Folder):
+class FlagCounter(RowLayout):
     """Counts the columns flagged in both of two rows."""
 
     def __init__(self, left: Rows, right: Rows) -> None:
@@ -70,12 +70,12 @@ class VectorSource(RowSource):
         return SPARSE_BLOCK if self.is_sparse else super().block_shape
 
     @cached_property
-    def has_gaps(self) -> bool:
+    def has_missing(self) -> bool:
         return not self.is_sparse and bool(np.isnan(self.left.min()) or np.isnan(self.right.min()))
 
     @cached_property
-    def _values(self) -> Folder:
-        return Folder(self.left, self.right)
+    def _values(self) -> RowLayout:
+        return RowLayout(self.left, self.right)
 
     @cached_property
     def _observed(self) -> FlagCounter:
@@ -100,7 +100,7 @@ class MinkowskiSource(VectorSource):
 
     @property
     def coordinates(self) -> tuple[Rows, Rows] | None:
-        is_euclidean = self.power == 2 and self.rooted and not self.has_gaps
+        is_euclidean = self.power == 2 and self.rooted and not self.has_missing
         return (self.left, self.right) if is_euclidean else None
 
     @cached_property
@@ -119,8 +119,8 @@ class MinkowskiSource(VectorSource):
             arguments = values.left[rows], values.right_by_column, columns.start
             kernels.fold_in_registers(self.rule, *arguments, self.rooted and self.power == 2, out)
             return out
-        if self.has_gaps:
-            out = self._values.fold(kernels.SkipGaps(self.rule), rows, columns)
+        if self.has_missing:
+            out = self._values.fold(kernels.SkipMissing(self.rule), rows, columns)
             n_usable = self._observed.count(rows, columns)
             if self.power == np.inf:
                 out[n_usable == 0] = np.nan
@@ -142,7 +142,7 @@ class MinkowskiSource(VectorSource):
     @property
     def is_plain(self) -> bool:
         """Whether the rows are dense and complete, and :meth:`limit_for` is exact."""
-        return self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_gaps
+        return self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_missing
 
     def limit_for(self, radius: Any) -> Any:
         """For each radius, the least total whose distance, as it is rounded, exceeds it."""
@@ -163,7 +163,7 @@ class CanberraSource(VectorSource):
         return FlagCounter(self.left == 0, self.right == 0)
 
     def block(self, rows: slice, columns: slice) -> Floats:
-        totals = self._values.fold(kernels.SkipGaps(kernels.RelativeDifference()), rows, columns)
+        totals = self._values.fold(kernels.SkipMissing(kernels.RelativeDifference()), rows, columns)
         n_usable = self._observed.count(rows, columns) - self._zeros.count(rows, columns)
         return self._zero_identical(self._rescale(totals, n_usable), rows, columns)
 
@@ -173,9 +173,9 @@ class BrayCurtisSource(VectorSource):
 
     def block(self, rows: slice, columns: slice) -> Floats:
         differences = self._values.fold(
-            kernels.SkipGaps(kernels.AbsoluteDifference()), rows, columns
+            kernels.SkipMissing(kernels.AbsoluteDifference()), rows, columns
         )
-        sums = self._values.fold(kernels.SkipGaps(kernels.AbsoluteSum()), rows, columns)
+        sums = self._values.fold(kernels.SkipMissing(kernels.AbsoluteSum()), rows, columns)
         out = _ratio(differences, sums)
         out[sums == 0] = np.nan
         return self._zero_identical(out, rows, columns)
@@ -209,14 +209,14 @@ class BinarySource(VectorSource):
         both = self._both_on.count(rows, columns)
         n_usable: Any = self.left.shape[1]
         n_on: Any
-        if self.has_gaps:
+        if self.has_missing:
             n_usable = self._observed.count(rows, columns)
             n_on = sum(counter.count(rows, columns) for counter in self._on_and_observed)
         else:
             n_on = self._n_on[0][rows, None] + self._n_on[1][columns]
         mismatches = n_on - 2 * both
         out = mismatches / np.maximum(self.denominator(both, mismatches, n_usable), 1)
-        if self.has_gaps:
+        if self.has_missing:
             out[n_usable == 0] = np.nan
             self._zero_identical(out, rows, columns)
         return out
@@ -245,8 +245,8 @@ class CosineSource(VectorSource):
         return right if self.left is self.right else self._vectors(self.left), right
 
     @cached_property
-    def _values(self) -> Folder:
-        return Folder(*self._sides)
+    def _values(self) -> RowLayout:
+        return RowLayout(*self._sides)
 
     @cached_property
     def _norms(self) -> list[Floats]:

@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster import _table as tables
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster.distance import table as tables
 from skcluster.distance.storage import fill_symmetric
 from skcluster.forest import coding
 from skcluster.forest.growing import Settings, grow

@@ -15,7 +15,7 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_weights, draw_seed, sample_of
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import parallel_map
-from skcluster.distance.table import open_table
+from skcluster._table import open_table
 from skcluster.forest.base import Forest
 from skcluster.forest.splitting import Sample
 from skcluster.forest.trees import LEAF, Tree, end_nodes

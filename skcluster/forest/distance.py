@@ -3,9 +3,9 @@
 import numpy as np
 
 from skcluster._runtime.arrays import Rows
+from skcluster._table import Table
 from skcluster.distance.base import Distance
 from skcluster.distance.source import Source
-from skcluster.distance.table import Table
 from skcluster.forest.proximity import ForestSource
 from skcluster.forest.unsupervised import UnsupervisedForest
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster.distance.table import open_table
+from skcluster._table import open_table
 from skcluster.forest.scaling import principal_axes
 from skcluster.forest.unsupervised import UnsupervisedForest
 

@@ -91,9 +91,9 @@ def _grow(
         is_mixed = squares < size * size
         for draw in range(settings.n_columns_tried if is_mixed else 0):
             column = _draw_column(growth, draw)
-            gap_code = coding.starts[column + 1] - coding.starts[column]
+            missing_code = coding.starts[column + 1] - coding.starts[column]
             is_nominal, min_leaf = coding.nominal[column], settings.min_samples_leaf
-            split = best_split(sample, rows, column, gap_code, is_nominal, min_leaf, tally)
+            split = best_split(sample, rows, column, missing_code, is_nominal, min_leaf, tally)
             if split.score > best.score:
                 node.column, best = column, split
                 for position in range(split.n_present):
@@ -163,11 +163,11 @@ def _split(
         growth.chosen[: split.n_present],
         growth.is_left,
     )
-    gap_code, met_gaps = len(values), False
+    missing_code, met_missing = len(values), False
     for position in range(len(present)):
-        is_gap = present[position] == gap_code
-        is_left[present[position]] = position < split.n_left or (is_gap and split.gaps_left)
-        met_gaps |= is_gap
+        is_missing = present[position] == missing_code
+        is_left[present[position]] = position < split.n_left or (is_missing and split.missing_left)
+        met_missing |= is_missing
     n_left = 0
     for row in rows:
         n_left += is_left[codes[row]]
@@ -178,19 +178,19 @@ def _split(
         end = first = growth.counters[_SUBSETS_END]
         for code in present:
             is_left[code] ^= left_is_larger  # the listed side is the smaller one
-            if is_left[code] and code != gap_code:
+            if is_left[code] and code != missing_code:
                 end += 1
                 subsets[end] = values[code]
         node.cut, subsets[first], growth.counters[_SUBSETS_END] = first, end - first, end + 1
-        node.gaps_left = met_gaps and is_left[gap_code]
+        node.missing_left = met_missing and is_left[missing_code]
     else:
         below, above = present[split.n_left - 1], present[split.n_left]
-        if above == gap_code:
+        if above == missing_code:
             node.cut = np.inf
         else:
             middle = values[below] / 2 + values[above] / 2
             node.cut = middle if values[below] <= middle < values[above] else values[below]
-        node.gaps_left = is_left[gap_code] if met_gaps else left_is_larger
+        node.missing_left = is_left[missing_code] if met_missing else left_is_larger
 
     n_front = np.uintp(0)
     for position in range(len(rows)):

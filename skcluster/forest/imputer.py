@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from skcluster._runtime.arrays import Floats, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.threads import chunks
-from skcluster.distance.table import Table, open_table
-from skcluster.distance.table.kinds import QUANTITIES, from_floats
+from skcluster._table import Table, open_table
+from skcluster._table.kinds import QUANTITIES, from_floats
 from skcluster.forest.base import Forest
 from skcluster.forest.distance import ForestDistance
 from skcluster.forest.scaling import Leaves

@@ -9,7 +9,7 @@ from scipy import sparse
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster.distance.source import RowSource
 from skcluster.distance.vector_kernels import Product
-from skcluster.distance.vector_sources import SPARSE_BLOCK, FlagCounter, Folder
+from skcluster.distance.vector_sources import SPARSE_BLOCK, FlagCounter, RowLayout
 
 #: In place of a leaf: the tree does not count for this row.
 UNCOUNTED = -1
@@ -26,9 +26,9 @@ class ProximitySource(RowSource):
         return SPARSE_BLOCK
 
     @cached_property
-    def _memberships(self) -> Folder:
+    def _memberships(self) -> RowLayout:
         right = self._membership(self.right)
-        return Folder(right if self.left is self.right else self._membership(self.left), right)
+        return RowLayout(right if self.left is self.right else self._membership(self.left), right)
 
     @cached_property
     def _counted(self) -> FlagCounter | None:

@@ -40,7 +40,7 @@ class Split(NamedTuple):
     score: float  # over both sides, the sum of the squared class counts over the side's size
     n_left: int
     n_present: int
-    gaps_left: bool  # ordered columns only: besides those codes, the gaps go left
+    missing_left: bool  # ordered columns only: besides those codes, the gaps go left
 
 
 def make_tally(n_codes: int, n_classes: int) -> Tally:
@@ -57,15 +57,15 @@ def best_split(
     sample: Sample,
     rows: Integers,
     column: int,
-    gap_code: int,
+    missing_code: int,
     is_nominal: bool,
     min_leaf: int,
     tally: Tally,
 ) -> Split:
     """Search one column. The score is -1 if it cannot split the rows."""
-    n_present = _count(sample, rows, column, gap_code, tally)
+    n_present = _count(sample, rows, column, missing_code, tally)
     present, n_classes = tally.present[:n_present], len(tally.totals)
-    gaps_left, best, best_n_left = False, -1.0, 0
+    missing_left, best, best_n_left = False, -1.0, 0
     if is_nominal:
         # For two classes, the best subset is a prefix of the levels in order of one's share.
         # For more, each class is tried against the rest. A gap is one more level.
@@ -79,18 +79,18 @@ def best_split(
             _sort_by_share(tally, present, best_class)
     else:
         best, best_n_left = _best_prefix(tally, present, -1, min_leaf)
-        if present[-1] == gap_code:
-            score, n_left = _best_prefix(tally, present[:-1], gap_code, min_leaf)
+        if present[-1] == missing_code:
+            score, n_left = _best_prefix(tally, present[:-1], missing_code, min_leaf)
             if score > best:
-                best, best_n_left, gaps_left = score, n_left, True
+                best, best_n_left, missing_left = score, n_left, True
     for code in present:
         for label in range(n_classes):
             tally.histogram[code, label] = 0
-    return Split(best, best_n_left, n_present, gaps_left)
+    return Split(best, best_n_left, n_present, missing_left)
 
 
 @inlined
-def _count(sample: Sample, rows: Integers, column: int, gap_code: int, tally: Tally) -> int:
+def _count(sample: Sample, rows: Integers, column: int, missing_code: int, tally: Tally) -> int:
     codes = sample.codes[column]
     for row in rows:
         code = codes[row]
@@ -98,7 +98,7 @@ def _count(sample: Sample, rows: Integers, column: int, gap_code: int, tally: Ta
         tally.bitmap[code >> np.uint32(6)] |= bit(code & 63)
         tally.bitmap_index[code >> np.uint32(12)] |= bit((code >> 6) & 63)
     n_present = 0
-    for page in range(gap_code // 4096 + 1):
+    for page in range(missing_code // 4096 + 1):
         words, tally.bitmap_index[page] = tally.bitmap_index[page], 0
         while words:
             word, words = pop_lowest_bit(words)

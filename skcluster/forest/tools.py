@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
+from skcluster._table import as_table, learn_schema, read_values
+from skcluster._table.kinds import from_floats
 from skcluster.distance.precomputed import MatrixSource
 from skcluster.distance.source import Source
-from skcluster.distance.table import as_table, learn_schema, read_values
-from skcluster.distance.table.kinds import from_floats
 from skcluster.forest.base import Forest
 from skcluster.metrics.space import NOISE, read_labels
 

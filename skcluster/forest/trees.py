@@ -15,7 +15,7 @@ LEAF = -1
 #: On an ordered column, values above ``cut`` go right. On a nominal one, ``cut`` is where the
 #: tree's ``subsets`` hold a count and then that many levels, which go left; all others go right.
 NODE = np.dtype(
-    [("cut", "f8"), ("column", "i4"), ("child", "i4"), ("nominal", "?"), ("gaps_left", "?")],
+    [("cut", "f8"), ("column", "i4"), ("child", "i4"), ("nominal", "?"), ("missing_left", "?")],
     align=True,
 )
 
@@ -30,7 +30,7 @@ class Tree(NamedTuple):
 @inlined
 def goes_right(tree: Tree, node: Any, value: float) -> bool:
     if np.isnan(value):
-        return not node.gaps_left
+        return not node.missing_left
     if not node.nominal:
         return value > node.cut
     first = int(node.cut) + 1

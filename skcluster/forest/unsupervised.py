@@ -11,7 +11,7 @@ import numpy as np
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.checks import draw_seed
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster.distance.table import Table
+from skcluster._table import Table
 from skcluster.forest.base import Forest
 from skcluster.forest.splitting import Sample
 from skcluster.forest.trees import Tree, end_nodes

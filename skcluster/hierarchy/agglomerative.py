@@ -9,25 +9,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skcluster._base import require_summable
-from skcluster._numeric import origin_for
+from skcluster._core.clusterer import require_summable
+from skcluster._core.numeric import origin_for
+from skcluster._neighbors import boruvka, prim, suits_tree
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_weights
 from skcluster._runtime.memory import fits
 from skcluster._runtime.progress import Progress, progress_bar
+from skcluster._table import Table
 from skcluster.distance import MahalanobisDistance, PairwiseDistance
-from skcluster.distance.neighbors import suits_tree
 from skcluster.distance.repeats import first_rows, may_repeat_often, number_distinct_rows
 from skcluster.distance.resolve import Metric, resolve_metric
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_condensed
-from skcluster.distance.table import Table
 from skcluster.distance.undefined import WatchedSource
 from skcluster.distance.vector_sources import MinkowskiSource
-from skcluster.hierarchy import boruvka, centers, prim, stored
+from skcluster.hierarchy import centers, stored
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.linkages import LINKAGES, SINGLE
-from skcluster.hierarchy.tree import Merges
 
 _MOST_CLASSIC_ROWS = 5000
 _FEWEST_ROWS_PER_COLUMN = 32

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._base import PartitionClusterer, SharedWork, number_by_first_appearance
+from skcluster._core.clusterer import PartitionClusterer, SharedWork, number_by_first_appearance
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number
+from skcluster._table import Table
 from skcluster.distance.source import Source
-from skcluster.distance.table import Table
 from skcluster.hierarchy import tree
 
 _DEFAULT_N_CLUSTERS = 2
@@ -61,7 +62,7 @@ class TreeClusterer(PartitionClusterer):
             )
         return 1
 
-    def _finish(self, table: Table, source: Source, merges: tree.Merges) -> None:
+    def _finish(self, table: Table, source: Source, merges: Merges) -> None:
         if not np.isfinite(merges.heights).all():
             raise ValueError("The merge heights overflow. Rescale the data.")
         self.linkage_matrix_ = tree.linkage_matrix(merges)

@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._neighbors import kdtree, packets
+from skcluster._neighbors.kdtree import LEAF
+from skcluster._neighbors.merges import Merges, by_height
+from skcluster._neighbors.packets import NOBODY, Field, Work
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import bit
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster.distance.neighbors import kdtree, packets
-from skcluster.distance.neighbors.kdtree import LEAF
-from skcluster.distance.neighbors.packets import NOBODY, Field, Work
 from skcluster.distance.vector_kernels import SquaredDifference
 from skcluster.hierarchy.linkages import MEDIAN, WARD
-from skcluster.hierarchy.tree import Merges, by_height
 
 _MOST_SEARCHES_PER_MERGE = 16  # beyond, many clusters share a partner, and rounds waste searches
 _SLOTS_PER_SEARCH = 16  # looking through so many costs a round as much as one search

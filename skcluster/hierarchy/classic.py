@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import first_at_least, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
-from skcluster.hierarchy.tree import Merges
 from skcluster.hierarchy.triangle import Triangle, place_of
 
 _STEPS_PER_CALL = 128  # between calls, Python sees Ctrl-C

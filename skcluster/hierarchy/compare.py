@@ -8,9 +8,9 @@ from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.space import steps_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.memory import require_memory
-from skcluster._wrapped import steps_of
 from skcluster.distance.precomputed import Precomputed
 from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy.base import TreeClusterer

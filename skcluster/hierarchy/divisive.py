@@ -2,14 +2,14 @@
 
 from typing import Any, Self
 
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.progress import progress_bar
+from skcluster._table import Table
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
-from skcluster.distance.table import Table
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.splinter import divide
-from skcluster.hierarchy.tree import Merges
 
 
 class Divisive(TreeClusterer):

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._neighbors.merges import Merges, by_height
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, store
+from skcluster._runtime.lanes import bits_below, load, minimum, store
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic
 from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
-from skcluster.hierarchy.tree import Merges, by_height
 from skcluster.hierarchy.triangle import Triangle, between
 
 _LANES = 16
@@ -158,7 +158,7 @@ def _scan(row: Floats, least: Floats) -> tuple[float, int]:
     gap, nearest, whole = np.inf, -1, len(least) - len(least) % _LANES
     for first in range(0, whole, _LANES):
         values = load(row, first, _LANES)
-        store(least, first, min(load(least, first, _LANES), values))
+        store(least, first, minimum(load(least, first, _LANES), values))
         closer = bits_below(values, gap)
         while closer:
             lane, closer = pop_lowest_bit(closer)

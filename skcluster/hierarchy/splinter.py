@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map, stop_if_abandoned
-from skcluster.hierarchy.tree import Merges
 
 _CLOSE = 1e-10  # of the diameter: running sums cannot tell such candidates apart
 _WORTH_THREADS = 256  # rows in a cluster

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic, rounds
 from skcluster.hierarchy.linkages import CENTROID, FLEXIBLE, MEDIAN, WARD, Linkage
-from skcluster.hierarchy.tree import Merges
 from skcluster.hierarchy.triangle import Triangle, from_condensed
 
 _ORDER_MATTERS = FLEXIBLE, CENTROID, MEDIAN

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster.distance.table import as_table, learn_schema, read_values, require_dense
-from skcluster.distance.table.kinds import from_floats
+from skcluster._table import as_table, learn_schema, read_values, require_dense
+from skcluster._table.kinds import from_floats
 from skcluster.metrics.space import NOISE, read_labels
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
-from skcluster._runtime.lanes import load, store
+from skcluster._runtime.lanes import load, maximum, minimum, store
 from skcluster._runtime.memory import require_memory
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.source import BLOCK_SIDE, Source
@@ -149,15 +149,15 @@ def _widths(sums: Floats, labels: Integers, sizes: Integers) -> Floats:
 
 @kernel
 def _accumulate(block: Floats, slots: Integers, top: int, figures: Floats) -> None:
-    """Add each row of the block to its clusters' figures. ``min`` and ``max`` pass over NaN."""
+    """Add each row of the block to its clusters' figures. A NaN is passed over."""
     width, stride = block.shape[1], figures[0].size
     for partition in range(len(slots)):
         for i in range(len(block)):
             for first in range(0, width, _LANES):
                 values = load(block, i * width + first, _LANES)
                 at = slots[partition, top + i] * width + first
-                store(figures, at, load(figures, at, _LANES) + max(0.0, values))
+                store(figures, at, load(figures, at, _LANES) + maximum(0.0, values))
                 if len(figures) > 1:
-                    store(figures, at + stride, max(load(figures, at + stride, _LANES), values))
+                    store(figures, at + stride, maximum(load(figures, at + stride, _LANES), values))
                     at += 2 * stride
-                    store(figures, at, min(load(figures, at, _LANES), values))
+                    store(figures, at, minimum(load(figures, at, _LANES), values))

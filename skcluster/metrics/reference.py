@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from skcluster._runtime.arrays import Floats
-from skcluster.distance.table import QUANTITIES, Table, require_dense
-from skcluster.distance.table.kinds import to_floats
+from skcluster._table import QUANTITIES, Table, require_dense
+from skcluster._table.kinds import to_floats
 
 
 def uniform_points(points: Floats, random: np.random.Generator, *, rotated: bool) -> Floats:

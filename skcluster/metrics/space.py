@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from skcluster._base import require_summable
+from skcluster._core.clusterer import require_summable
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster.distance.base import Distance
 from skcluster.distance.resolve import Metric, as_training_table, resolve_metric

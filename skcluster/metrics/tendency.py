@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_integer, check_number, draw_seed
-from skcluster.distance.neighbors import neighbors_of
+from skcluster._table import as_table
 from skcluster.distance.resolve import Metric, resolve_metric
-from skcluster.distance.table import as_table
 from skcluster.metrics.reference import plain_frame, uniform_frame
 
 
@@ -74,8 +74,8 @@ def hopkins(
     random, ones = np.random.default_rng(draw_seed(random_state)), np.ones(n_rows)
     from_points = distance._source(as_table(uniform_frame(frame, n_samples, random)))
     from_rows = among_rows.take(rows=random.choice(n_rows, n_samples, replace=False))
-    u = neighbors_of(from_points, n_jobs).reach(ones, 1)
-    w = neighbors_of(from_rows, n_jobs).reach(ones, 2)  # the nearest is the row itself
+    u = neighbors_of(from_points, n_jobs).core_distances(ones, 1)
+    w = neighbors_of(from_rows, n_jobs).core_distances(ones, 2)  # the nearest is the row itself
     u, w = u[np.isfinite(u)], w[np.isfinite(w)]  # an empty row has no neighbour
     unit = max(u.max(initial=0), w.max(initial=0))  # keeps the powers from overflowing
     if not (unit and len(u) and len(w)):

@@ -14,8 +14,8 @@ from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, multiply_add, repeat, store
 from skcluster._runtime.threads import chunks, stop_if_abandoned
+from skcluster.centroid.centers import GROUP, cluster_means
 from skcluster.mixture.covariances import Carried, estimate
-from skcluster.partition.centers import GROUP, cluster_means
 
 _CELLS_PER_PART = 2**16  # rows times clusters
 _BLOCK = 256

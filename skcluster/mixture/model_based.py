@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from skcluster._dask import lazy_on_dask
-from skcluster._numeric import NumericClusterer
+from skcluster._core.numeric import NumericClusterer
+from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
     check_choice,

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from skcluster._base import number_by_first_appearance
+from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.progress import SILENT
+from skcluster.centroid.centers import sums_of_squares
+from skcluster.centroid.hartigan_wong import hartigan_wong
+from skcluster.centroid.starts import kmeans_plusplus
 from skcluster.distance.source import distinct_rows, nearest_columns
 from skcluster.distance.storage import fill_condensed
 from skcluster.distance.vector_sources import MinkowskiSource
 from skcluster.hierarchy import stored, tree
 from skcluster.hierarchy.linkages import LINKAGES
-from skcluster.partition.centers import sums_of_squares
-from skcluster.partition.hartigan_wong import hartigan_wong
-from skcluster.partition.starts import kmeans_plusplus
 
 _MOST_TREE_ROWS = 2000
 _KMEANS_STARTS, _KMEANS_PASSES = 5, 20

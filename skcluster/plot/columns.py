@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.space import steps_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice, check_integer
-from skcluster._wrapped import steps_of
 from skcluster.metrics.space import NOISE
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of

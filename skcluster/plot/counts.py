@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.space import parts_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice
-from skcluster._wrapped import parts_of
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
 from skcluster.plot.fitted import Fitted

@@ -5,7 +5,7 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster.distance.table import as_table, learn_schema, read_values, require_dense
+from skcluster._table import as_table, learn_schema, read_values, require_dense
 from skcluster.metrics.space import NOISE
 
 _MOST_LEVELS = 12

@@ -9,19 +9,19 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.space import steps_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._wrapped import steps_of
+from skcluster._table import open_table
+from skcluster.centroid.base import CentroidClusterer
 from skcluster.distance.base import Distance
 from skcluster.distance.precomputed import Precomputed
 from skcluster.distance.resolve import as_training_table
 from skcluster.distance.storage import fill_symmetric
-from skcluster.distance.table import open_table
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.compare import fitted_tree
 from skcluster.metrics.space import Space
 from skcluster.mixture import ModelBased
-from skcluster.partition.centroid_base import CentroidClusterer
 from skcluster.selection.sweep import metric_of
 
 _MOST_MOVED = 0.25  # a fit that has not converged may relabel some of its own rows

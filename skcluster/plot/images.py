@@ -14,9 +14,9 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.space import steps_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._wrapped import steps_of
 from skcluster.distance.base import Distance
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.metrics.space import NOISE

@@ -7,8 +7,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.ticker import PercentFormatter
 from sklearn.base import BaseEstimator
 
+from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster.distance.neighbors import neighbors_of
 from skcluster.metrics.pairs import silhouette_widths
 from skcluster.metrics.space import NOISE, clustered
 from skcluster.plot import canvas
@@ -116,7 +116,7 @@ def knn_distances(
     rows = sample_rows(n_samples, max_rows)
     neighbors = neighbors_of(fitted.space.source.take(rows=rows), fitted.space.n_jobs)
     weights = getattr(model, "_weights", np.ones(n_samples))
-    radii = np.sort(neighbors.reach(weights, getattr(model, "_needed", model.min_samples)))
+    radii = np.sort(neighbors.core_distances(weights, getattr(model, "_needed", model.min_samples)))
     if np.isinf(radii[0]):
         raise ValueError(
             f"No row has min_samples={model.min_samples} rows within any distance. Lower it."

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skcluster import _pseudo_f
+from skcluster._core import pseudo_f
 from skcluster._runtime.arrays import Integers
 from skcluster.metrics.indices.scatter import Scatter
 from skcluster.metrics.space import Space
@@ -37,9 +37,9 @@ def height_jumps(fits: Sweep, ks: list[int]) -> pd.DataFrame:
 def _within(space: Space, labels: Integers) -> float:
     if not isinstance(space.points, str):
         return Scatter(space.points, labels).trace
-    members = _pseudo_f.choose_members(labels)
+    members = pseudo_f.choose_members(labels)
     spreads = space.reduce(
-        lambda source: _pseudo_f.spreads(
+        lambda source: pseudo_f.spreads(
             source.take(members.rows, members.rows), members, space.n_jobs
         )
     )

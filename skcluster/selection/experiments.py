@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._table import Table, as_table
 from skcluster.distance.resolve import resolve_metric
 from skcluster.distance.source import nearest_columns
-from skcluster.distance.table import Table, as_table
 from skcluster.distance.undefined import WatchedSource
 from skcluster.metrics.space import NOISE
 from skcluster.selection.sweep import metric_of, sweep

@@ -9,9 +9,9 @@ from sklearn.pipeline import Pipeline
 
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice
+from skcluster._table import as_table
 from skcluster.distance.base import Distance
 from skcluster.distance.resolve import Metric, looks_precomputed, resolve_metric
-from skcluster.distance.table import as_table
 from skcluster.metrics.density import dbcv_in
 from skcluster.metrics.indices import PUBLISHED, Abstention, Candidates, Inapplicable
 from skcluster.metrics.separation import connectivity_in

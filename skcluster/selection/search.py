@@ -10,7 +10,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._dask import lazy_on_dask
+from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
 from skcluster._runtime.progress import progress_bar

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_integer, check_share, draw_seed, read_counts
-from skcluster.distance.table import as_table
+from skcluster._table import as_table
 from skcluster.metrics.reference import plain_frame, uniform_frame, uniform_points
 from skcluster.selection import experiments
 from skcluster.selection.experiments import Data

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from skcluster._base import PartitionClusterer, require_distinct_rows
+from skcluster._core.clusterer import PartitionClusterer, require_distinct_rows
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.progress import SILENT, Progress
 from skcluster.distance.pairwise import METRICS

@@ -8,7 +8,8 @@ from sklearn.datasets import make_blobs
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
-from skcluster import DBSCAN, PAM, Agglomerative, FuzzyCMeans, GowerDistance, KMeansR, Scale, _base
+from skcluster import DBSCAN, PAM, Agglomerative, FuzzyCMeans, GowerDistance, KMeansR, Scale
+from skcluster._core import clusterer as _base
 from skcluster.hierarchy import classic
 from skcluster.selection import ClusterCountSearch
 from tests.benchmarks.workloads import mixed

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from skcluster._pseudo_f import cluster_means
+from skcluster._core.pseudo_f import cluster_means
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster.metrics.indices.index import Abstention
 

@@ -1,0 +1,42 @@
+"""Neighbour search on any source, in linear memory. Every route gives the same answers."""
+
+from typing import TypeGuard
+
+from skcluster._neighbors.base import Among, Neighbors
+from skcluster._neighbors.streamed import StreamedNeighbors
+from skcluster._neighbors.tree_search import TreeNeighbors
+from skcluster._runtime.arrays import Integers
+from skcluster.distance.source import Source, nearest_columns
+from skcluster.distance.undefined import WatchedSource
+from skcluster.distance.vector_sources import MinkowskiSource
+
+__all__ = ["Among", "Neighbors", "nearest_rows", "neighbors_of", "suits_tree"]
+
+_MOST_TREE_COLUMNS = 12  # beyond, boxes prune too little
+_FEWEST_TREE_QUERIES = 256  # fewer do not repay building the tree
+_FEWEST_TREE_ROWS = 4096  # fewer are scanned as fast
+
+
+def suits_tree(source: Source) -> TypeGuard[MinkowskiSource]:
+    """Whether the rows are complete points in few dimensions."""
+    return (
+        isinstance(source, MinkowskiSource)
+        and source.is_plain
+        and source.right.shape[1] <= _MOST_TREE_COLUMNS
+    )
+
+
+def neighbors_of(source: Source, n_jobs: int | None, verbose: int = 0) -> Neighbors:
+    """Search a kd-tree where it suits, else stream the blocks."""
+    if suits_tree(source) and source.shape[0] >= _FEWEST_TREE_QUERIES:
+        return TreeNeighbors(source, n_jobs, verbose)
+    return StreamedNeighbors(source, n_jobs, verbose)
+
+
+def nearest_rows(source: Source, n_jobs: int | None) -> Integers:
+    """Find each row's nearest training row, the first on ties. No entry may be NaN."""
+    points = source.source if isinstance(source, WatchedSource) else source
+    n_queries, n_samples = source.shape
+    if n_queries >= _FEWEST_TREE_QUERIES and n_samples >= _FEWEST_TREE_ROWS and suits_tree(points):
+        return TreeNeighbors(points, n_jobs).nearest()
+    return nearest_columns(source, n_jobs)[0]

@@ -1,0 +1,82 @@
+"""Single linkage in few dimensions: a minimum spanning tree by Boruvka's rounds on a kd-tree.
+
+In each round, every component takes its shortest edge to another. Invariant: a point's cost is at
+most its total to any point of another component, and equal to that to its partner if it has one.
+March, Ram and Gray (2010), "Fast Euclidean minimum spanning tree".
+"""
+
+import numpy as np
+
+from skcluster._neighbors import packets
+from skcluster._neighbors.kdtree import LEAF
+from skcluster._neighbors.merges import Merges, by_height
+from skcluster._neighbors.packets import NOBODY, Field, Work
+from skcluster._neighbors.union_find import find, flatten, union
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import bit
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.progress import Progress
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.distance.vector_sources import MinkowskiSource
+
+
+def span(source: MinkowskiSource, n_jobs: int | None, progress: Progress) -> Merges:
+    """The edges of a minimum spanning tree of the source's rows, the shortest first."""
+    n = source.shape[0]
+    field = packets.make_field(source.rule, source.right, np.full(n, 0.5), n_jobs)
+    labels, costs, partners = field.labels[:n], field.costs[:n], field.partners[:n]
+    edges, n_edges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1)), 0
+    shortest = np.empty(n)  # for each component, the shortest edge found so far
+
+    def search(slots: Integers) -> None:
+        _search(field, slots, shortest, packets.make_work(field))
+
+    while n_edges < n - 1:
+        partners[labels[partners] == labels] = NOBODY
+        known, unknown = np.flatnonzero(partners != NOBODY), np.flatnonzero(partners == NOBODY)
+        shortest[:] = np.inf
+        np.minimum.at(shortest, labels[known], costs[known])
+        parts = chunks(len(unknown), packets.searches_per_task(field))
+        parallel_map(search, [unknown[part] for part in parts], n_jobs)
+
+        known = np.flatnonzero(partners != NOBODY)
+        np.minimum.at(shortest, labels[known], costs[known])
+        n_before = n_edges
+        n_edges = _join(field, known[costs[known] == shortest[labels[known]]], edges, n_edges)
+        flatten(labels)
+        packets.summarise_nodes(field)
+        progress.update(n_edges - n_before)
+    return by_height(Merges(field.tree.rows[edges.rows], source.finish(edges.heights)))
+
+
+@kernel
+def _search(field: Field, slots: Integers, shortest: Floats, work: Work) -> None:
+    """Threads race to lower ``shortest``. Any value is a valid bound, and it is inclusive, so the
+    race changes how much is searched but not which edges are shortest."""
+    start = 0
+    while start < len(slots):
+        leaf, mask, stop = packets.next_packet(slots, start)
+        for slot in slots[start:stop]:
+            bound = np.nextafter(shortest[field.labels[slot]], np.inf)
+            if field.costs[slot] < bound:
+                field.costs[slot] = bound
+            else:
+                mask ^= bit(slot % LEAF)
+        if mask:
+            packets.search(field, leaf, mask, work)
+        for slot in slots[start:stop]:
+            if field.partners[slot] != NOBODY and field.costs[slot] < shortest[field.labels[slot]]:
+                shortest[field.labels[slot]] = field.costs[slot]
+        start = stop
+
+
+@kernel
+def _join(field: Field, slots: Integers, edges: Merges, n_edges: int) -> int:
+    """Add the edges that close no cycle. Those on a cycle are equally long, so any may go."""
+    for slot in slots:
+        partner = field.partners[slot]
+        if find(field.labels, slot) != find(field.labels, partner):
+            union(field.labels, slot, partner)
+            edges.rows[n_edges, 0], edges.rows[n_edges, 1] = slot, partner
+            edges.heights[n_edges], n_edges = field.costs[slot], n_edges + 1
+    return n_edges

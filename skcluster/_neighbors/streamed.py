@@ -1,0 +1,166 @@
+"""Neighbour search on any source, by reducing its blocks as they stream."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from skcluster._neighbors import heap
+from skcluster._neighbors.adjacency import WORD, Adjacency, ScreenedAdjacency
+from skcluster._neighbors.base import ANY_LABEL, NO_LABEL, Among, Neighbors
+from skcluster._neighbors.union_find import find, flatten, union
+from skcluster._runtime.arrays import Flags, Floats, Integers
+from skcluster._runtime.intrinsics import pop_lowest_bit
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.memory import allocate
+from skcluster.distance.source import Selection, Source
+from skcluster.distance.undefined import WatchedSource
+from skcluster.distance.vector_sources import MinkowskiSource
+
+_FIRST_BAND = 2048  # columns; each later band is half as wide as all before it
+_FEWEST_SCREENED_QUERIES = 256  # fewer do not repay converting the rows
+
+
+class StreamedNeighbors(Neighbors):
+    def __init__(self, source: Source, n_jobs: int | None, verbose: int = 0) -> None:
+        self.source, self.shape, self.n_jobs, self.verbose = source, source.shape, n_jobs, verbose
+        self.watched = WatchedSource(source, substitute=np.inf)
+
+    def is_core(self, radius: float, weights: Floats, needed: float) -> Flags:
+        totals = np.zeros(self.shape[0])
+        short, start = np.arange(self.shape[0]), 0
+        while len(short) and start < self.shape[1]:  # a query drops out once it has enough
+            band = slice(start, start + max(start // 2, _FIRST_BAND))
+            arguments = weights[band], float(needed)
+            totals[short] = self._reduce(
+                _add_weights, radius, short, band, totals[short], arguments
+            )
+            short, start = short[totals[short] < needed], band.stop
+        return totals >= needed
+
+    def components(self, radius: float, members: Flags) -> Integers:
+        rows = np.flatnonzero(members)
+        parents = np.arange(len(rows))
+        adjacency = self._adjacency(radius, rows, rows)
+
+        def link(strip: slice) -> None:
+            for first, words in adjacency.blocks(strip, start=strip.start):
+                _link(words, strip.start, first, parents)
+
+        adjacency.source.map_strips(link, self.n_jobs, self.verbose)
+        flatten(parents)
+        return parents
+
+    def lowest_label(self, radius: float, labels: Integers, queries: Flags) -> Integers:
+        rows, columns = np.flatnonzero(queries), np.flatnonzero(labels != NO_LABEL)
+        lowest = np.full(len(rows), ANY_LABEL)
+        self._reduce(_lower_labels, radius, rows, columns, lowest, (labels[columns],))
+        return np.where(lowest == ANY_LABEL, NO_LABEL, lowest)
+
+    def _core_distances(
+        self,
+        weights: Floats,
+        needed: float,
+        capacity: int,
+        among: Among,
+        queries: Flags,
+        out: Floats,
+    ) -> None:
+        rows, columns = np.flatnonzero(queries), np.flatnonzero(among.training_labels != NO_LABEL)
+        source = self.watched.take(rows, columns)
+        weights, labels = weights[columns], among.training_labels[columns]
+
+        def search(strip: slice) -> None:
+            shape = strip.stop - strip.start, capacity + 1, 2
+            heaps = allocate(shape, "The neighbour search", "Raise the smallest weights.")
+            heaps[:, 0] = 0
+            bounds, own_labels = np.empty(len(heaps)), among.query_labels[rows[strip]]
+            for part, block in source.blocks(strip):
+                counted = Among(labels[part], own_labels, among.own)
+                _push_nearer(block, weights[part], counted, needed, heaps, bounds)
+            out[rows[strip]] = bounds
+
+        source.map_strips(search, self.n_jobs, self.verbose)
+
+    def warn_of_undefined(self, row_names: pd.Index) -> None:
+        self.watched.warn_of_undefined(row_names)
+
+    def _adjacency(self, radius: float, rows: Integers, columns: Selection) -> Adjacency:
+        source = self.source
+        is_screened = (
+            isinstance(source, MinkowskiSource)
+            and source.power == 2
+            and source.is_plain
+            and len(rows) >= _FEWEST_SCREENED_QUERIES
+        )
+        if is_screened:
+            return ScreenedAdjacency(source.take(rows, columns), radius)
+        return Adjacency(self.watched.take(rows, columns), radius)
+
+    def _reduce(
+        self,
+        reducer: Callable[..., None],
+        radius: float,
+        rows: Integers,
+        columns: Selection,
+        results: np.ndarray,
+        arguments: tuple,
+    ) -> np.ndarray:
+        """Let ``reducer`` update one result for each row, from the columns within the radius."""
+        adjacency = self._adjacency(radius, rows, columns)
+
+        def reduce(strip: slice) -> None:
+            for first, words in adjacency.blocks(strip):
+                reducer(words, first, results[strip], *arguments)
+
+        if adjacency.source.shape[1]:
+            adjacency.source.map_strips(reduce, self.n_jobs, self.verbose)
+        return results
+
+
+@kernel
+def _add_weights(
+    words: Integers, first: int, totals: Floats, weights: Floats, needed: float
+) -> None:
+    for i in range(len(words)):
+        for word in range(words.shape[1]):
+            within = np.uint64(words[i, word])
+            while within and totals[i] < needed:
+                offset, within = pop_lowest_bit(within)
+                totals[i] += weights[first + WORD * word + offset]
+
+
+@kernel
+def _lower_labels(words: Integers, first: int, lowest: Integers, labels: Integers) -> None:
+    for i in range(len(words)):
+        for word in range(words.shape[1]):
+            within = np.uint64(words[i, word])
+            while within:
+                offset, within = pop_lowest_bit(within)
+                lowest[i] = min(lowest[i], labels[first + WORD * word + offset])
+
+
+@kernel
+def _link(words: Integers, top: int, first: int, parents: Integers) -> None:
+    for i in range(len(words)):
+        root = find(parents, top + i)
+        for word in range(words.shape[1]):
+            within = np.uint64(words[i, word])
+            while within:
+                offset, within = pop_lowest_bit(within)
+                if parents[first + WORD * word + offset] != root:
+                    union(parents, root, first + WORD * word + offset)
+                    root = find(parents, root)
+
+
+@kernel
+def _push_nearer(
+    block: Floats, weights: Floats, among: Among, needed: float, heaps: Floats, bounds: Floats
+) -> None:
+    for i in range(len(block)):
+        bound, label = heap.bound(heaps[i], needed), among.query_labels[i]
+        for j in range(block.shape[1]):
+            if block[i, j] < bound and (among.training_labels[j] == label) == among.own:
+                heap.push(heaps[i], block[i, j], weights[j], needed)
+                bound = heap.bound(heaps[i], needed)
+        bounds[i] = bound

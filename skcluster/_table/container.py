@@ -1,0 +1,160 @@
+"""Bring arrays, lists, data frames and sparse matrices to one form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, validate_data
+
+from skcluster._runtime.arrays import Integers, TableLike
+from skcluster._runtime.checks import quote, sample_of
+from skcluster._table.kinds import kind_of
+
+
+@dataclass(frozen=True)
+class Table:
+    """A user's table, not yet interpreted. It may share the input's memory: never write to it."""
+
+    data: Any  # a pandas frame, a 2-D array or a canonical CSR array
+    original: TableLike
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.data.shape
+
+    @property
+    def is_frame(self) -> bool:
+        return isinstance(self.data, pd.DataFrame)
+
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.data)
+
+    @property
+    def column_names(self) -> pd.Index:
+        return self.data.columns if self.is_frame else pd.RangeIndex(self.shape[1])
+
+    @property
+    def row_names(self) -> pd.Index:
+        return self.data.index if self.is_frame else pd.RangeIndex(self.shape[0])
+
+    @cached_property
+    def dtypes(self) -> set[Any]:
+        return set(self.data.dtypes) if self.is_frame else {self.data.dtype}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every column has one of NumPy's own number types."""
+        return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in self.dtypes)
+
+    @property
+    def float_dtype(self) -> type[np.floating]:
+        """float32 if every column is, else float64."""
+        return np.float32 if self.dtypes == {np.dtype(np.float32)} else np.float64
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """What each column holds, judged by its type."""
+        if self.is_plain:
+            return ["number"] * self.shape[1]
+        return [kind_of(column) for column in self.columns]
+
+    @cached_property
+    def columns(self) -> list[pd.Series]:
+        frame = self.data if self.is_frame else pd.DataFrame(self.data, copy=False)
+        return [column for _, column in frame.items()]
+
+    def cell(self, row: int, column: int) -> str:
+        """Name a cell for an error message."""
+        return f"column {quote(self.column_names[column])}, row {quote(self.row_names[row])}"
+
+    def take_original(self, rows: Integers) -> TableLike:
+        """Copy some rows, in the form in which the table came."""
+        if self.is_sparse:
+            return self.original.tocsr()[rows]
+        if not self.is_frame:
+            return self.data[rows]
+        if isinstance(self.original, pd.DataFrame):
+            return self.original.iloc[rows].copy()
+        return nw.from_native(self.original, eager_only=True)[rows].to_native()
+
+
+def is_dask(X: TableLike) -> bool:
+    return hasattr(type(X), "__dask_graph__") and X.__dask_graph__() is not None
+
+
+def as_table(X: TableLike) -> Table:
+    """Check that ``X`` is a table with at least one cell."""
+    if is_dask(X):
+        raise ValueError(
+            "X is a Dask collection. KMeansR(algorithm='lloyd'), FuzzyCMeans and CLARA can fit "
+            "one, and every fitted clusterer can predict on one. Here, pass rows in memory: "
+            "X.compute(), or a sample."
+        )
+    if sparse.issparse(X):
+        return Table(_canonical_csr(X), X)
+    if isinstance(X, pd.DataFrame):
+        return Table(_checked_frame(X), X)
+    if nw.dependencies.is_into_dataframe(X):
+        frame = nw.from_native(X, eager_only=True)
+        columns = {column.name: _to_pandas(column) for column in frame.iter_columns()}
+        return Table(_checked_frame(pd.DataFrame(columns)), X)
+    return Table(_checked_array(X), X)
+
+
+def open_table(estimator: BaseEstimator, X: TableLike, *, reset: bool) -> Table:
+    """Accept ``X``, and record its columns on the estimator (``reset``) or hold it to them."""
+    table = as_table(X)
+    if reset:
+        record_columns(estimator, table)
+    else:
+        validate_data(estimator, table.data, reset=False, skip_check_array=True)
+    return table
+
+
+def record_columns(estimator: BaseEstimator, table: Table) -> None:
+    """Set ``n_features_in_`` and ``feature_names_in_``."""
+    validate_data(estimator, table.data, reset=True, skip_check_array=True)
+
+
+def _canonical_csr(X: TableLike) -> sparse.csr_array:
+    checked = check_array(X, accept_sparse="csr", dtype=float, copy=True, ensure_all_finite=False)
+    matrix = sparse.csr_array(checked)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        raise ValueError(f"The table has shape {frame.shape}; it needs a row and a column.")
+    names = frame.columns
+    if names.has_duplicates:
+        repeated = sample_of(names[names.duplicated()].unique())
+        raise ValueError(f"Several columns are named {repeated}. Rename or drop the repeats.")
+    return frame
+
+
+def _checked_array(X: TableLike) -> np.ndarray:
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(float), np.nan)
+    array = np.asarray(X)
+    if array.dtype.kind in "US":  # NumPy would turn the numbers of a mixed list into text
+        array = np.asarray(X, dtype=object)
+    return check_array(array, dtype=None, ensure_all_finite=False)
+
+
+def _to_pandas(column: nw.Series) -> Any:
+    # Column by column, because polars needs pyarrow to convert a whole frame.
+    if column.dtype in (nw.Categorical, nw.Enum):
+        ordered = nw.is_ordered_categorical(column)
+        levels = column.cat.get_categories().to_list() if ordered else None
+        return pd.Categorical(column.to_list(), levels, ordered=ordered)
+    if column.dtype.is_numeric():
+        return column.cast(nw.Float32 if column.dtype == nw.Float32 else nw.Float64).to_numpy()
+    return pd.Series(column.to_list())

@@ -1,0 +1,212 @@
+"""Keep each row assigned to its nearest centre while the centres move, with little arithmetic.
+
+The labels are always those of the plain calculation. Three things save work:
+
+1. Each cluster has a *clock*, the sum so far of its own centre's steps and the longest step among
+   the others. A row's lead over its runner-up shrinks no faster than that clock runs, so the row
+   is *due* only when the clock passes its *expiry*. This folds the two bounds of Hamerly (2010),
+   "Making k-means even faster", into one number.
+2. A due row is compared only with the centres that have moved since it was last seen.
+3. It is compared through the float32 screen, and exactly only if that leaves a doubt.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
+from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import maximum, minimum, multiply_add, repeat, store, where_below
+from skcluster._runtime.threads import chunks, parallel_map, thread_count
+from skcluster.centroid.centers import by_column, nearest_two
+from skcluster.distance import screen as screening
+from skcluster.distance.screen import TILE, UNDERFLOW, Screen, ScreenedRows
+
+_OPERATIONS_PER_TASK = 2**21, 2**29  # with every row due: worth a thread, and prompt for Ctrl-C
+_CAUTION = 1e-9  # relative; covers the rounding of clocks
+
+# What is known of a row from the round when it was last seen, as squares on the screen's scale.
+_SEEN_AT, _OWN_AT_LEAST, _OWN_AT_MOST, _OTHERS_AT_LEAST = range(4)
+
+
+class Moves(NamedTuple):
+    rows: Integers
+    clusters_left: Integers
+
+
+class _Rows(NamedTuple):
+    X: Floats
+    screen: Screen
+    labels: Integers
+    expiries: Floats
+    known: Floats
+    moves: Moves  # each task lists its own from the position of its first row
+
+
+class _Centers(NamedTuple):
+    by_column: Floats
+    clocks: Floats
+    moved_at: Integers  # the round
+    latest_first: Integers  # the clusters by that round ...
+    screened: ScreenedRows  # ... and their centres in the same order
+    round: int
+
+
+class Assignment:
+    """The ``labels`` of the rows of ``X``. Call :meth:`update` after each :meth:`move_to`."""
+
+    def __init__(self, X: Floats, centers: Floats, n_jobs: int | None) -> None:
+        self.centers = centers
+        self.labels = np.zeros(len(X), np.int32)
+        moves = Moves(np.empty(len(X), np.intp), np.empty(len(X), np.int32))
+        screen = screening.make_screen(X, centers)
+        known = np.zeros((len(X), 4), np.float32)
+        self._rows = _Rows(X, screen, self.labels, np.zeros(len(X)), known, moves)
+        self._round = 1
+        self._clocks, self._moved_at = np.zeros(len(centers)), np.ones(len(centers), np.intp)
+        self._n_jobs = n_jobs
+
+    def forget(self, rows: Integers) -> None:
+        """Drop what is known of rows whose labels were changed from outside."""
+        self._rows.expiries[rows] = self._rows.known[rows, _SEEN_AT] = 0
+
+    def move_to(self, centers: Floats) -> None:
+        steps = np.sqrt(np.square(centers - self.centers).sum(axis=1))
+        second_longest, longest = np.sort(np.append(steps, 0.0))[-2:]
+        longest_other = np.where(steps == longest, second_longest, longest)
+        self._clocks += (steps + longest_other) * (1 + _CAUTION)
+        self._round += 1
+        self._moved_at[steps > 0] = self._round
+        self.centers = centers
+
+    def update(self) -> list[Moves]:
+        """Reassign the rows, the lowest cluster on ties. Return the moves, in row order."""
+        rows, (n_samples, n_features) = self._rows, self._rows.X.shape
+        latest_first = np.argsort(-self._moved_at)
+        screened = screening.screen_rows(rows.screen, self.centers[latest_first])
+        layout = by_column(self.centers)
+        centers = _Centers(
+            layout, self._clocks, self._moved_at, latest_first, screened, self._round
+        )
+
+        def assign(part: slice) -> Moves:
+            tile, found = np.empty((n_features, TILE), np.float32), np.empty((4, TILE), np.float32)
+            work = tile, found, np.empty(layout.shape[1])
+            listed = slice(part.start, _assign_due(rows, centers, part.start, part.stop, work))
+            return Moves(rows.moves.rows[listed], rows.moves.clusters_left[listed])
+
+        # Each row's outcome is its own, so here the tasks may follow the number of threads.
+        fewest, most = (max(TILE, n // self.centers.size) for n in _OPERATIONS_PER_TASK)
+        size = min(max(n_samples // (4 * thread_count(self._n_jobs)) + 1, fewest), most)
+        return parallel_map(assign, chunks(n_samples, size), self._n_jobs)
+
+
+def nearest_centers(X: Floats, centers: Floats, n_jobs: int | None) -> Integers:
+    """Find each row's nearest centre, the lowest on ties."""
+    assignment = Assignment(X, centers, n_jobs)
+    assignment.update()
+    return assignment.labels
+
+
+@kernel
+def _assign_due(
+    rows: _Rows, centers: _Centers, start: int, stop: int, work: tuple[Floats, Floats, Floats]
+) -> int:
+    tile, found, distances = work
+    X, due = rows.X, rows.moves.rows  # the moved rows overwrite the due ones
+    due_end, moves_end = _list_due(rows, centers.clocks, start, stop), start
+    for first in range(start, due_end, TILE):
+        seen_at = np.inf
+        for lane in range(TILE):
+            i = due[min(first + lane, due_end - 1)]
+            upcoming = due[min(first + lane + TILE, due_end - 1)]
+            prefetch(rows.known, 4 * upcoming)
+            for c in range(0, X.shape[1] + 7, 8):
+                prefetch(X, upcoming * X.shape[1] + c)
+            screening.put_in_tile(rows.screen, X[i], tile, lane)
+            seen_at = min(seen_at, rows.known[i, _SEEN_AT])
+        _screen_tile(tile, centers, seen_at, rows.screen.error, found)
+
+        for lane in range(min(TILE, due_end - first)):
+            i = due[first + lane]
+            label = rows.labels[i]
+            rows.labels[i] = _settle(rows, centers, i, found[:, lane], seen_at, distances)
+            if rows.labels[i] != label:
+                rows.moves.rows[moves_end], rows.moves.clusters_left[moves_end] = i, label
+                moves_end += 1
+    return moves_end
+
+
+@inlined
+def _list_due(rows: _Rows, clocks: Floats, start: int, stop: int) -> int:
+    end = start
+    for first in range(start, stop, 64):
+        expiries, labels = rows.expiries[first:stop], rows.labels[first:stop]
+        due = np.uint64(0)
+        for i in range(min(64, len(labels))):
+            due |= np.uint64(expiries[i] <= clocks[np.uint32(labels[i])]) << np.uint64(i)
+        while due:
+            offset, due = pop_lowest_bit(due)
+            rows.moves.rows[end] = first + offset
+            end += 1
+    return end
+
+
+@inlined
+def _screen_tile(
+    tile: Floats, centers: _Centers, seen_at: float, error: float, found: Floats
+) -> None:
+    """Among the centres moved since ``seen_at``, find each lane's two least lower bounds.
+
+    ``found`` gets the place of the first in ``latest_first``, both bounds, and the lane's norm.
+    """
+    n_moved, screened = len(centers.clocks), centers.screened
+    while n_moved and centers.moved_at[centers.latest_first[n_moved - 1]] <= seen_at:
+        n_moved -= 1
+    shrink = np.float32(1 - error)
+    least = second = repeat(np.float32(np.inf), TILE)
+    place = repeat(np.float32(0), TILE)
+    for first in range(0, n_moved, 4):
+        products = screening.four_products(tile, screened.values, first)
+        for offset in range(4):
+            if first + offset < n_moved:
+                bound = multiply_add(-2, products[offset], shrink * screened.norms[first + offset])
+                place = where_below(bound, least, first + offset, place)
+                second = minimum(second, maximum(least, bound))
+                least = minimum(least, bound)
+    norms = screening.tile_norms(tile)
+    store(found, 0, place)
+    store(found, TILE, multiply_add(shrink, norms, least))
+    store(found, 2 * TILE, multiply_add(shrink, norms, second))
+    store(found, 3 * TILE, norms)
+
+
+@inlined
+def _settle(
+    rows: _Rows, centers: _Centers, i: int, found: Floats, seen_at: float, distances: Floats
+) -> int:
+    """Join the screen's findings with what was known of row ``i``; return its nearest centre."""
+    known, screen = rows.known[i], rows.screen
+    place, at_least, others = int(found[0]), found[1] - UNDERFLOW, found[2] - UNDERFLOW
+    nearest = centers.latest_first[place]
+    at_most = at_least + 2 * (screen.error * (found[3] + centers.screened.norms[place]) + UNDERFLOW)
+    if centers.moved_at[rows.labels[i]] <= seen_at:  # its own centre stands where it stood
+        if known[_OWN_AT_MOST] < at_least:
+            nearest, others = rows.labels[i], at_least
+            at_least, at_most = known[_OWN_AT_LEAST], known[_OWN_AT_MOST]
+        else:
+            others = min(others, known[_OWN_AT_LEAST])
+    if centers.moved_at[centers.latest_first[-1]] <= seen_at:  # the screen left some out
+        others = min(others, known[_OTHERS_AT_LEAST])
+
+    if not at_most < others:
+        nearest, second = nearest_two(rows.X[i], centers.by_column, distances)
+        own, others = distances[nearest] * screen.scale**2, distances[second] * screen.scale**2
+        shrink = 1 - screen.error  # leaves room for the rounding to float32
+        at_least, at_most, others = own * shrink, own / shrink + UNDERFLOW, others * shrink
+    known[_SEEN_AT], known[_OTHERS_AT_LEAST] = centers.round, others
+    known[_OWN_AT_LEAST], known[_OWN_AT_MOST] = at_least, at_most
+    lead = (np.sqrt(others) - np.sqrt(at_most)) / screen.scale
+    rows.expiries[i] = centers.clocks[nearest] * (1 - _CAUTION) + lead
+    return nearest

@@ -1,0 +1,222 @@
+"""Fuzzy c-means."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
+from skcluster._core.partitions import lazy_on_dask
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_number, warn
+from skcluster._runtime.memory import allocate
+from skcluster._runtime.threads import chunks
+from skcluster._table import is_dask
+from skcluster.centroid.base import CentroidClusterer
+from skcluster.centroid.centers import cluster_means, cluster_sums
+from skcluster.centroid.cmeans_kernels import Columns, Fit, iterate, memberships, weighted_sums
+
+_CELLS_PER_PART = 2**22  # memberships held at once to label rows
+
+
+class FuzzyCMeans(CentroidClusterer):
+    """Fuzzy c-means, as R's ``cmeans``: each row is shared among the clusters.
+
+    It minimises the sum of squared distances to the centres, each weighted by the row's membership
+    to the power ``m``. A row's label is its largest membership. See :ref:`cmeans`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    m : float or "auto", default="auto"
+        The fuzzifier, above 1. Near 1 the result is that of k-means; too high, the centres
+        collapse onto one another. ``"auto"`` is the first of 2, 1.5, 1.25, ... at which they don't.
+    init : {"k-means++", "random"} or array of shape (n_clusters, n_features), default="k-means++"
+        The starting centres.
+    n_init : int, default=3
+        The number of starts, of which the best is kept; one if ``init`` is an array.
+    max_iter : int, default=1000
+        The most rounds in each start.
+    tol : float, default=1e-8
+        Stop when a round lowers the objective by less than this share.
+    random_state : int, RandomState or None, default=None
+        Seeds the starts.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row's largest membership.
+    membership_ : ndarray of shape (n_samples, n_clusters)
+        Each row's memberships, which sum to 1; lazy, and not pickled, after a fit on Dask.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The centres.
+    objective_ : float
+        The weighted sum of squares. R's ``withinerror`` is its mean over rows.
+    partition_coefficient_ : float
+        The mean sum of a row's squared memberships: 1 if crisp, 1 / n_clusters if wholly fuzzy.
+    m_ : float
+        The fuzzifier that was used.
+    n_iter_ : int
+        The number of rounds in the best start.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from skcluster import FuzzyCMeans
+    >>> model = FuzzyCMeans(2, init=[[0], [9]]).fit([[0], [1], [2], [8], [9], [10]])
+    >>> model.predict_proba([[1], [4], [5]]).round(2)
+    array([[1.  , 0.  ],
+           [0.74, 0.26],
+           [0.5 , 0.5 ]])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        m: float | str = "auto",
+        init: str | ArrayLike = "k-means++",
+        n_init: int = 3,
+        max_iter: int = 1000,
+        tol: float = 1e-8,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the centres and the memberships.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Rows of numbers, without gaps, in memory or as a Dask collection.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_fuzzifier(self.m)
+        check_number("tol", self.tol, 0)
+        self._check_counts()
+        best, tally = self._fit_partitions(X) if is_dask(X) else self._fit_rows(X)
+        self.objective_, self.n_iter_ = best.objective, best.n_iter
+        self.partition_coefficient_, self._figures = tally.partition_coefficient, tally.figures
+        if is_dask(X):
+            self.membership_ = self.predict_proba(X)
+        if not best.converged:
+            warn(
+                f"FuzzyCMeans had not converged after max_iter={self.max_iter} rounds. "
+                "Raise max_iter or tol.",
+                ConvergenceWarning,
+            )
+        return self
+
+    @lazy_on_dask
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Compute each row's memberships, from the fitted centres.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            Memberships that sum to 1 in each row.
+        """
+        return self._memberships(self._read_new(X))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lazy ``membership_`` belongs to its cluster, and is not stored."""
+        return {key: value for key, value in super().__getstate__().items() if not is_dask(value)}
+
+    def _fit_rows(self, X: TableLike) -> tuple[Fit, Tally]:
+        rows = self._read_training(X, self.n_clusters)
+        out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
+
+        def fit_at(m: float) -> tuple[Fit, Tally]:
+            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
+                return self._iterate(partial(weighted_sums, columns, m, n_threads), centers)
+
+            best = self._best_run(rows, starts, run)
+            return best, Tally.of(memberships(columns, best.centers, m, out, self.n_jobs))
+
+        self.m_, best, tally = fit_apart(self.m, fit_at)
+        self.membership_, labels = out, out.argmax(axis=1)
+        means = cluster_means(rows, labels, self.n_clusters)
+        self._set_centers(rows.dtype, best.centers, labels, means)
+        return best, tally
+
+    def _fit_partitions(self, X: TableLike) -> tuple[Fit, Tally]:
+        parts, sample = self._read_partitions(X)
+        columns, starts = parts.convert(Columns.of), self._starts(sample)
+
+        def fit_at(m: float) -> tuple[Fit, Tally]:
+            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
+                return self._iterate(partial(columns.sum, weighted_sums, m, 1), centers)
+
+            best = self._best_run(parts, starts, run)
+            return best, Tally(*columns.sum(_tally, best.centers, m))
+
+        self.m_, best, tally = fit_apart(self.m, fit_at)
+        labels, sums = zip(*parts.map(_labels_and_sums, best.centers, self.m_), strict=True)
+        means = np.sum(sums, axis=0) / np.maximum(tally.sizes, 1)[:, None]
+        self._set_centers(sample.dtype, best.centers, np.concatenate(labels), means)
+        return best, tally
+
+    def _iterate(self, sums_at: Callable[[Floats], list], centers: Floats) -> tuple[float, Fit]:
+        fit = iterate(sums_at, centers, self.max_iter, self.tol)
+        return fit.objective, fit
+
+    def _memberships(self, rows: Floats) -> Floats:
+        out = self._allocate(rows, len(self._centers))
+        return memberships(Columns.of(rows), self._centers, self.m_, out, self.n_jobs)
+
+    def _label(self, rows: Floats) -> Integers:
+        parts = chunks(len(rows), _CELLS_PER_PART // len(self._centers) + 1)
+        return np.concatenate([self._memberships(rows[part]).argmax(axis=1) for part in parts])
+
+    def _allocate(self, rows: Floats, n_clusters: int | None = None) -> Floats:
+        shape = len(rows), n_clusters or self.n_clusters
+        return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return self._figures
+
+
+def _shares(columns: Columns, centers: Floats, m: float) -> Floats:
+    return memberships(columns, centers, m, np.empty((columns.n_samples, len(centers))), 1)
+
+
+def _tally(columns: Columns, centers: Floats, m: float) -> Tally:
+    return Tally.of(_shares(columns, centers, m))
+
+
+def _labels_and_sums(rows: Floats, centers: Floats, m: float) -> tuple[Integers, Floats]:
+    labels = _shares(Columns.of(rows), centers, m).argmax(axis=1)
+    return labels, cluster_sums(rows, labels, len(centers))[0]

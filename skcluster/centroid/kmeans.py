@@ -1,0 +1,180 @@
+"""k-means with R's algorithms."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_choice, warn
+from skcluster._table import is_dask
+from skcluster.centroid import distributed
+from skcluster.centroid.assignment import nearest_centers
+from skcluster.centroid.base import CentroidClusterer
+from skcluster.centroid.centers import Run, cluster_means, sums_of_squares
+from skcluster.centroid.hartigan_wong import hartigan_wong
+from skcluster.centroid.lloyd import lloyd
+from skcluster.centroid.macqueen import macqueen
+
+_ALGORITHMS = {"hartigan-wong": hartigan_wong, "lloyd": lloyd, "forgy": lloyd, "macqueen": macqueen}
+
+# R sums Hartigan-Wong's squares column by column, and that decides between starts that tie.
+# Past this many rows, the sum goes in runs of rows that stay in cache.
+_ROWS_AT_ONCE = 4096
+
+
+class KMeansR(CentroidClusterer):
+    """k-means, with the algorithms, the sums of squares and the random starts of R's ``kmeans``.
+
+    It looks for the partition with the least sum of squared distances to the cluster means.
+    ``KMeansR(3, init="random", n_init=25, random_state=123)`` gives the labels of
+    ``set.seed(123); kmeans(x, 3, nstart = 25)``. See :ref:`kmeans`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    algorithm : {"hartigan-wong", "lloyd", "forgy", "macqueen"}, default="hartigan-wong"
+        Hartigan-Wong ends where no single row's transfer helps. The others end where each row is
+        nearest its own centre, which is a weaker optimum. ``"forgy"`` is ``"lloyd"``.
+    init : {"k-means++", "random"} or array of shape (n_clusters, n_features), default="k-means++"
+        The starting centres. ``"random"`` draws rows as R does.
+    n_init : int, default=10
+        The number of starts, of which the best is kept; one if ``init`` is an array.
+    max_iter : int, default=300
+        The most passes over the rows in each start.
+    random_state : int, RandomState or None, default=None
+        Seeds the starts. With ``init="random"``, an integer is R's seed.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show a progress bar if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The cluster means; float32 if ``X`` is.
+    withinss_ : ndarray of shape (n_clusters,)
+        Each cluster's sum of squared distances to its mean.
+    inertia_ : float
+        Their sum, R's ``tot.withinss``.
+    totss_ : float
+        The sum of squared distances to the mean of all rows.
+    betweenss_ : float
+        ``totss_ - inertia_``.
+    n_iter_ : int
+        The number of passes in the best start.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    See Also
+    --------
+    PAM : For text, categories, gaps or other metrics.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skcluster import KMeansR
+    >>> model = KMeansR(3, init="random", n_init=25, random_state=123).fit(load_iris().data)
+    >>> model.summary().round(3)
+             size  withinss  between_over_total
+    cluster
+    0          50    15.151               0.884
+    1          62    39.821               0.884
+    2          38    23.879               0.884
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        algorithm: str = "hartigan-wong",
+        init: str | ArrayLike = "k-means++",
+        n_init: int = 10,
+        max_iter: int = 300,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.algorithm = algorithm
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Rows of numbers, without gaps. Lloyd's algorithm takes a Dask collection too.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_choice("algorithm", self.algorithm, _ALGORITHMS)
+        self._check_counts()
+        on_dask = is_dask(X) and _ALGORITHMS[self.algorithm] is lloyd
+        best = self._fit_partitions(X) if on_dask else self._fit_rows(X)
+        self.n_iter_ = best.n_iter
+        self.inertia_ = math.fsum(self.withinss_)
+        self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
+        if not best.converged:
+            warn(
+                f"KMeansR was still moving rows after max_iter={self.max_iter} passes. Raise it.",
+                ConvergenceWarning,
+            )
+        return self
+
+    def _fit_rows(self, X: TableLike) -> Run:
+        rows = self._read_training(X, self.n_clusters)
+        together = np.zeros(len(rows), np.int32)
+        rows_at_once = _ROWS_AT_ONCE if self.algorithm == "hartigan-wong" else 1
+
+        def run(centers: Floats, n_threads: int) -> tuple[float, tuple[Run, Floats]]:
+            if self.n_clusters == 1:
+                result = Run(together, cluster_means(rows, together, 1), 1, True)
+            else:
+                result = _ALGORITHMS[self.algorithm](rows, centers, self.max_iter, n_threads)
+            withinss = sums_of_squares(rows, result.labels, result.centers, rows_at_once)
+            return math.fsum(withinss), (result, withinss)  # exact, whatever the clusters' order
+
+        best, self.withinss_ = self._best_run(rows, self._starts(rows), run)
+        self._set_centers(rows.dtype, best.centers, best.labels, means=best.centers)
+        self.totss_ = float(sums_of_squares(rows, together, self._grand_mean[None])[0])
+        return best
+
+    def _fit_partitions(self, X: TableLike) -> distributed.Outcome:
+        parts, sample = self._read_partitions(X)
+
+        def run(centers: Floats, n_threads: int) -> tuple[float, distributed.Outcome]:
+            outcome = distributed.lloyd(parts, centers, self.max_iter)
+            return math.fsum(outcome.withinss), outcome
+
+        best = self._best_run(parts, self._starts(sample), run)
+        labels, self.withinss_ = distributed.gather_labels(parts, best.labelling), best.withinss
+        self._set_centers(sample.dtype, best.centers, labels, means=best.centers)
+        between = np.bincount(labels) @ np.square(best.centers - self._grand_mean).sum(axis=1)
+        self.totss_ = math.fsum([*best.withinss, between])
+        return best
+
+    def _label(self, rows: Floats) -> Integers:
+        return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        explained = self.betweenss_ / self.totss_ if self.totss_ else 0.0
+        return {"withinss": self.withinss_, "between_over_total": explained}

@@ -1,0 +1,53 @@
+"""Lloyd's algorithm: assign every row to its nearest centre, recompute the means, repeat.
+
+Lloyd (1982), "Least squares quantization in PCM".
+"""
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import kernel
+from skcluster.centroid import centers as steps
+from skcluster.centroid.assignment import Assignment, Moves
+
+_SMALL = 2**17  # cells; up to here the means are summed afresh in each round, to R's last bit
+
+
+def lloyd(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> steps.Run:
+    """Iterate from ``centers`` until no label changes. As in R, that last pass counts."""
+    assignment = Assignment(X, centers, n_jobs)
+    labels, n_clusters = assignment.labels, len(centers)
+    for n_iter in range(1, max_iter + 1):
+        moves = assignment.update()
+        n_moved = _count(moves) if n_iter > 1 else len(X)
+        if not n_moved:
+            # Running sums gather rounding errors, so the fixed point is confirmed on fresh ones.
+            assignment.move_to(steps.cluster_means(X, labels, n_clusters))
+            if not _count(assignment.update()):
+                return steps.Run(labels, assignment.centers, n_iter, True)
+            n_moved = len(X)
+
+        if X.size <= _SMALL or 4 * n_moved > len(X):
+            sums, sizes = steps.cluster_sums(X, labels, n_clusters)
+        else:
+            for part in moves:
+                _apply(part, X, labels, sums, sizes)
+        if not sizes.all():
+            assignment.forget(steps.fill_empty_clusters(X, labels, assignment.centers))
+            sums, sizes = steps.cluster_sums(X, labels, n_clusters)
+        assignment.move_to(sums / sizes[:, None])
+    return steps.Run(labels, assignment.centers, max_iter, False)
+
+
+def _count(moves: list[Moves]) -> int:
+    return sum(len(part.rows) for part in moves)
+
+
+@kernel
+def _apply(moves: Moves, X: Floats, labels: Integers, sums: Floats, sizes: Integers) -> None:
+    for position in range(len(moves.rows)):
+        i, old = moves.rows[position], moves.clusters_left[position]
+        sizes[old] -= 1
+        sizes[labels[i]] += 1
+        row, old_sum, new_sum = X[i], sums[old], sums[labels[i]]
+        for c in range(len(row)):
+            old_sum[c] -= row[c]
+            new_sum[c] += row[c]

@@ -1,0 +1,193 @@
+"""Fuzzy clustering of any dissimilarities."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+
+from skcluster._core.clusterer import PartitionClusterer
+from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
+from skcluster._core.partitions import lazy_on_dask
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_integer, check_number, warn
+from skcluster._table import Table, require_dense
+from skcluster.distance.precomputed import SymmetricSource
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source
+from skcluster.distance.undefined import WatchedSource
+from skcluster.medoid import search as medoid_search
+from skcluster.medoid.fanny_kernels import Fit, add_weighted, iterate, memberships
+from skcluster.medoid.rows import StoredRows
+
+
+class Fanny(PartitionClusterer):
+    """Fuzzy clustering on any metric, as R's ``fanny``: each row is shared among the clusters.
+
+    Unlike c-means it needs no centres and does not square the dissimilarities, so it takes mixed
+    tables and resists outliers. A row's label is its largest membership. See :ref:`fanny`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of clusters.
+    m : float or "auto", default="auto"
+        The fuzzifier, above 1; R's ``memb.exp``. ``"auto"`` is the first of 2, 1.5, 1.25, ... at
+        which the clusters do not collapse onto one another.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric` for the other forms.
+    max_iter : int, default=2000
+        The most rounds.
+    tol : float, default=1e-11
+        Stop when a round lowers the objective by less than this share.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row's largest membership, numbered in order of first appearance.
+    membership_ : ndarray of shape (n_samples, n_clusters)
+        Each row's memberships, which sum to 1.
+    objective_ : float
+        What is minimised.
+    partition_coefficient_ : float
+        Dunn's coefficient: 1 if crisp, 1 / n_clusters if wholly fuzzy.
+    m_ : float
+        The fuzzifier that was used.
+    n_iter_ : int
+        The number of rounds.
+    metric_ : distance transformer
+        The fitted distance.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from skcluster import Fanny
+    >>> model = Fanny(2).fit([[0], [1], [2], [8], [9], [10]])
+    >>> model.predict_proba([[1], [5]]).round(2)
+    array([[0.97, 0.03],
+           [0.5 , 0.5 ]])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        m: float | str = "auto",
+        metric: Metric = "auto",
+        max_iter: int = 2000,
+        tol: float = 1e-11,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.metric = metric
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the memberships, starting from PAM's medoids.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+            The rows, or their dissimilarities, square or condensed.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        return self._fit(X)
+
+    @lazy_on_dask
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Compute each row's memberships, from its dissimilarities to the fitted clusters.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
+            Rows with the columns seen at fit, or their dissimilarities to the training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            Memberships that sum to 1 in each row.
+        """
+        table, source = self._open_new(X)
+        watched = WatchedSource(source, self._farthest)
+        shares = self._memberships(watched, self._weights, self._cluster_spreads, self.m_)
+        watched.warn_of_undefined(table.row_names)
+        return shares
+
+    def _check_parameters(self) -> int:
+        check_integer("n_clusters", self.n_clusters, 1)
+        check_integer("max_iter", self.max_iter, 1)
+        check_number("tol", self.tol, 0)
+        check_fuzzifier(self.m)
+        return self.n_clusters
+
+    def _open_training(self, X: TableLike) -> Table:
+        table = super()._open_training(X)
+        require_dense(table, "Fanny")
+        return table
+
+    def _finish(self, table: Table, source: Source, matrix: Floats) -> None:
+        medoids = medoid_search.pam(
+            StoredRows(matrix, self._farthest), self.n_clusters, self.n_jobs
+        )
+
+        def fit_at(m: float) -> tuple[tuple[Fit, Floats], Tally]:
+            fit = iterate(matrix, matrix[medoids].T, m, self.max_iter, self.tol, self.n_jobs)
+            shares = self._memberships(SymmetricSource.of(matrix), fit.weights, fit.spreads, m)
+            return (fit, shares), Tally.of(shares)
+
+        self.m_, (fit, shares), tally = fit_apart(self.m, fit_at)
+        order = pd.unique(np.append(shares.argmax(axis=1), np.arange(self.n_clusters)))
+        self._weights, self._cluster_spreads = fit.weights[order], fit.spreads[order]
+        self.membership_ = shares[:, order]
+        self.objective_, self.n_iter_ = fit.objective, fit.n_iter
+        self.partition_coefficient_ = tally.partition_coefficient
+        self._set_labels(self.membership_.argmax(axis=1), source)
+        if not fit.converged:
+            warn(
+                f"Fanny had not converged after max_iter={self.max_iter} rounds. "
+                "Raise max_iter or tol.",
+                ConvergenceWarning,
+            )
+
+    def _memberships(self, source: Source, weights: Floats, spreads: Floats, m: float) -> Floats:
+        def mean_dissimilarities(rows: slice) -> Floats:
+            means = np.zeros((rows.stop - rows.start, len(weights)))
+            for columns, block in source.blocks(rows):
+                block[np.isinf(block)] = self._farthest
+                add_weighted(block, weights, columns.start, means)
+            return means
+
+        means = np.vstack(source.map_strips(mean_dissimilarities, self.n_jobs))
+        return memberships(means - spreads, m)
+
+    def _label(self, source: Source) -> Integers:
+        shares = self._memberships(source, self._weights, self._cluster_spreads, self.m_)
+        # A cluster that is no training row's first choice has no members to score against.
+        return shares[:, : self.labels_.max() + 1].argmax(axis=1)
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return Tally.of(self.membership_).figures

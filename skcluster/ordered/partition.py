@@ -1,0 +1,172 @@
+"""Clusters of consecutive rows."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from skcluster._core import pseudo_f
+from skcluster._core.numeric import NumericClusterer
+from skcluster._core.partitions import lazy_on_dask
+from skcluster._neighbors import nearest_rows
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_integer
+from skcluster._runtime.progress import progress_bar
+from skcluster.centroid.centers import sums_of_squares
+from skcluster.distance.vector_sources import MinkowskiSource
+from skcluster.ordered.segmentation import best_cuts
+
+
+class OrderedPartition(NumericClusterer):
+    """Cut rows that have a fixed order, such as time or depth, into runs, exactly.
+
+    It finds the runs of consecutive rows with the least total sum of squares, by Fisher's dynamic
+    programme, for every number of runs up to ``n_clusters``. See :ref:`ordered`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of runs.
+    n_jobs : int, default=-1
+        The number of threads for ``predict``; -1 uses every core.
+    verbose : int, default=0
+        Show a progress bar if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's run, rising from 0.
+    boundaries_ : ndarray of shape (n_clusters - 1,)
+        The position of the first row of each run after the first.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The runs' means.
+    inertia_ : float
+        The total sum of squares within the runs.
+    losses_ : Series
+        That sum for every number of runs from 1 to ``n_clusters``.
+    all_boundaries_ : dict
+        The boundaries for each of those numbers.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> from skcluster import OrderedPartition
+    >>> model = OrderedPartition(3).fit([[0], [1], [9], [8], [10], [1], [0]])
+    >>> model.labels_
+    array([0, 0, 1, 1, 1, 2, 2])
+    >>> model.boundaries_, model.losses_.round(1).tolist()
+    (array([2, 5]), [126.9, 89.7, 3.0])
+    """
+
+    def __init__(self, n_clusters: int = 2, *, n_jobs: int | None = -1, verbose: int = 0) -> None:
+        self.n_clusters = n_clusters
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the runs.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Rows of numbers without gaps, in their order.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_integer("n_clusters", self.n_clusters, 1)
+        self._rows = rows = self._read_training(X, n_distinct=1).astype(np.float64)
+        # The same values may come back later as another run, so it is the changes that count.
+        n_runs = 1 + np.count_nonzero((rows[1:] != rows[:-1]).any(axis=1))
+        if n_runs < self.n_clusters:
+            raise ValueError(
+                f"n_clusters={self.n_clusters} is more than the {n_runs} runs of identical rows "
+                f"in X (n_samples={len(rows)}). Ask for at most {n_runs}."
+            )
+        with progress_bar(self.verbose, "Rows", len(rows)) as progress:
+            losses, cuts = best_cuts(rows, self.n_clusters, progress)
+        counts = pd.RangeIndex(1, self.n_clusters + 1, name="n_clusters")
+        self.losses_ = pd.Series(losses, counts, name="loss", copy=True)
+        self.all_boundaries_ = dict(zip(counts, cuts, strict=True))
+        self.boundaries_, self.inertia_ = cuts[-1], float(losses[-1])
+        self.labels_ = self.cut(self.n_clusters)
+        self._means, self._grand_mean = pseudo_f.cluster_means(rows, self.labels_)
+        self.cluster_centers_ = self._means + self._origin
+        return self
+
+    def cut(self, n_clusters: int) -> Integers:
+        """Label the training rows for fewer runs. The estimator is unchanged.
+
+        Parameters
+        ----------
+        n_clusters : int
+            At most the number that was fitted.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Each row's run.
+        """
+        check_is_fitted(self, "all_boundaries_")
+        if n_clusters not in self.all_boundaries_:
+            most = len(self.all_boundaries_)
+            raise ValueError(f"n_clusters must be from 1 to the fitted {most}; got {n_clusters!r}.")
+        return np.searchsorted(
+            self.all_boundaries_[n_clusters], np.arange(len(self._rows)), "right"
+        )
+
+    @lazy_on_dask
+    def predict(self, X: TableLike) -> Integers:
+        """Give each row the run of the training row that is most like it, the first on ties.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit, in any order.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels.
+        """
+        return self._label(self._read_new(X))
+
+    def score(self, X: TableLike, y: Any = None) -> float:
+        """Rate the runs on ``X`` by the Calinski-Harabasz pseudo-F; see :ref:`score`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            The training rows, which keep their own runs, or other rows.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        float
+            Higher is better.
+        """
+        rows = self._read_new(X)
+        labels = self.labels_ if np.array_equal(rows, self._rows) else self._label(rows)
+        sums = pseudo_f.sums_about_means(rows, labels, self._means, self._grand_mean)
+        return pseudo_f.pseudo_f(*sums, len(self.labels_), len(self._means))
+
+    def _label(self, rows: Floats) -> Integers:
+        return self.labels_[
+            nearest_rows(MinkowskiSource(rows.astype(np.float64), self._rows), self.n_jobs)
+        ]
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return {
+            "start": np.append(0, self.boundaries_),
+            "stop": np.append(self.boundaries_, len(self.labels_)),
+            "withinss": sums_of_squares(self._rows, self.labels_, self._means),
+        }

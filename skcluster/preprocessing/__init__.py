@@ -1,0 +1,5 @@
+"""Transformers that prepare a table for clustering."""
+
+from skcluster.preprocessing.scale import Scale
+
+__all__ = ["Scale"]

@@ -1,0 +1,171 @@
+"""Centre and scale the numeric columns of a table, as R does."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skcluster._runtime.arrays import Floats, TableLike
+from skcluster._runtime.checks import check_choice
+from skcluster._table import (
+    QUANTITIES,
+    Schema,
+    Table,
+    as_table,
+    learn_schema,
+    open_table,
+    read_values,
+    require_dense,
+    require_no_overflow,
+)
+from skcluster._table.ambiguity import quantities_as_text
+
+
+class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Centre and scale the numeric columns, skip gaps, and pass other columns through.
+
+    Fitted on a data frame, it returns pandas frames, so that categories and names survive.
+    A constant column becomes 0, where R's ``scale`` gives NaN.
+
+    Parameters
+    ----------
+    spread : {"sd", "mad", "range"}, default="sd"
+        - ``"sd"``: subtract the mean and divide by the standard deviation with divisor n - 1.
+          This is R's ``scale``; ``StandardScaler`` divides by n.
+        - ``"mad"``: subtract the mean and divide by the mean absolute deviation about it, as
+          ``daisy(stand = TRUE)`` does.
+        - ``"range"``: subtract the minimum and divide by the range.
+
+    Attributes
+    ----------
+    center_ : ndarray of shape (n_features,)
+        What is subtracted; NaN for a column that is passed through. Dates count in days.
+    scale_ : ndarray of shape (n_features,)
+        The divisor; 1 for a constant column, NaN for one that is passed through.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skcluster import Scale
+    >>> Scale().fit_transform(pd.DataFrame({"age": [20, 30, None, 40], "sex": list("fmmf")}))
+       age sex
+    0 -1.0   f
+    1  0.0   m
+    2  NaN   m
+    3  1.0   f
+    """
+
+    def __init__(self, spread: str = "sd") -> None:
+        self.spread = spread
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Learn the centre and spread of each numeric column.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            The training rows.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted transformer.
+        """
+        check_choice("spread", self.spread, ("sd", "mad", "range"))
+        table = open_table(self, X, reset=True)
+        # Of the ambiguous kinds of text, only hidden numbers would change what is scaled.
+        schema = learn_schema(table, text_checks=[quantities_as_text])
+        kinds = [kind if kind in QUANTITIES else "empty" for kind in schema["kinds"]]
+        self._schema = Schema(names=schema["names"], kinds=kinds, levels={})
+        values = _read(table, self._schema)
+        require_no_overflow(table, values, len(values))
+
+        lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+        n_present = (~np.isnan(values)).sum(axis=0)
+        if self.spread == "range":
+            center, scale = lowest, highest - lowest
+        else:
+            center = (_column_sums(values) / np.maximum(n_present, 1)).astype(np.float64)
+            deviations = abs(values - center)
+            if self.spread == "mad":
+                scale = (_column_sums(deviations) / np.maximum(n_present, 1)).astype(np.float64)
+            else:
+                squares = _column_sums(deviations**2).astype(np.float64)
+                scale = np.sqrt(squares / np.maximum(n_present - 1, 1))
+        varies = (lowest < highest) & (scale > 0)
+        self.center_ = np.where(varies, center, lowest)
+        self.scale_ = np.where(varies, scale, np.where(n_present > 0, 1.0, np.nan))
+        return self
+
+    def transform(self, X: TableLike) -> TableLike:
+        """Centre and scale.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        DataFrame or ndarray of shape (n_rows, n_features)
+            A scaled copy.
+        """
+        check_is_fitted(self, "scale_")
+        table = open_table(self, X, reset=False)
+        return self._with_values(table, (_read(table, self._schema) - self.center_) / self.scale_)
+
+    def inverse_transform(self, X: TableLike) -> TableLike:
+        """Return scaled rows, such as cluster centres, to their own units.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Scaled rows.
+
+        Returns
+        -------
+        DataFrame or ndarray of shape (n_rows, n_features)
+            An unscaled copy. Dates come back as days since 1970, durations as days.
+        """
+        check_is_fitted(self, "scale_")
+        table = as_table(X)
+        if table.shape[1] != len(self.scale_):
+            raise ValueError(
+                f"X has {table.shape[1]} columns; Scale had {len(self.scale_)} at fit."
+            )
+        kinds = ["empty" if kind == "empty" else "number" for kind in self._schema["kinds"]]
+        values = _read(table, {**self._schema, "kinds": kinds})
+        return self._with_values(table, values * self.scale_ + self.center_)
+
+    def _with_values(self, table: Table, values: Floats) -> TableLike:
+        passed = np.array(self._schema["kinds"]) == "empty"
+        if not table.is_frame or self._schema["names"] is None:
+            return np.where(passed, table.data, values) if passed.any() else values
+        frame = pd.DataFrame(values, index=table.row_names, columns=table.column_names)
+        for position in np.flatnonzero(passed):
+            frame.isetitem(position, table.columns[position].array.copy())
+        return frame
+
+
+def _read(table: Table, schema: Schema) -> Floats:
+    require_dense(table, "Scale")
+    return read_values(table, schema)
+
+
+def _column_sums(values: Floats) -> Floats:
+    # R sums in extended precision, and tied distances depend on the last bit.
+    return np.nansum(values, axis=0, dtype=np.longdouble)

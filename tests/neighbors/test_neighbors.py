@@ -1,0 +1,103 @@
+"""Every route of the neighbour search against the full matrix."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.sparse.csgraph import connected_components
+
+from skcluster import PairwiseDistance
+from skcluster._core.clusterer import number_by_first_appearance
+from skcluster._neighbors import Among, adjacency, kdtree, streamed
+from skcluster._neighbors.streamed import StreamedNeighbors
+from skcluster._neighbors.tree_search import TreeNeighbors
+from skcluster._table import as_table
+
+N = 1003
+DATA = {
+    "normal": lambda rng: rng.normal(size=(N, 3)),
+    "tenths": lambda rng: rng.integers(30, size=(N, 2)) / 10,
+    "repeats": lambda rng: rng.integers(3, size=(N, 2)) * 1.0,
+    "sorted line": lambda rng: np.sort(rng.exponential(size=(N, 1)), axis=0),
+    "remote outlier": lambda rng: np.vstack([rng.normal(size=(N - 1, 5)), np.full(5, 1e25)]),
+}
+
+
+@pytest.fixture(params=DATA)
+def rows(request, rng):
+    return DATA[request.param](rng)
+
+
+@pytest.fixture(
+    params=[
+        (TreeNeighbors, "euclidean"),
+        (TreeNeighbors, "manhattan"),
+        (TreeNeighbors, "maximum"),
+        (StreamedNeighbors, "euclidean"),
+        (StreamedNeighbors, "sqeuclidean"),
+        (StreamedNeighbors, "manhattan"),
+    ],
+    ids=lambda param: f"{param[0].__name__}-{param[1]}",
+)
+def search(request, rows, monkeypatch):
+    """Returns the search for some queries, by default the training rows, and their matrix."""
+    monkeypatch.setattr(kdtree, "_LEAVES_PER_TASK", 4)  # take the roads of large data
+    monkeypatch.setattr(streamed, "_FIRST_BAND", 100)
+    monkeypatch.setattr(adjacency, "_SCREENED_WIDTH", 160)
+    route, metric = request.param
+    distance = PairwiseDistance(metric).fit(rows)
+
+    def search(queries=None):
+        source = (
+            distance._training_source() if queries is None else distance._source(as_table(queries))
+        )
+        return route(source, n_jobs=3), distance.transform(rows if queries is None else queries)
+
+    return search
+
+
+def radii(matrix):
+    """Entries of the matrix itself, so that some pairs lie exactly on the boundary."""
+    return np.quantile(matrix, [0.003, 0.02, 0.6], method="lower").tolist()
+
+
+def test_find_cores(search, rng):
+    neighbors, matrix = search()
+    weights = rng.integers(4, size=N) / 2
+    for radius in radii(matrix):
+        totals = (matrix <= radius) @ weights
+        needed = max(np.median(totals), 0.5)
+        assert_array_equal(neighbors.is_core(radius, weights, needed), totals >= needed)
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.7, 1])
+def test_components(search, share, rng):
+    neighbors, matrix = search()
+    members = rng.random(N) < share
+    for radius in radii(matrix):
+        _, expected = connected_components(matrix[np.ix_(members, members)] <= radius)
+        assert_array_equal(
+            number_by_first_appearance(neighbors.components(radius, members))[0], expected
+        )
+
+
+def test_lowest_label(search, rows, rng):
+    neighbors, matrix = search(rows[:400] + 0.1)
+    labels, queries = rng.integers(-40, 40, size=N).clip(-1), rng.random(400) < 0.8
+    for radius in radii(matrix):
+        expected = np.where((matrix <= radius) & (labels >= 0), labels, 99).min(axis=1)[queries]
+        assert_array_equal(
+            neighbors.lowest_label(radius, labels, queries), np.where(expected < 99, expected, -1)
+        )
+
+
+@pytest.mark.parametrize("own", [True, False])
+@pytest.mark.parametrize("needed", [1, 7, 200])
+def test_core_distances(search, own, needed, rng):
+    neighbors, matrix = search()
+    weights, labels = rng.integers(5, size=N) / 4, rng.integers(-1, 5, size=N)
+    counted = ((labels[:, None] == labels) == own) & (labels >= 0)
+    order = np.argsort(matrix, axis=1)
+    enough = np.take_along_axis(counted * weights, order, axis=1).cumsum(axis=1) >= needed
+    expected = np.where(enough, np.sort(matrix, axis=1), np.inf).min(axis=1)
+    found = neighbors.core_distances(weights, needed, Among(labels, labels, own))
+    assert_array_equal(found, np.where(labels >= 0, expected, np.inf))
