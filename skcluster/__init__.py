@@ -1,9 +1,14 @@
 """R's cluster-analysis toolbox as scikit-learn estimators."""
 
 from skcluster import metrics, selection
+from skcluster._state import format_1, publish
 from skcluster.centroid import FuzzyCMeans, KMeansR
 from skcluster.density import DBSCAN
-from skcluster.distance import GowerDistance, MahalanobisDistance, PairwiseDistance
+from skcluster.distance import (
+    GowerDistance,
+    MahalanobisDistance,
+    PairwiseDistance,
+)
 from skcluster.forest import BreimanForest, ForestDistance, ProximityImputer, RandomForestEmbedding
 from skcluster.hierarchy import Agglomerative, Divisive
 from skcluster.medoid import CLARA, PAM, Fanny
@@ -11,7 +16,7 @@ from skcluster.mixture import ModelBased
 from skcluster.ordered import OrderedPartition
 from skcluster.preprocessing import Scale
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CLARA",
@@ -35,3 +40,6 @@ __all__ = [
     "metrics",
     "selection",
 ]
+
+publish(__name__)
+format_1.register_paths()

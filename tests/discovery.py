@@ -7,6 +7,7 @@ import pkgutil
 from sklearn.base import BaseEstimator
 
 import skcluster
+from skcluster.distance import Precomputed
 
 
 def public_estimators():
@@ -17,7 +18,9 @@ def public_estimators():
     ]
     exported = {getattr(package, name) for package in packages for name in package.__all__}
     classes = [item for item in exported if inspect.isclass(item)]
-    return sorted((c for c in classes if issubclass(c, BaseEstimator)), key=lambda c: c.__name__)
+    estimators = [c for c in classes if issubclass(c, BaseEstimator) and not inspect.isabstract(c)]
+    # Precomputed takes no table; the clusterers' tests cover it as metric="precomputed".
+    return sorted(set(estimators) - {Precomputed}, key=lambda c: c.__name__)
 
 
 def has_parameter(estimator_class, name):

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import skcluster
 from skcluster import PAM, GowerDistance, KMeansR, ProximityImputer, RandomForestEmbedding, Scale
+from skcluster.distance import FunctionDistance
 from tests.discovery import ANY_METRIC, CLUSTERERS, ESTIMATORS, has_parameter, make
 
 RANDOM = np.random.default_rng(0)
@@ -132,20 +133,12 @@ DAMAGED = {
 }
 
 
-@pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if e is not Scale])
+@pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if e not in (Scale, FunctionDistance)])
 @pytest.mark.parametrize("damage", DAMAGED)
 def test_damage_is_named(estimator, damage):
     table, message = DAMAGED[damage]
     with pytest.raises(ValueError, match=message):
         outcome(estimator, table)
-
-
-@pytest.mark.parametrize("estimator", TAKE_ANYTHING)
-def test_blank_rows_are_named(estimator):
-    table = MIXED.copy().astype({"visits": float, "member": object})
-    table.loc[[58, 59]] = None
-    with pytest.warns(UserWarning, match=r"blank.*: 58, 59\. Drop"):
-        outcome(estimator, pd.read_csv(saved(table), parse_dates=["joined"]))
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

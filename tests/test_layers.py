@@ -11,6 +11,7 @@ PACKAGE = Path(skcluster.__file__).parent
 LAYERS = [
     {"_runtime"},
     {"_table"},
+    {"_state"},
     {"distance", "_neighbors"},
     {"_core"},
     {

@@ -161,12 +161,12 @@ def test_a_precomputed_matrix_is_neither_changed_nor_kept(estimator):
 
 @each_matrix_clusterer
 def test_rows_with_nothing_to_compare_are_the_farthest_apart(estimator):
-    table = pd.DataFrame(X).rename(index={7: "blank"})
-    table.loc["blank"] = np.nan
+    table = pd.DataFrame(np.hstack([X, X])).rename(index={7: "left"})
+    table.iloc[7, 3:] = table.iloc[20:24, :3] = np.nan
     matrix = PairwiseDistance().fit_transform(table)
     filled = np.nan_to_num(matrix, nan=np.nanmax(matrix))
     reference = make(estimator, metric="precomputed").fit(filled)
-    for metric, rows, name in ("auto", table, "'blank'"), ("precomputed", matrix, "7"):
+    for metric, rows, name in ("auto", table, "'left'"), ("precomputed", matrix, "7"):
         with pytest.warns(UserWarning, match=f"most affected: {name}\\."):
             model = make(estimator, metric=metric).fit(rows)
         assert_array_equal(model.labels_, reference.labels_)
@@ -174,17 +174,10 @@ def test_rows_with_nothing_to_compare_are_the_farthest_apart(estimator):
         assert model.score(matrix) == pytest.approx(reference.score(filled))
 
 
-@each_clusterer
-def test_a_blank_new_row_is_named(estimator):
-    new = pd.DataFrame([X[0], [np.nan] * 3], index=["full", "blank"])
-    with pytest.warns(UserWarning, match="most affected: 'blank'"):
-        make(estimator).fit(X).predict(new)
-
-
 @pytest.mark.parametrize(
     "method", [Divisive().fit, Agglomerative(linkage="average").fit, GowerDistance().fit_transform]
 )
 def test_a_matrix_too_large_is_refused_before_any_work(method, monkeypatch):
-    monkeypatch.setattr("skcluster.distance.base.Distance._fit_source", None)
+    monkeypatch.setattr("skcluster.distance.base.Distance.fit_source", None)
     with pytest.raises(MemoryError, match=r"needs [\d,.]+ GB"):
         method(np.arange(3e6)[:, None] % 1e5)

@@ -1,5 +1,8 @@
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.metrics import calinski_harabasz_score
@@ -54,3 +57,15 @@ def test_degenerate_scores(metric):
     perfect = np.repeat(rows[:2], 5, axis=0)
     assert 1e12 < PAM(2, metric=metric).fit(perfect).score(perfect) < np.inf
     assert PAM(2, metric=metric).fit(perfect).score([perfect.mean(axis=0)]) == 0
+
+
+def test_sparse_rows_get_sparse_means(rng):
+    rows = sparse.random_array((600, 3_000_000), density=2e-6, format="csr", rng=rng)
+    model = Agglomerative(40, linkage="average").fit(rows)
+    narrow = rows[:, np.unique(rows.indices)].toarray()
+    expected = Agglomerative(40, linkage="average").fit(narrow).score(narrow)
+    tracemalloc.start()
+    assert model.score(rows) == pytest.approx(expected)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 40 * 3_000_000 / 10

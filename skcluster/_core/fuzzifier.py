@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 _LADDER = [1 + 0.5**step for step in range(11)]  # 2, 1.5, 1.25, ...
 
 # Two clusters count as one if their columns of memberships have at least this cosine. Unlike the
-# gap between centres, that means the same in any units and any number of dimensions.
+# distance between centres, that means the same in any units and any number of dimensions.
 _SAME = 0.98
 
 

@@ -4,16 +4,17 @@ Every task is a pure function of one partition, so the work of a lost worker is 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, wraps
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._runtime.arrays import Integers, TableLike
+from skcluster._core import survey
+from skcluster._runtime.arrays import Flags, Integers, TableLike
 from skcluster._table import is_dask
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -25,15 +26,29 @@ class Partitions:
 
     parts: list[Any]
     starts: Integers  # the position of each one's first row, then the number of rows
+    n_filled: Integers | None = None  # of a frame: the filled cells of each column ...
+    first_filled: Integers | None = None  # ... and some rows that fill every column which has any
 
     @classmethod
-    def of(cls, X: TableLike) -> Self:
+    def of(cls, X: TableLike) -> "Partitions":
+        """Count the rows, and settle what the columns hold."""
         parts = _persisted(list(np.ravel(_whole_rows(X).to_delayed())))
-        lengths = np.array(cls(parts, np.arange(len(parts) + 1)).map(_count_rows))
-        if not lengths.any():
+        surveys = cls(parts, np.arange(len(parts) + 1)).map(survey.survey)
+        filled = [(part, each) for part, each in zip(parts, surveys, strict=True) if each.n_rows]
+        if not filled:
             raise ValueError("The Dask collection has no rows.")
-        filled = [part for part, length in zip(parts, lengths, strict=True) if length]
-        return cls(filled, np.append(0, np.cumsum(lengths[lengths > 0])))
+        parts, surveys = map(list, zip(*filled, strict=True))
+        whole = cls(parts, np.cumsum([0, *(each.n_rows for each in surveys)]))
+        if not _is_on_cluster():  # each pass computes the partitions anew
+            whole = whole.convert(_unchanged, each=[each.checksum for each in surveys])
+        if not hasattr(X, "map_partitions"):
+            return whole
+        if kinds := survey.former_kinds(surveys):
+            whole = whole.convert(survey.restore, kinds)
+        counts = np.array([each.n_filled for each in surveys])
+        firsts = np.array([each.first_filled for each in surveys]) + whole.starts[:-1, None]
+        witnesses = firsts[(counts > 0).argmax(axis=0), np.arange(counts.shape[1])]
+        return replace(whole, n_filled=counts.sum(axis=0), first_filled=np.unique(witnesses))
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -49,9 +64,21 @@ class Partitions:
         results = self.map(function, *shared, each=each)
         return [np.add.reduce(column) for column in zip(*results, strict=True)]
 
-    def convert(self, function: Callable[..., Any], *shared: Any) -> "Partitions":
+    def convert(self, function: Callable[..., Any], *shared: Any, each: Any = None) -> "Partitions":
         """Turn each partition into something else, which stays on the workers."""
-        return Partitions(_persisted(self._delay(function, shared, None)), self.starts)
+        return replace(self, parts=_persisted(self._delay(function, shared, each)))
+
+    def keep(self, kept: Flags) -> "Partitions":
+        """Leave out the rows that are not flagged."""
+        if kept.all():
+            return self
+        rows = self.split(np.flatnonzero(kept))
+        parts = [
+            part
+            for part, own in zip(self.convert(_take, each=rows).parts, rows, strict=True)
+            if len(own)
+        ]
+        return Partitions(parts, np.cumsum([0, *filter(None, map(len, rows))]))
 
     def find(self, function: Callable[..., Integers], *shared: Any) -> Integers:
         """Turn the positions that ``function`` finds in each partition into those in the whole."""
@@ -77,6 +104,11 @@ class Partitions:
         random = np.random.default_rng(seed)
         return np.sort(random.choice(len(self), min(size, len(self)), replace=False))
 
+    def sample_to_learn_from(self, size: int, seed: int) -> Integers:
+        """The same, with a value of every column."""
+        rows = self.sample(size, seed)
+        return rows if self.first_filled is None else np.union1d(rows, self.first_filled)
+
     def _delay(self, function: Callable[..., Any], shared: tuple, each: Any) -> list[Any]:
         import dask
 
@@ -95,21 +127,26 @@ def lazy_on_dask(method: Method) -> Method:
     def wrapper(self: Any, X: TableLike) -> Any:
         if not is_dask(X):
             return method(self, X)
-        import dask
-
         check_is_fitted(self, "labels_")
-        gives_labels = method.__name__ == "predict"
-        nothing = np.empty(0, np.intp) if gives_labels else np.empty((0, len(self.summary())))
-        model = dask.delayed(self._for_workers(), traverse=False)
-        apply = partial(_apply, name=method.__name__, nothing=nothing)
-        if hasattr(X, "map_partitions"):
-            return X.map_partitions(apply, model, meta=apply(X._meta, None))
-        X = _whole_rows(X)
-        if gives_labels:
-            return X.map_blocks(apply, model, meta=nothing, drop_axis=1)
-        return X.map_blocks(apply, model, meta=nothing, chunks=(X.chunks[0], nothing.shape[1:]))
+        n_columns = None if method.__name__ == "predict" else len(self.summary())
+        return apply_lazily(self._for_workers(), method.__name__, X, n_columns)
 
     return wrapper  # type: ignore[return-value]
+
+
+def apply_lazily(model: Any, method: str, X: TableLike, n_columns: int | None = None) -> Any:
+    """Map a model's method over the partitions. It gives labels, or else ``n_columns`` floats."""
+    import dask
+
+    nothing = np.empty(0, np.intp) if n_columns is None else np.empty((0, n_columns))
+    model = dask.delayed(model, traverse=False)
+    apply = partial(_apply, name=method, nothing=nothing)
+    if hasattr(X, "map_partitions"):
+        return X.map_partitions(apply, model, meta=apply(dask.dataframe.utils.make_meta(X), None))
+    X = _whole_rows(X)
+    if n_columns is None:
+        return X.map_blocks(apply, model, meta=nothing, drop_axis=1)
+    return X.map_blocks(apply, model, meta=nothing, chunks=(X.chunks[0], (n_columns,)))
 
 
 def _apply(part: TableLike, model: Any, name: str, nothing: np.ndarray) -> Any:
@@ -140,16 +177,26 @@ def _whole_rows(X: Any) -> Any:
     return X if hasattr(X, "map_partitions") else X.rechunk({1: -1})
 
 
+def _is_on_cluster() -> bool:
+    import dask
+
+    return getattr(dask.base.get_scheduler(), "__module__", "").startswith("distributed")
+
+
 def _persisted(parts: list[Any]) -> list[Any]:
     """Keep the partitions on the workers of a cluster. Without one, that would gather them here."""
     import dask
 
-    on_cluster = getattr(dask.base.get_scheduler(), "__module__", "").startswith("distributed")
-    return list(dask.persist(*parts)) if on_cluster else parts
+    return list(dask.persist(*parts)) if _is_on_cluster() else parts
 
 
-def _count_rows(part: TableLike) -> int:
-    return part.shape[0]
+def _unchanged(part: TableLike, checksum: int) -> TableLike:
+    if survey.checksum(part) != checksum:
+        raise ValueError(
+            "The rows of X changed from one pass to the next, as their order does after merge or "
+            "shuffle. Fix them first, with X = X.persist() or by writing X to disk."
+        )
+    return part
 
 
 def _take(part: TableLike, rows: Integers) -> TableLike:

@@ -8,15 +8,14 @@ C's mean. Caliński and Harabasz (1974), "A dendrite method for cluster analysis
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from skcluster._core.means import cluster_means, sums_of_squares
 from skcluster._runtime.arrays import Floats, Integers, Rows
-from skcluster._runtime.threads import chunks
 from skcluster.distance.source import Source
 
 _SAMPLE_SIZE = 5000  # training rows that stand in for all, under a metric with no means
 _FEWEST_PER_CLUSTER = 50
-_CELLS_PER_CHUNK = 2**18
+_LEAST_SHARE = 1e-100  # keeps the score of exact repeats finite, and its square too
 
 
 class Members(NamedTuple):
@@ -27,32 +26,27 @@ class Members(NamedTuple):
     shares: Floats  # each cluster's share of all training rows
 
 
-def pseudo_f(within: float, total: float, n_samples: int, n_clusters: int) -> float:
-    """Turn the sums of q over own clusters and over all training rows into the score."""
+def pseudo_f(within: float, total: float, labels: Integers) -> float:
+    """Turn the sums of q over own clusters and over all rows into the score of training labels."""
+    sizes = np.bincount(labels + 1)[1:]
+    n_samples, n_clusters = int(sizes.sum()), int(np.count_nonzero(sizes))
     if not 1 < n_clusters < n_samples or within >= total:
         return 0.0
-    within_share = max(within / total, float(np.finfo(np.float64).eps))
+    within_share = max(within / total, _LEAST_SHARE)
     return (1 - within_share) / within_share * (n_samples - n_clusters) / (n_clusters - 1)
 
 
-def cluster_means(points: Rows, labels: Integers) -> tuple[Floats, Floats]:
-    """Return each cluster's mean, and the mean of all."""
-    sizes = np.bincount(labels)
-    origin = 0.0 if sparse.issparse(points) else points[0].astype(np.float64)
-    membership = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    if sparse.issparse(points):
-        sums = (membership @ points).toarray()
-    else:
-        sums = membership @ (points - origin)  # timestamps would lose their last digits
-    return origin + sums / np.maximum(sizes, 1)[:, None], origin + sums.sum(axis=0) / len(labels)
+def means_of(points: Rows, labels: Integers, n_clusters: int) -> tuple[Rows, Rows]:
+    """Each cluster's mean, and the mean of all as a table of one row."""
+    return cluster_means(points, labels, n_clusters), cluster_means(points, labels * 0, 1)
 
 
 def sums_about_means(
-    points: Rows, labels: Integers, means: Floats, grand_mean: Floats
+    points: Rows, labels: Integers, means: Rows, grand_mean: Rows
 ) -> tuple[float, float]:
     """Sum q for Euclidean rows, over their own clusters and over all training rows."""
-    within = _sum_of_squares(points, means, labels)
-    return within, _sum_of_squares(points, grand_mean[None], np.zeros_like(labels))
+    within = sums_of_squares(points, labels, means).sum()
+    return float(within), float(sums_of_squares(points, labels * 0, grand_mean.reshape(1, -1))[0])
 
 
 def choose_members(labels: Integers) -> Members:
@@ -67,8 +61,9 @@ def choose_members(labels: Integers) -> Members:
     return Members(rows, labels[rows], sizes / len(labels))
 
 
-def spreads(among_members: Source, members: Members, n_jobs: int | None) -> Floats:
+def spreads(among_rows: Source, members: Members, n_jobs: int | None) -> Floats:
     """Return the spread of each cluster and, last, of all training rows."""
+    among_members = among_rows.take(members.rows, members.rows)
     own, overall = _mean_squares(among_members, members.labels, members, n_jobs)
     counts = np.maximum(np.bincount(members.labels), 1)
     by_cluster = np.bincount(members.labels, own) / counts
@@ -78,10 +73,10 @@ def spreads(among_members: Source, members: Members, n_jobs: int | None) -> Floa
 
 
 def sums_about_members(
-    to_members: Source, labels: Integers, members: Members, spreads: Floats, n_jobs: int | None
+    to_training: Source, labels: Integers, members: Members, spreads: Floats, n_jobs: int | None
 ) -> tuple[float, float]:
     """Sum q for any dissimilarity, over the rows' own clusters and over all training rows."""
-    own, overall = _mean_squares(to_members, labels, members, n_jobs)
+    own, overall = _mean_squares(to_training.take(columns=members.rows), labels, members, n_jobs)
     within = np.maximum(own - spreads[labels], 0).sum()
     return float(within), float(np.maximum(overall - spreads[-1], 0).sum())
 
@@ -103,13 +98,3 @@ def _mean_squares(
         return means
 
     return np.hstack(to_members.map_strips(reduce, n_jobs))
-
-
-def _sum_of_squares(points: Rows, centers: Floats, labels: Integers) -> float:
-    if sparse.issparse(points):
-        cells = points.tocoo()
-        center_cells = centers[labels[cells.row], cells.col]
-        if_all_zero = np.square(centers).sum(axis=1)[labels].sum()
-        return max(float(if_all_zero + (cells.data * (cells.data - 2 * center_cells)).sum()), 0.0)
-    pieces = chunks(len(points), max(1, _CELLS_PER_CHUNK // points.shape[1]))
-    return sum(float(np.square(points[rows] - centers[labels[rows]]).sum()) for rows in pieces)

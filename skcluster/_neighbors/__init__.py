@@ -1,13 +1,12 @@
 """Neighbour search on any source, in linear memory. Every route gives the same answers."""
 
-from typing import TypeGuard
+from typing import TypeGuard, cast
 
 from skcluster._neighbors.base import Among, Neighbors
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._neighbors.tree_search import TreeNeighbors
 from skcluster._runtime.arrays import Integers
 from skcluster.distance.source import Source, nearest_columns
-from skcluster.distance.undefined import WatchedSource
 from skcluster.distance.vector_sources import MinkowskiSource
 
 __all__ = ["Among", "Neighbors", "nearest_rows", "neighbors_of", "suits_tree"]
@@ -20,9 +19,8 @@ _FEWEST_TREE_ROWS = 4096  # fewer are scanned as fast
 def suits_tree(source: Source) -> TypeGuard[MinkowskiSource]:
     """Whether the rows are complete points in few dimensions."""
     return (
-        isinstance(source, MinkowskiSource)
-        and source.is_plain
-        and source.right.shape[1] <= _MOST_TREE_COLUMNS
+        source.supports_kd_tree
+        and cast(MinkowskiSource, source).right.shape[1] <= _MOST_TREE_COLUMNS
     )
 
 
@@ -34,9 +32,8 @@ def neighbors_of(source: Source, n_jobs: int | None, verbose: int = 0) -> Neighb
 
 
 def nearest_rows(source: Source, n_jobs: int | None) -> Integers:
-    """Find each row's nearest training row, the first on ties. No entry may be NaN."""
-    points = source.source if isinstance(source, WatchedSource) else source
+    """Find each row's nearest training row, the first on ties. NaN is infinitely far."""
     n_queries, n_samples = source.shape
-    if n_queries >= _FEWEST_TREE_QUERIES and n_samples >= _FEWEST_TREE_ROWS and suits_tree(points):
-        return TreeNeighbors(points, n_jobs).nearest()
+    if n_queries >= _FEWEST_TREE_QUERIES and n_samples >= _FEWEST_TREE_ROWS and suits_tree(source):
+        return TreeNeighbors(source, n_jobs).nearest()
     return nearest_columns(source, n_jobs)[0]

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
 
@@ -72,6 +71,3 @@ class Neighbors(ABC):
         out: Floats,
     ) -> None:
         """Fill ``out`` for the flagged queries, using heaps of ``capacity`` entries."""
-
-    def warn_of_undefined(self, row_names: pd.Index) -> None:  # noqa: B027 (most routes meet none)
-        """Name the queries that had nothing to compare with some training row."""

@@ -1,9 +1,9 @@
 """Neighbour search on any source, by reducing its blocks as they stream."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from skcluster._neighbors import heap
 from skcluster._neighbors.adjacency import WORD, Adjacency, ScreenedAdjacency
@@ -14,7 +14,6 @@ from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.memory import allocate
 from skcluster.distance.source import Selection, Source
-from skcluster.distance.undefined import WatchedSource
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _FIRST_BAND = 2048  # columns; each later band is half as wide as all before it
@@ -24,7 +23,6 @@ _FEWEST_SCREENED_QUERIES = 256  # fewer do not repay converting the rows
 class StreamedNeighbors(Neighbors):
     def __init__(self, source: Source, n_jobs: int | None, verbose: int = 0) -> None:
         self.source, self.shape, self.n_jobs, self.verbose = source, source.shape, n_jobs, verbose
-        self.watched = WatchedSource(source, substitute=np.inf)
 
     def is_core(self, radius: float, weights: Floats, needed: float) -> Flags:
         totals = np.zeros(self.shape[0])
@@ -67,7 +65,7 @@ class StreamedNeighbors(Neighbors):
         out: Floats,
     ) -> None:
         rows, columns = np.flatnonzero(queries), np.flatnonzero(among.training_labels != NO_LABEL)
-        source = self.watched.take(rows, columns)
+        source = self.source.take(rows, columns)
         weights, labels = weights[columns], among.training_labels[columns]
 
         def search(strip: slice) -> None:
@@ -82,20 +80,12 @@ class StreamedNeighbors(Neighbors):
 
         source.map_strips(search, self.n_jobs, self.verbose)
 
-    def warn_of_undefined(self, row_names: pd.Index) -> None:
-        self.watched.warn_of_undefined(row_names)
-
     def _adjacency(self, radius: float, rows: Integers, columns: Selection) -> Adjacency:
-        source = self.source
-        is_screened = (
-            isinstance(source, MinkowskiSource)
-            and source.power == 2
-            and source.is_plain
-            and len(rows) >= _FEWEST_SCREENED_QUERIES
-        )
-        if is_screened:
-            return ScreenedAdjacency(source.take(rows, columns), radius)
-        return Adjacency(self.watched.take(rows, columns), radius)
+        source = self.source.take(rows, columns)
+        is_euclidean = self.source.supports_kd_tree and cast(MinkowskiSource, source).power == 2
+        if is_euclidean and len(rows) >= _FEWEST_SCREENED_QUERIES:
+            return ScreenedAdjacency(source, radius)
+        return Adjacency(source, radius)
 
     def _reduce(
         self,

@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from skcluster._runtime.arrays import Floats
@@ -22,32 +23,28 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {options}; got {value!r}.")
 
 
-def check_integer(name: str, value: Any, minimum: int) -> None:
-    """Require a whole number of at least ``minimum``."""
+def check_integer(name: str, value: Any, minimum: int) -> int:
+    """Require a whole number of at least ``minimum``, and return it as one that cannot overflow."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be an integer of at least {minimum}; got {value!r}.")
+    return int(value)
 
 
-def check_number(name: str, value: Any, minimum: float, *, inclusive: bool = True) -> None:
+def check_number(
+    name: str, value: Any, minimum: float, *, inclusive: bool = True, below: float = math.inf
+) -> None:
     """Require a finite number of at least ``minimum``, or above it if not ``inclusive``."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not (math.isfinite(number) and (number >= minimum if inclusive else number > minimum)):
-        bound = "of at least" if inclusive else "above"
-        raise ValueError(f"{name} must be a finite number {bound} {minimum:g}; got {value!r}.")
+    if not (number < below and (number >= minimum if inclusive else number > minimum)):
+        bounds = f"{'of at least' if inclusive else 'above'} {minimum:g}"
+        bounds += f" and below {below:g}" if below < math.inf else ""
+        raise ValueError(f"{name} must be a finite number {bounds}; got {value!r}.")
 
 
 def read_counts(n_clusters: int | Iterable[int]) -> list[int]:
     """Check the numbers of clusters to try, and sort them."""
     ks: list[Any] = list(n_clusters) if isinstance(n_clusters, Iterable) else [n_clusters]
-    for k in ks or [n_clusters]:
-        check_integer("n_clusters, or each of its values,", k, 1)
-    return sorted(set(map(int, ks)))
-
-
-def check_share(name: str, value: Any, minimum: float = 0) -> None:
-    """Require a number above ``minimum`` and below 1."""
-    if not (isinstance(value, Real) and minimum < float(value) < 1):
-        raise ValueError(f"{name} must be above {minimum:g} and below 1; got {value!r}.")
+    return sorted({check_integer("n_clusters, or each of its values,", k, 1) for k in ks or [ks]})
 
 
 def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -> Floats:
@@ -91,3 +88,12 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("skcluster.", "sklearn.")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_no_convergence(
+    estimator: Any, steps: str, remedy: str = "Raise max_iter or tol."
+) -> None:
+    name, max_iter = type(estimator).__name__, estimator.max_iter
+    warn(
+        f"{name} had not converged after max_iter={max_iter} {steps}. {remedy}", ConvergenceWarning
+    )

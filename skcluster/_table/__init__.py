@@ -1,42 +1,74 @@
 """The one reader of tables.
 
 ``open_table`` accepts any container, ``learn_schema`` fixes at fit what each column means, and
-``read_values`` turns a table into floats under that schema, with NaN for a gap.
+``read_values`` turns a table into floats under that schema, with NaN for a missing value.
 """
 
+from skcluster._table.align import (
+    NOISE,
+    align_columns,
+    align_rows,
+    in_training_order,
+    positions_in,
+    read_labels,
+    read_weights,
+)
+from skcluster._table.blank import blank_rows, compress, expand, require_some_row
 from skcluster._table.container import Table, as_table, is_dask, open_table, record_columns
-from skcluster._table.kinds import CATEGORIES, QUANTITIES
+from skcluster._table.kinds import CATEGORIES, QUANTITIES, from_floats, to_floats
+from skcluster._table.misread import require_no_saved_index, warn_of_row_counters
 from skcluster._table.numeric import (
     learn_numeric_schema,
     require_complete,
     require_dense,
+    require_no_origins,
     require_no_overflow,
+    require_no_underflow,
 )
 from skcluster._table.schema import (
     UNSEEN,
+    UNSEEN_WARNING,
     Schema,
+    integer_origins,
     learn_schema,
     read_values,
-    warn_of_blank_rows,
-    warn_of_row_counters,
+    typed_frame,
 )
 
 __all__ = [
     "CATEGORIES",
+    "NOISE",
     "QUANTITIES",
     "UNSEEN",
+    "UNSEEN_WARNING",
     "Schema",
     "Table",
+    "align_columns",
+    "align_rows",
     "as_table",
+    "blank_rows",
+    "compress",
+    "expand",
+    "from_floats",
+    "in_training_order",
+    "integer_origins",
     "is_dask",
     "learn_numeric_schema",
     "learn_schema",
     "open_table",
+    "positions_in",
+    "read_labels",
     "read_values",
+    "read_weights",
     "record_columns",
     "require_complete",
     "require_dense",
+    "require_no_origins",
     "require_no_overflow",
-    "warn_of_blank_rows",
+    "require_no_saved_index",
+    "require_no_underflow",
+    "require_some_row",
+    "to_floats",
+    "typed_frame",
     "warn_of_row_counters",
 ]

@@ -1,16 +1,13 @@
-"""Spot columns that would be clustered as something they are not."""
+"""Spot text columns that would be clustered as something they are not."""
 
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from skcluster._runtime.arrays import Floats
 from skcluster._runtime.checks import sample_of
 
-#: Given a text column's distinct values and its number of filled cells, says what is wrong.
-TextCheck: TypeAlias = Callable[[Sequence[Any], int], str | None]
+#: Given a text column's distinct values and its number of filled cells, raises ``AmbiguousText``.
+TextCheck: TypeAlias = Callable[[Sequence[Any], int], None]
 
 _CURRENCY = r"[$€£¥]"
 _NUMBER = rf"[-+(]?{_CURRENCY}?\s?[-+]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s?(%|{_CURRENCY})?\)?"
@@ -22,54 +19,69 @@ _DATE = (
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?\s?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
 _QUANTITY = re.compile(rf"{_NUMBER}|{_DATE}([t ]{_TIME})?|{_TIME}", re.IGNORECASE)
 
-_FEWEST_COUNTED_ROWS = 10  # shorter runs of consecutive numbers arise by chance
+_CODE = re.compile(r"[-+]?\d+")
+_DATE_OR_TIME = re.compile(rf"{_DATE}([t ]{_TIME})?|{_TIME}", re.IGNORECASE)
+_FOR_MISSING = re.compile(
+    r"[-?.*_/\u2013\u2014\u2026]+|#?n[./]?[ad]\.?|nan|nat|null|nil|none|missing|unknown|\\n|#.+[!?]",
+    re.IGNORECASE,
+)
+MOST_CODES = 10  # so few whole numbers, or dates that repeat, may well be labels
 
 
-def quantities_as_text(levels: Sequence[Any], n_filled: int) -> str | None:
+class AmbiguousText(Exception):
+    """A column of text may mean something else. The message follows the column's name."""
+
+
+def quantities_as_text(levels: Sequence[Any], n_filled: int) -> None:
     """One stray cell, or decimal commas, turn a CSV file's numbers into text."""
-    if len(levels) <= 10:
-        return None
-    others = [level for level in levels if not _QUANTITY.fullmatch(str(level).strip())]
-    if 2 * len(others) >= len(levels):
-        return None
+    quantities, others = list[str](), list[str]()
+    for text in map(str, levels):
+        (quantities if _QUANTITY.fullmatch(text.strip()) else others).append(text)
+    if quantities and others and all(_FOR_MISSING.fullmatch(other.strip()) for other in others):
+        raise AmbiguousText(
+            f"holds numbers or dates written as text ({sample_of(quantities, 3)}), along with "
+            f"{sample_of(others)}, which seems to stand for a missing value. Read the file with "
+            f"na_values={others!r}, or replace it with NaN and convert the column with "
+            "pd.to_numeric or pd.to_datetime."
+        )
+    if len(others) >= len(quantities) or _are_codes(levels, quantities, n_filled):
+        return
     strays = f", along with {sample_of(others, 3)}" if others else ""
-    return (
+    raise AmbiguousText(
         f"holds numbers or dates written as text ({sample_of(levels, 3)}){strays}. Convert it with "
         "pd.to_numeric or pd.to_datetime, or by read_csv's decimal, na_values or parse_dates."
     )
 
 
-def identifiers(levels: Sequence[Any], n_filled: int) -> str | None:
+def identifiers(levels: Sequence[Any], n_filled: int) -> None:
     """A label that is new in nearly every row makes all rows equally unlike."""
     if len(levels) <= 20 or len(levels) <= 0.9 * n_filled:
-        return None
-    return (
+        return
+    raise AmbiguousText(
         f"looks like an identifier: {len(levels)} distinct values in {n_filled} rows "
         f"({sample_of(levels, 3)}). Move it out of the way with set_index, or drop it."
     )
 
 
-def rival_spellings(levels: Sequence[Any], n_filled: int) -> str | None:
+def rival_spellings(levels: Sequence[Any], n_filled: int) -> None:
     """Labels that differ only in case or surrounding spaces probably mean the same."""
     first_spelling: dict[str, Any] = {}
     for level in levels:
         rival = first_spelling.setdefault(str(level).strip().casefold(), level)
         if rival is not level:
-            return (
+            raise AmbiguousText(
                 f"spells one label in two ways ({rival!r}, {level!r}). "
                 "Convert it with .str.strip().str.lower()."
             )
-    return None
 
 
 TEXT_CHECKS: tuple[TextCheck, ...] = (quantities_as_text, identifiers, rival_spellings)
 
 
-def row_counters(values: Floats) -> list[int]:
-    """Find the columns of whole numbers that rise by one from each row to the next."""
-    if len(values) < _FEWEST_COUNTED_ROWS:
-        return []
-    first = values[0]
-    suspects = np.flatnonzero((values[1] == first + 1) & (first == np.round(first)))
-    steps = np.arange(len(values))
-    return [int(j) for j in suspects if np.array_equal(values[:, j], first[j] + steps)]
+def _are_codes(levels: Sequence[Any], quantities: list[str], n_filled: int) -> bool:
+    if len(levels) > MOST_CODES or not all(isinstance(level, str) for level in levels):
+        return False
+    repeats = 2 * len(levels) <= n_filled
+    if all(_CODE.fullmatch(text.strip()) for text in quantities):
+        return repeats or len(quantities) == len(levels)
+    return repeats and all(_DATE_OR_TIME.fullmatch(text.strip()) for text in quantities)

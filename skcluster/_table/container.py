@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_array, validate_data
 
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import quote, sample_of
-from skcluster._table.kinds import kind_of
+from skcluster._table.frames import to_pandas, without_arrow
+from skcluster._table.kinds import LARGEST_EXACT, kind_of, without_blanks
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Table:
 
     data: Any  # a pandas frame, a 2-D array or a canonical CSR array
     original: TableLike
+    n_filled: Integers | None = None  # by column, of a longer table whose levels these rows show
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -42,6 +44,11 @@ class Table:
     @property
     def row_names(self) -> pd.Index:
         return self.data.index if self.is_frame else pd.RangeIndex(self.shape[0])
+
+    @property
+    def index(self) -> pd.Index | None:
+        """The rows' names, if the table came with any."""
+        return self.original.index if isinstance(self.original, pd.DataFrame) else None
 
     @cached_property
     def dtypes(self) -> set[Any]:
@@ -67,7 +74,7 @@ class Table:
     @cached_property
     def columns(self) -> list[pd.Series]:
         frame = self.data if self.is_frame else pd.DataFrame(self.data, copy=False)
-        return [column for _, column in frame.items()]
+        return [without_blanks(column) for _, column in frame.items()]
 
     def cell(self, row: int, column: int) -> str:
         """Name a cell for an error message."""
@@ -79,9 +86,11 @@ class Table:
             return self.original.tocsr()[rows]
         if not self.is_frame:
             return self.data[rows]
-        if isinstance(self.original, pd.DataFrame):
-            return self.original.iloc[rows].copy()
-        return nw.from_native(self.original, eager_only=True)[rows].to_native()
+        frame = nw.from_native(self.original, eager_only=True)
+        try:
+            return frame[rows].clone().to_native()
+        except NotImplementedError:  # Arrow can only slice its string views
+            return nw.concat([frame[row : row + 1] for row in rows.tolist()]).to_native()
 
 
 def is_dask(X: TableLike) -> bool:
@@ -90,6 +99,8 @@ def is_dask(X: TableLike) -> bool:
 
 def as_table(X: TableLike) -> Table:
     """Check that ``X`` is a table with at least one cell."""
+    if isinstance(X, Table):
+        return X
     if is_dask(X):
         raise ValueError(
             "X is a Dask collection. KMeansR(algorithm='lloyd'), FuzzyCMeans and CLARA can fit "
@@ -101,9 +112,7 @@ def as_table(X: TableLike) -> Table:
     if isinstance(X, pd.DataFrame):
         return Table(_checked_frame(X), X)
     if nw.dependencies.is_into_dataframe(X):
-        frame = nw.from_native(X, eager_only=True)
-        columns = {column.name: _to_pandas(column) for column in frame.iter_columns()}
-        return Table(_checked_frame(pd.DataFrame(columns)), X)
+        return Table(_checked_frame(to_pandas(X)), X)
     return Table(_checked_array(X), X)
 
 
@@ -137,24 +146,25 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
     if names.has_duplicates:
         repeated = sample_of(names[names.duplicated()].unique())
         raise ValueError(f"Several columns are named {repeated}. Rename or drop the repeats.")
+    arrow_backed = [j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.ArrowDtype)]
+    frame = frame.copy(deep=False) if arrow_backed else frame
+    for j in arrow_backed:
+        frame.isetitem(j, without_arrow(frame.iloc[:, j]).array)
     return frame
 
 
 def _checked_array(X: TableLike) -> np.ndarray:
     if isinstance(X, np.ma.MaskedArray):
-        X = np.ma.filled(X.astype(float), np.nan)
+        X = _unmasked(X)
     array = np.asarray(X)
     if array.dtype.kind in "US":  # NumPy would turn the numbers of a mixed list into text
         array = np.asarray(X, dtype=object)
     return check_array(array, dtype=None, ensure_all_finite=False)
 
 
-def _to_pandas(column: nw.Series) -> Any:
-    # Column by column, because polars needs pyarrow to convert a whole frame.
-    if column.dtype in (nw.Categorical, nw.Enum):
-        ordered = nw.is_ordered_categorical(column)
-        levels = column.cat.get_categories().to_list() if ordered else None
-        return pd.Categorical(column.to_list(), levels, ordered=ordered)
-    if column.dtype.is_numeric():
-        return column.cast(nw.Float32 if column.dtype == nw.Float32 else nw.Float64).to_numpy()
-    return pd.Series(column.to_list())
+def _unmasked(X: np.ma.MaskedArray) -> np.ndarray:
+    if X.dtype.kind in "mM":
+        return X.filled(X.dtype.type("NaT"))
+    if X.dtype.kind == "f" or (X.dtype.kind in "iu" and not (abs(X) > LARGEST_EXACT).any()):
+        return np.ma.filled(X.astype(float), np.nan)
+    return np.where(np.ma.getmaskarray(X), np.array(None), X.data.astype(object))

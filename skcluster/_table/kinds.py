@@ -1,11 +1,13 @@
 """What a column holds, and how each kind of quantity becomes a float."""
 
 from collections.abc import Hashable
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_bool
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.checks import quote
@@ -15,6 +17,9 @@ QUANTITIES = frozenset({"number", "numeral", "date", "zoned date", "duration", "
 
 #: Kinds stored as the position of each value among the column's levels.
 CATEGORIES = frozenset({"text", "category", "ordered category"})
+
+#: Above this, a float cannot hold every integer.
+LARGEST_EXACT = 2**53
 
 _KIND_BY_DTYPE = {"f": "number", "i": "number", "u": "number", "b": "boolean", "m": "duration"}
 _KIND_BY_CONTENT = {
@@ -33,11 +38,11 @@ def kind_of(column: pd.Series) -> str:
     if isinstance(dtype, pd.CategoricalDtype):
         return "ordered category" if dtype.ordered else "category"
     if isinstance(dtype, pd.StringDtype):
-        return "text"
+        return "empty" if all(pd.isna(cell) or is_blank(cell) for cell in column.array) else "text"
     if dtype.kind in _KIND_BY_DTYPE:
         return _KIND_BY_DTYPE[dtype.kind]
     present = column.dropna()
-    if present.empty:
+    if all(map(is_blank, present)):
         return "empty"
     content = "date" if dtype.kind == "M" else infer_dtype(present.to_numpy(dtype=object))
     if content == "complex":
@@ -45,6 +50,8 @@ def kind_of(column: pd.Series) -> str:
             f"Complex data not supported: split column {quote(column.name)} into two real ones."
         )
     if content not in _KIND_BY_CONTENT:
+        if all(isinstance(cell, Real | Decimal) and not is_bool(cell) for cell in present):
+            return "number"
         _require_hashable(present)
     kind = _KIND_BY_CONTENT.get(content, "text")
     return "zoned date" if kind == "date" and getattr(present.iloc[0], "tzinfo", None) else kind
@@ -84,8 +91,32 @@ def from_floats(values: Floats, kind: str, levels: list[Any] | None, like: pd.Se
 
 
 def is_blank(value: object) -> bool:
-    """Whether a cell is text with nothing in it, which is how spreadsheets save a gap."""
+    """Whether a cell is text with nothing in it, which is how spreadsheets save a missing value."""
     return isinstance(value, str) and not value.strip()
+
+
+def without_blanks(column: pd.Series) -> pd.Series:
+    """Mark blank text as missing where it stands among cells of another type."""
+    if column.dtype != object or not infer_dtype(column).startswith("mixed"):
+        return column
+    return column.mask(np.fromiter(map(is_blank, column), bool), None)
+
+
+def parse_text(column: pd.Series, kind: str) -> pd.Series | None:
+    """Read back cells of a known kind from the text that Python writes for them, if all are."""
+    cells = column.astype(object).mask(column.isna() | column.map(is_blank).astype(bool), None)
+    if kind == "boolean":
+        parsed = cells.astype(str).map({"True": True, "False": False})
+    elif kind == "number":
+        parsed = pd.to_numeric(cells, errors="coerce", dtype_backend="numpy_nullable")
+    elif kind == "duration":
+        parsed = pd.to_timedelta(cells.where(cells.astype(str).str.contains(":")), errors="coerce")
+    else:
+        dates = cells.where(cells.astype(str).str.match(r"\d{4}-\d\d-\d\d"))
+        has_zone = dates.astype(str).str.contains(r":\d\d.*(?:Z|[-+]\d\d:\d\d)$")
+        dates = dates.where(has_zone == (kind == "zoned date"))
+        parsed = pd.to_datetime(dates, errors="coerce", format="ISO8601", utc=kind == "zoned date")
+    return parsed if parsed.count() == cells.count() else None
 
 
 def _parse_numerals(column: pd.Series) -> Floats:

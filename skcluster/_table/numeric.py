@@ -4,14 +4,24 @@ import numpy as np
 from scipy import sparse
 
 from skcluster._runtime.arrays import Rows
-from skcluster._runtime.checks import sample_of
+from skcluster._runtime.checks import quote, sample_of
+from skcluster._table.blank import blank_rows
 from skcluster._table.container import Table
 from skcluster._table.kinds import CATEGORIES
-from skcluster._table.schema import Schema, learn_schema
+from skcluster._table.misread import require_no_saved_index
+from skcluster._table.schema import Schema, integer_origins, learn_schema
+
+_LEAST_RANGE = 1e-140  # the squares of much smaller differences lose digits, and then vanish
 
 
-def learn_numeric_schema(table: Table, user: str, remedy: str) -> Schema:
-    """Learn a schema of quantities and booleans, or say why ``user`` cannot take the table."""
+def learn_numeric_schema(
+    table: Table, user: str, remedy: str, *, may_shift: bool = False
+) -> Schema:
+    """Learn a schema of quantities and booleans, or say why ``user`` cannot take the table.
+
+    A user that reads only differences ``may_shift`` large integers, to keep their last digits.
+    """
+    require_no_saved_index(table)
     schema = learn_schema(table)
     categorical = [j for j, kind in enumerate(schema["kinds"]) if kind in CATEGORIES]
     if categorical:
@@ -19,7 +29,19 @@ def learn_numeric_schema(table: Table, user: str, remedy: str) -> Schema:
         raise ValueError(
             f"{user} needs numbers, but these columns hold text or categories: {names}. {remedy}"
         )
+    schema["origins"] = integer_origins(table, schema)
+    if not may_shift:
+        require_no_origins(table, schema["origins"], user)
     return schema
+
+
+def require_no_origins(table: Table, origins: dict[int, int], user: str) -> None:
+    """Refuse integers that differ only in digits which floats do not hold."""
+    for j, origin in origins.items():
+        raise ValueError(
+            f"Column {quote(table.column_names[j])} holds integers too large for {user} to tell "
+            f"apart. Subtract {origin} from it or, if they are codes, make it a category."
+        )
 
 
 def require_dense(table: Table, user: str) -> None:
@@ -29,12 +51,37 @@ def require_dense(table: Table, user: str) -> None:
 
 
 def require_complete(table: Table, values: Rows, user: str, remedy: str) -> None:
-    """Refuse gaps."""
-    if np.isnan(values.min()):
-        row, column = np.argwhere(np.isnan(values))[0]
+    """Refuse missing values, except in rows that have no other."""
+    if (
+        np.isnan(values.min())
+        and (missing := np.isnan(values) & ~blank_rows(values)[:, None]).any()
+    ):
+        row, column = np.argwhere(missing)[0]
         raise ValueError(
-            f"{user} cannot take gaps, such as the NaN at {table.cell(row, column)}. {remedy}"
+            f"{user} cannot take missing values, such as the NaN at {table.cell(row, column)}. "
+            f"{remedy}"
         )
+
+
+def require_no_underflow(table: Table, values: Rows, *, each_column: bool = False) -> None:
+    """Refuse units so small that squared differences vanish: in all columns, or in any one."""
+    judged = np.all if each_column else np.any
+    if judged(_ranges(values[:: 1 + values.shape[0] // 16]) > _LEAST_RANGE):
+        return
+    ranges = _ranges(values)
+    is_tiny = (ranges > 0) & (ranges <= _LEAST_RANGE)
+    if is_tiny.any() and (each_column or not (ranges > _LEAST_RANGE).any()):
+        j = is_tiny.argmax()
+        raise ValueError(
+            f"Column {quote(table.column_names[j])} spans only {ranges[j]:.3g}, and the squares of "
+            "such differences would underflow to 0. Multiply the values by a large number."
+        )
+
+
+def _ranges(values: Rows) -> np.ndarray:
+    if sparse.issparse(values):
+        return abs(values).max(axis=0).toarray().ravel()
+    return np.fmax.reduce(values).astype(np.float64) - np.fmin.reduce(values)
 
 
 def require_no_overflow(table: Table, values: Rows, n_terms: int, power: float = 2) -> None:
@@ -47,5 +94,5 @@ def require_no_overflow(table: Table, values: Rows, n_terms: int, power: float =
         raise ValueError(
             f"The value {values[rows[0], columns[0]]:.3g} at {table.cell(rows[0], columns[0])} "
             f"would overflow: this calculation holds up to {limit:.3g}. Rescale the column, or "
-            "replace the value with NaN if it stands for a gap."
+            "replace the value with NaN if it stands for a missing one."
         )

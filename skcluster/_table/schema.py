@@ -6,15 +6,20 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
+from pandas.api.types import infer_dtype
 
 from skcluster._runtime.arrays import Floats, Rows
 from skcluster._runtime.checks import quote, sample_of, warn
-from skcluster._table.ambiguity import TEXT_CHECKS, TextCheck, row_counters
+from skcluster._table.ambiguity import TEXT_CHECKS, AmbiguousText, TextCheck
 from skcluster._table.container import Table
-from skcluster._table.kinds import CATEGORIES, is_blank, kind_of, to_floats
+from skcluster._table.kinds import CATEGORIES, LARGEST_EXACT, is_blank, parse_text, to_floats
+from skcluster._table.misread import require_split_columns
 
 #: The code of a category that the training rows did not have.
 UNSEEN = -1.0
+UNSEEN_WARNING = "has categories not seen at fit"
+
+_NARROW = 2**-30  # of its size: floats keep fewer than seven digits of such a range
 
 
 class Schema(TypedDict):
@@ -23,6 +28,7 @@ class Schema(TypedDict):
     names: list[Any] | None  # None if the training table was not a frame
     kinds: list[str]
     levels: dict[int, list[Any]]  # of the categorical columns, by position
+    origins: dict[int, int]  # subtracted from integers that floats would not tell apart
 
 
 def learn_schema(
@@ -34,9 +40,10 @@ def learn_schema(
     """Decide each column's kind and levels, and refuse text whose meaning is ambiguous.
 
     A column ``declared`` with one of Gower's types is taken at its word. An ``ignored`` one reads
-    as all gaps.
+    as missing throughout.
     """
     declared = declared or {}
+    require_split_columns(table, exempt={*declared, *ignored})
     kinds = list(table.kinds)
     for position, column_type in declared.items():
         kinds[position] = _kind_as_declared(table, position, column_type)
@@ -44,28 +51,66 @@ def learn_schema(
         kinds[position] = "empty"
 
     levels = {
-        position: _levels(table.columns[position], kind)
+        position: _levels(table.columns[position], kind, declared.get(position))
         for position, kind in enumerate(kinds)
         if kind in CATEGORIES
     }
+    undeclared = {j: levels[j] for j in levels if kinds[j] == "text" and j not in declared}
+    _require_plain_text(table, undeclared, text_checks)
+    names = table.column_names.tolist() if table.is_frame else None
+    return Schema(names=names, kinds=kinds, levels=levels, origins={})
+
+
+def _require_plain_text(
+    table: Table, levels: Mapping[int, list[Any]], checks: Sequence[TextCheck]
+) -> None:
     problems = []
-    for position in levels:
-        if kinds[position] == "text" and position not in declared:
-            column = table.columns[position]
-            findings = (check(levels[position], column.count()) for check in text_checks)
-            if finding := next(filter(None, findings), None):
-                problems.append(f"- Column {quote(column.name)} {finding}")
+    for j in levels:
+        n_filled = table.columns[j].count() if table.n_filled is None else table.n_filled[j]
+        try:
+            for check in checks:
+                check(levels[j], n_filled)
+        except AmbiguousText as finding:
+            problems.append(f"- Column {quote(table.column_names[j])} {finding}")
     if problems:
         advice = "If a column is meant as it stands, make it a category: .astype('category')."
         raise ValueError("\n".join(["Some text is ambiguous:", *problems, advice]))
-    names = table.column_names.tolist() if table.is_frame else None
-    return Schema(names=names, kinds=kinds, levels=levels)
+
+
+def integer_origins(table: Table, schema: Schema) -> dict[int, int]:
+    """The least value of each column of large integers that lie too close together for floats."""
+    if table.is_sparse or all(dtype.kind == "f" for dtype in table.dtypes):
+        return {}
+    if (
+        table.is_plain
+        and max(table.data.max(axis=None), -1.0 * table.data.min(axis=None)) < LARGEST_EXACT
+    ):
+        return {}
+    origins = {}
+    for j, column in enumerate(table.columns):
+        if schema["kinds"][j] == "number" and infer_dtype(column) == "integer" and column.count():
+            low, high = int(column.dropna().min()), int(column.dropna().max())
+            if max(-low, high) > LARGEST_EXACT and 0 < high - low < _NARROW * abs(low):
+                origins[j] = low
+    return origins
+
+
+def typed_frame(table: Table) -> pd.DataFrame:
+    """The table with its text as categories, so that any part of it reads as the whole does."""
+    frame = pd.DataFrame(table.data).copy(deep=False)
+    for j, kind in enumerate(table.kinds):
+        if kind == "text":
+            levels = pd.Index(_levels(table.columns[j], kind, None), object, tupleize_cols=False)
+            frame.isetitem(
+                j, pd.Categorical.from_codes(levels.get_indexer(table.columns[j]), levels)
+            )
+    return frame
 
 
 def read_values(table: Table, schema: Schema, dtype: DTypeLike = np.float64) -> Rows:
-    """Return a fresh float matrix: quantities, category codes, and NaN for gaps."""
+    """Return a fresh float matrix: quantities, category codes, and NaN for missing values."""
     _require_same_names(table, schema)
-    if table.is_plain and set(schema["kinds"]) == {"number"}:
+    if table.is_plain and set(schema["kinds"]) == {"number"} and not schema["origins"]:
         values = table.data if table.is_sparse else np.array(table.data, dtype, order="C")
     elif table.is_sparse:
         raise ValueError("The training table had typed columns, so X cannot be sparse.")
@@ -74,27 +119,6 @@ def read_values(table: Table, schema: Schema, dtype: DTypeLike = np.float64) -> 
         values = np.array(np.array(columns).T, dtype, order="C")
     _require_finite(table, values)
     return values
-
-
-def warn_of_row_counters(table: Table, values: Rows, exempt: Collection[int] = ()) -> None:
-    """Warn if a frame's column only numbers the rows, as a saved index does."""
-    if not table.is_frame:
-        return
-    counters = [j for j in row_counters(values) if table.kinds[j] == "number" and j not in exempt]
-    if counters:
-        warn(
-            f"Column {sample_of(table.column_names[counters])} only counts the rows, yet takes "
-            "part in the clustering. Move it out of the way with set_index, or drop it."
-        )
-
-
-def warn_of_blank_rows(table: Table, values: Floats) -> None:
-    """Warn of rows with no value at all, as spreadsheets leave. Several can form a cluster."""
-    if table.shape[1] > 1 and (is_blank_row := np.isnan(values).all(axis=1)).sum() > 1:
-        warn(
-            f"Some rows are blank, yet take part in the fit: "
-            f"{sample_of(table.row_names[is_blank_row], 10)}. Drop them with dropna(how='all')."
-        )
 
 
 def _kind_as_declared(table: Table, position: int, column_type: str) -> str:
@@ -111,11 +135,12 @@ def _kind_as_declared(table: Table, position: int, column_type: str) -> str:
     return "ordered category" if column_type == "ordinal" and kind == "category" else kind
 
 
-def _levels(column: pd.Series, kind: str) -> list[Any]:
+def _levels(column: pd.Series, kind: str, column_type: str | None) -> list[Any]:
     if not isinstance(column.dtype, pd.CategoricalDtype):
         values = column.dropna().unique().tolist()
         return sorted((value for value in values if not is_blank(value)), key=str)
-    if kind == "ordered category":  # unused levels keep their place in the order
+    is_binary = column_type == "asymmetric" and len(column.cat.categories) == 2
+    if kind == "ordered category" or is_binary:  # unused levels keep their place in the order
         return column.cat.categories.tolist()
     codes = column.array.codes
     return column.cat.categories[np.flatnonzero(np.bincount(codes[codes >= 0]))].tolist()
@@ -125,15 +150,24 @@ def _read_column(table: Table, schema: Schema, position: int) -> Floats:
     column, kind, found = table.columns[position], schema["kinds"][position], table.kinds[position]
     if kind in CATEGORIES:
         return _codes(column, schema["levels"][position])
+    if position in schema["origins"] and found == "number":
+        origin = schema["origins"][position]
+        return np.array(
+            [np.nan if pd.isna(cell) else cell - origin for cell in column.tolist()], float
+        )
     if kind in (found, "numeral", "empty"):
         return to_floats(column, kind)
-
-    cells = column.astype(object)
-    cells = cells.mask(cells.map(is_blank).astype(bool))
-    found = kind_of(cells)
-    if found in (kind, "empty") or {found, kind} == {"number", "boolean"}:
-        return to_floats(cells, found)
-    strays = [cell for cell in cells.dropna().unique() if isinstance(cell, str)] or cells.dropna()
+    if not column.count():  # it has lost its type
+        return to_floats(column, "empty")
+    if found == "empty" or {found, kind} == {"number", "boolean"}:
+        return to_floats(column, found)
+    is_as_dask_leaves_objects = (
+        isinstance(column.dtype, pd.StringDtype) and column.dtype.na_value is pd.NA
+    )
+    if is_as_dask_leaves_objects and (parsed := parse_text(column, kind)) is not None:
+        return to_floats(parsed, kind) - schema["origins"].get(position, 0)
+    cells = column.dropna().unique()
+    strays = [cell for cell in cells if isinstance(cell, str) and not is_blank(cell)] or cells
     raise ValueError(
         f"Column {quote(column.name)} held {kind}s at fit, but now holds {found} values "
         f"({sample_of(strays, 3)}). Convert it to the type it had."
@@ -144,14 +178,19 @@ def _codes(column: pd.Series, levels: list[Any]) -> Floats:
     positions, values = pd.factorize(column)
     known = {level: float(code) for code, level in enumerate(levels)}
     values = values.tolist()
-    codes = [known.get(value, np.nan if is_blank(value) else UNSEEN) for value in values]
+    if not known.keys() >= set(values):  # Dask, for one, turns a column of objects into text
+        known = {str(level): code for level, code in known.items()} | known
+    codes = [
+        known.get(value, np.nan if is_blank(value) else known.get(str(value), UNSEEN))
+        for value in values
+    ]
     if UNSEEN in codes:
         unseen = (value for value, code in zip(values, codes, strict=True) if code == UNSEEN)
         warn(
-            f"Column {quote(column.name)} has categories not seen at fit ({sample_of(unseen)}). "
+            f"Column {quote(column.name)} {UNSEEN_WARNING} ({sample_of(unseen)}). "
             "They match no training row."
         )
-    return np.array([*codes, np.nan])[positions]  # factorize marks a gap with -1
+    return np.array([*codes, np.nan])[positions]  # factorize marks a missing value with -1
 
 
 def _require_same_names(table: Table, schema: Schema) -> None:
@@ -172,11 +211,11 @@ def _require_finite(table: Table, values: Rows) -> None:
             raise ValueError(
                 f"The sparse matrix holds NaN or infinity at "
                 f"{table.cell(cells.row[first], cells.col[first])}. Replace it with a number; "
-                "gaps need a dense table."
+                "missing values need a dense table."
             )
     elif np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(
             f"The table holds infinity at {table.cell(row, column)}. "
-            "Replace it with a finite number, or with NaN to mark a gap."
+            "Replace it with a finite number, or with NaN to mark it missing."
         )

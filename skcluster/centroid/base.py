@@ -1,9 +1,8 @@
 """What the clusterers with mean centres share: restarts, predict and score."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -12,16 +11,15 @@ from sklearn.utils import Tags
 
 from skcluster import _table as tables
 from skcluster._core import pseudo_f
-from skcluster._core.clusterer import require_distinct_rows
 from skcluster._core.numeric import NumericClusterer
-from skcluster._core.partitions import Partitions, lazy_on_dask
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._core.partitions import Partitions
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, draw_seed
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import Least, parallel_map, thread_count
 from skcluster.centroid import distributed, starts
-from skcluster.distance.source import distinct_rows
+from skcluster.distance.repeats import distinct_rows, require_distinct_rows
 from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import MinkowskiSource
 
@@ -50,22 +48,6 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    @lazy_on_dask
-    def predict(self, X: TableLike) -> Integers:
-        """Label each row by its nearest centre.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The labels. For the training rows of a converged fit they equal ``labels_``.
-        """
-        return self._label(self._read_new(X))
-
     def transform(self, X: TableLike) -> Floats:
         """Compute each row's Euclidean distance to each centre.
 
@@ -79,10 +61,10 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         ndarray of shape (n_rows, n_clusters)
             One column for each cluster; float32 if ``X`` is.
         """
-        rows = self._read_new(X)
+        rows, kept = self._read_new(X)
         source = MinkowskiSource(rows, self._centers)
         out = allocate(source.shape, "The result", "Transform fewer rows at a time.", rows.dtype)
-        return fill_full(source, out, self.n_jobs)
+        return tables.expand(fill_full(source, out, self.n_jobs), kept, np.nan)
 
     def score(self, X: TableLike, y: Any = None) -> float:
         """Rate the clustering on ``X`` by the Calinski-Harabasz pseudo-F; higher is better.
@@ -101,30 +83,30 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         float
             The pseudo-F; 0 for a single cluster, or for one cluster for each row.
         """
-        rows = self._read_new(X)
+        rows, _ = self._read_new(X)
+        if not len(rows):
+            return 0.0
         sums = pseudo_f.sums_about_means(rows, self._label(rows), self._means, self._grand_mean)
-        n_clusters = np.count_nonzero(np.bincount(self.labels_))
-        return pseudo_f.pseudo_f(*sums, len(self.labels_), int(n_clusters))
-
-    @abstractmethod
-    def _label(self, rows: Floats) -> Integers:
-        """Label shifted rows."""
+        return pseudo_f.pseudo_f(*sums, self.labels_)
 
     def _check_counts(self) -> None:
         for name in "n_clusters", "n_init", "max_iter":
             check_integer(name, getattr(self, name), 1)
 
-    def _for_workers(self) -> Self:
-        model = super()._for_workers()
-        model.labels_ = np.empty(0, np.intp)  # as long as the data, and not needed
-        return model
+    def _read_partitions(self, X: TableLike) -> tuple[Partitions, Flags, Floats]:
+        """Read a Dask collection on its workers.
 
-    def _read_partitions(self, X: TableLike) -> tuple[Partitions, Floats]:
-        """Read a Dask collection on its workers, and fetch some rows to draw the starts from."""
+        Return the rows that are not blank, which those are, and some to draw the starts from.
+        """
         parts, k, seed = Partitions.of(X), self.n_clusters, draw_seed(self.random_state)
-        rows = parts.sample(_SAMPLED_ROWS + _SAMPLED_PER_CLUSTER * k, seed)
-        self._read_training(parts.take(rows), n_distinct=1)
-        parts = parts.convert(self._for_workers()._read_new)
+        n_sampled = _SAMPLED_ROWS + _SAMPLED_PER_CLUSTER * k
+        self._read_training(parts.take(parts.sample_to_learn_from(n_sampled, seed)), n_distinct=1)
+        self._row_names = None
+        parts = parts.convert(self._for_workers()._read_partition)
+        kept = np.ones(len(parts), bool)
+        kept[parts.find(_blank_rows)] = False
+        parts = parts.keep(kept)
+        rows = parts.sample(n_sampled, seed)
         rows = np.union1d(rows, parts.find(_distinct_rows, k))
         sample = parts.take(rows)
         require_distinct_rows(MinkowskiSource(sample, sample), k)
@@ -135,7 +117,10 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             sample = parts.take(
                 np.union1d(rows, distributed.farthest_rows(parts, spread_out, k)[0])
             )
-        return parts, sample
+        return parts, kept, sample
+
+    def _read_partition(self, part: TableLike) -> Floats:
+        return tables.expand(*self._read_new(part), np.nan)
 
     def _starts(self, rows: Floats) -> list[Start]:
         if not isinstance(self.init, str):
@@ -162,7 +147,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         if np.isnan(centers).any():
             raise ValueError("init must be finite, but it holds NaN.")
         tables.require_no_overflow(table, centers, 4 * centers.size)
-        distinct = starts.first_appearances(centers)
+        distinct = distinct_rows(MinkowskiSource(centers, centers))
         if len(distinct) < self.n_clusters:
             repeat = np.setdiff1d(np.arange(self.n_clusters), distinct)[0]
             raise ValueError(
@@ -191,18 +176,22 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             parallel_map(attempt, range(len(starts)), n_threads, progress)
         return best.result
 
-    def _set_centers(
-        self, dtype: DTypeLike, centers: Floats, labels: Integers, means: Floats
+    def _store_centers(
+        self, dtype: DTypeLike, centers: Floats, labels: Integers, kept: Flags, means: Floats
     ) -> None:
         self._centers, self._means = centers, means
         self._grand_mean = np.bincount(labels, minlength=len(means)) @ means / len(labels)
         self._n_features_out = len(centers)
         self.cluster_centers_ = (centers + self._origin).astype(dtype)
-        self.labels_ = labels.astype(np.intp)
+        self.labels_ = tables.expand(labels.astype(np.intp), kept, tables.NOISE)
 
 
 def _constant(centers: Floats, n_threads: int) -> Floats:
     return centers
+
+
+def _blank_rows(rows: Floats) -> Integers:
+    return np.flatnonzero(tables.blank_rows(rows))
 
 
 def _distinct_rows(rows: Floats, enough: int) -> Integers:

@@ -38,41 +38,35 @@ def by_column(centers: Floats) -> Floats:
     return out
 
 
-def cluster_sums(X: Floats, labels: Integers, n_clusters: int) -> tuple[Floats, Integers]:
-    """Return each cluster's column sums and size."""
-    sums, sizes = np.zeros((n_clusters, X.shape[1])), np.zeros(n_clusters, np.intp)
-    _add_rows(X, labels, sums, sizes)
-    return sums, sizes
-
-
-def cluster_means(X: Floats, labels: Integers, n_clusters: int) -> Floats:
-    """Return each cluster's mean, or zeros if it is empty."""
-    sums, sizes = cluster_sums(X, labels, n_clusters)
-    return sums / np.maximum(sizes, 1)[:, None]
-
-
-def sums_of_squares(X: Floats, labels: Integers, centers: Floats, rows_at_once: int = 1) -> Floats:
-    """Sum each cluster's squared distances to its centre, column by column in runs of rows."""
-    out = np.zeros(len(centers))
-    _add_squares(X, labels, centers, rows_at_once, out)
-    return out
-
-
 def fill_empty_clusters(X: Floats, labels: Integers, centers: Floats) -> Integers:
     """Give each empty cluster the row farthest from its centre. Return the rows moved."""
     sizes = np.bincount(labels, minlength=len(centers))
     if sizes.all():
         return np.empty(0, np.intp)
+    rows = farthest_rows(X, labels, centers, len(centers))[0]
+    moves = moves_to_empty_clusters(rows, labels[rows], sizes)
+    labels[list(moves)] = list(moves.values())
+    return np.array(list(moves))
+
+
+def farthest_rows(
+    X: Floats, labels: Integers, centers: Floats, count: int
+) -> tuple[Integers, Floats]:
+    """The rows farthest from their own centre, the farthest first, and their squared distances."""
     distances = np.empty(len(X))
     _distances_to_own(X, labels, centers, distances)
-    farthest_first = iter(np.argsort(-distances, kind="stable"))
-    moved = []
-    for empty in np.flatnonzero(sizes == 0):
-        row = next(row for row in farthest_first if sizes[labels[row]] > 1)
-        sizes[labels[row]] -= 1
-        labels[row] = empty
-        moved.append(row)
-    return np.array(moved)
+    rows = np.argsort(-distances, kind="stable")[:count]
+    return rows, distances[rows]
+
+
+def moves_to_empty_clusters(rows: Integers, homes: Integers, sizes: Integers) -> dict[int, int]:
+    """Map rows, in their order, to the empty clusters. The last row of a cluster stays in it."""
+    candidates, sizes, moves = zip(rows.tolist(), homes, strict=True), sizes.copy(), {}
+    for empty in np.flatnonzero(sizes == 0).tolist():
+        row, home = next(each for each in candidates if sizes[each[1]] > 1)
+        sizes[home] -= 1
+        moves[row] = empty
+    return moves
 
 
 @inlined
@@ -99,33 +93,6 @@ def nearest_two(row: Floats, centers_by_column: Floats, distances: Floats) -> tu
                 (other, nearest) if distances[other] < distances[nearest] else (nearest, other)
             )
     return nearest, second
-
-
-@kernel
-def _add_rows(X: Floats, labels: Integers, sums: Floats, sizes: Integers) -> None:
-    for i in range(len(X)):
-        row, total = X[i], sums[labels[i]]
-        sizes[labels[i]] += 1
-        for c in range(len(row)):
-            total[c] += row[c]
-
-
-@kernel
-def _add_squares(
-    X: Floats, labels: Integers, centers: Floats, rows_at_once: int, out: Floats
-) -> None:
-    if rows_at_once == 1:  # the same sum, with its total in a register
-        for i in range(len(X)):
-            row, center, total = X[i], centers[labels[i]], out[labels[i]]
-            for c in range(len(row)):
-                total += (row[c] - center[c]) * (row[c] - center[c])
-            out[labels[i]] = total
-        return
-    for start in range(0, len(X), rows_at_once):
-        for c in range(X.shape[1]):
-            for i in range(start, min(start + rows_at_once, len(X))):
-                difference = X[i, c] - centers[labels[i], c]
-                out[labels[i]] += difference * difference
 
 
 @kernel

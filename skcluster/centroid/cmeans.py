@@ -6,17 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
+from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_number, warn
+from skcluster._runtime.checks import check_number, warn_of_no_convergence
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.threads import chunks
-from skcluster._table import is_dask
+from skcluster._state import all_or_nothing
+from skcluster._table import expand, is_dask
 from skcluster.centroid.base import CentroidClusterer
-from skcluster.centroid.centers import cluster_means, cluster_sums
 from skcluster.centroid.cmeans_kernels import Columns, Fit, iterate, memberships, weighted_sums
 
 _CELLS_PER_PART = 2**22  # memberships held at once to label rows
@@ -104,13 +104,14 @@ class FuzzyCMeans(CentroidClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the centres and the memberships.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without gaps, in memory or as a Dask collection.
+            Rows of numbers, without missing values, in memory or as a Dask collection.
         y : ignored
             Present for pipelines.
 
@@ -128,11 +129,7 @@ class FuzzyCMeans(CentroidClusterer):
         if is_dask(X):
             self.membership_ = self.predict_proba(X)
         if not best.converged:
-            warn(
-                f"FuzzyCMeans had not converged after max_iter={self.max_iter} rounds. "
-                "Raise max_iter or tol.",
-                ConvergenceWarning,
-            )
+            warn_of_no_convergence(self, "rounds")
         return self
 
     @lazy_on_dask
@@ -149,14 +146,15 @@ class FuzzyCMeans(CentroidClusterer):
         ndarray of shape (n_rows, n_clusters)
             Memberships that sum to 1 in each row.
         """
-        return self._memberships(self._read_new(X))
+        rows, kept = self._read_new(X)
+        return expand(self._memberships(rows), kept, np.nan)
 
     def __getstate__(self) -> dict[str, Any]:
         """A lazy ``membership_`` belongs to its cluster, and is not stored."""
         return {key: value for key, value in super().__getstate__().items() if not is_dask(value)}
 
     def _fit_rows(self, X: TableLike) -> tuple[Fit, Tally]:
-        rows = self._read_training(X, self.n_clusters)
+        rows, kept = self._read_training(X, self.n_clusters)
         out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
 
         def fit_at(m: float) -> tuple[Fit, Tally]:
@@ -167,13 +165,13 @@ class FuzzyCMeans(CentroidClusterer):
             return best, Tally.of(memberships(columns, best.centers, m, out, self.n_jobs))
 
         self.m_, best, tally = fit_apart(self.m, fit_at)
-        self.membership_, labels = out, out.argmax(axis=1)
+        self.membership_, labels = expand(out, kept, np.nan), out.argmax(axis=1)
         means = cluster_means(rows, labels, self.n_clusters)
-        self._set_centers(rows.dtype, best.centers, labels, means)
+        self._store_centers(rows.dtype, best.centers, labels, kept, means)
         return best, tally
 
     def _fit_partitions(self, X: TableLike) -> tuple[Fit, Tally]:
-        parts, sample = self._read_partitions(X)
+        parts, kept, sample = self._read_partitions(X)
         columns, starts = parts.convert(Columns.of), self._starts(sample)
 
         def fit_at(m: float) -> tuple[Fit, Tally]:
@@ -186,7 +184,7 @@ class FuzzyCMeans(CentroidClusterer):
         self.m_, best, tally = fit_apart(self.m, fit_at)
         labels, sums = zip(*parts.map(_labels_and_sums, best.centers, self.m_), strict=True)
         means = np.sum(sums, axis=0) / np.maximum(tally.sizes, 1)[:, None]
-        self._set_centers(sample.dtype, best.centers, np.concatenate(labels), means)
+        self._store_centers(sample.dtype, best.centers, np.concatenate(labels), kept, means)
         return best, tally
 
     def _iterate(self, sums_at: Callable[[Floats], list], centers: Floats) -> tuple[float, Fit]:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._core.means import cluster_sums, sums_of_squares
 from skcluster._core.partitions import Partitions
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster.centroid import centers as steps
 from skcluster.centroid.assignment import nearest_centers
-from skcluster.centroid.centers import cluster_sums, sums_of_squares
 
 
 class Labelling(NamedTuple):
@@ -39,7 +40,8 @@ def lloyd(parts: Partitions, centers: Floats, max_iter: int) -> Outcome:
         labelling, n_iter = Labelling(centers, {}), n_iter + 1
         sums, sizes = parts.sum(_sums, labelling, each=parts.starts)
         if not sizes.all():
-            labelling = _fill_empty_clusters(parts, centers, sizes)
+            rows, homes = farthest_rows(parts, centers, len(centers))
+            labelling = Labelling(centers, steps.moves_to_empty_clusters(rows, homes, sizes))
             sums, sizes = parts.sum(_sums, labelling, each=parts.starts)
         centers = sums / sizes[:, None]
         converged = n_iter > 1 and np.array_equal(centers, labelling.centers)
@@ -59,16 +61,6 @@ def farthest_rows(parts: Partitions, centers: Floats, count: int) -> tuple[Integ
     return rows[order], labels[order]
 
 
-def _fill_empty_clusters(parts: Partitions, centers: Floats, sizes: Integers) -> Labelling:
-    candidates = zip(*farthest_rows(parts, centers, len(centers)), strict=True)
-    moved = {}
-    for empty in np.flatnonzero(sizes == 0):
-        row, label = next(each for each in candidates if sizes[each[1]] > 1)
-        sizes[label] -= 1
-        moved[int(row)] = int(empty)
-    return Labelling(centers, moved)
-
-
 def _sums(rows: Floats, labelling: Labelling, start: int) -> tuple[Floats, Integers]:
     return cluster_sums(rows, labelling.of(rows, start), len(labelling.centers))
 
@@ -81,6 +73,5 @@ def _farthest(
     rows: Floats, centers: Floats, count: int, start: int
 ) -> tuple[Integers, Integers, Floats]:
     labels = nearest_centers(rows, centers, 1)
-    distances = np.square(rows - centers[labels]).sum(axis=1)
-    farthest = np.argsort(-distances, kind="stable")[:count]
-    return start + farthest, labels[farthest], distances[farthest]
+    farthest, distances = steps.farthest_rows(rows, labels, centers, count)
+    return start + farthest, labels[farthest], distances

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
@@ -91,7 +92,9 @@ def hartigan_wong(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None)
         converged = settled and n_clusters == 2  # there is no third cluster to try
         if not settled or n_iter == _PATIENCE:
             threshold = 1 - _TIE
-    return steps.Run(rows.homes, steps.cluster_means(X, rows.homes, n_clusters), n_iter, converged)
+    return steps.Run(
+        rows.homes, cluster_means(X, rows.homes, n_clusters, refined=False), n_iter, converged
+    )
 
 
 def _start(X: Floats, centers: Floats, n_jobs: int | None) -> _Rows:
@@ -110,7 +113,7 @@ def _start(X: Floats, centers: Floats, n_jobs: int | None) -> _Rows:
 
 
 def _describe(rows: _Rows, n_clusters: int) -> tuple[_Clusters, _Clocks]:
-    sums, counts = steps.cluster_sums(rows.X, rows.homes, n_clusters)
+    sums, counts = cluster_sums(rows.X, rows.homes, n_clusters)
     centers, sizes = sums / counts[:, None], counts.astype(np.float64)
     by_column = steps.by_column(centers)
     leave = np.maximum(sizes, 2) / (np.maximum(sizes, 2) - 1)  # a lone row never leaves

@@ -5,15 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 
+from skcluster._core.means import cluster_means, sums_of_squares
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_choice, warn
+from skcluster._runtime.checks import check_choice, warn_of_no_convergence
+from skcluster._state import all_or_nothing
 from skcluster._table import is_dask
 from skcluster.centroid import distributed
 from skcluster.centroid.assignment import nearest_centers
 from skcluster.centroid.base import CentroidClusterer
-from skcluster.centroid.centers import Run, cluster_means, sums_of_squares
+from skcluster.centroid.centers import Run
 from skcluster.centroid.hartigan_wong import hartigan_wong
 from skcluster.centroid.lloyd import lloyd
 from skcluster.centroid.macqueen import macqueen
@@ -24,11 +25,15 @@ _ALGORITHMS = {"hartigan-wong": hartigan_wong, "lloyd": lloyd, "forgy": lloyd, "
 # Past this many rows, the sum goes in runs of rows that stay in cache.
 _ROWS_AT_ONCE = 4096
 
+# Below this share of a far centre's square, a sum of squares is mostly that centre's rounding.
+_LOST = 1e-20
+
 
 class KMeansR(CentroidClusterer):
     """k-means, with the algorithms, the sums of squares and the random starts of R's ``kmeans``.
 
-    It looks for the partition with the least sum of squared distances to the cluster means.
+    It looks for the partition with the least sum of squared distances to the cluster means, and
+    gives a new row to the nearest.
     ``KMeansR(3, init="random", n_init=25, random_state=123)`` gives the labels of
     ``set.seed(123); kmeans(x, 3, nstart = 25)``. See :ref:`kmeans`.
 
@@ -75,7 +80,7 @@ class KMeansR(CentroidClusterer):
 
     See Also
     --------
-    PAM : For text, categories, gaps or other metrics.
+    PAM : For text, categories, missing values or other metrics.
 
     Examples
     --------
@@ -111,13 +116,14 @@ class KMeansR(CentroidClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without gaps. Lloyd's algorithm takes a Dask collection too.
+            Rows of numbers, without missing values. Lloyd's algorithm takes a Dask collection too.
         y : ignored
             Present for pipelines.
 
@@ -134,14 +140,11 @@ class KMeansR(CentroidClusterer):
         self.inertia_ = math.fsum(self.withinss_)
         self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
         if not best.converged:
-            warn(
-                f"KMeansR was still moving rows after max_iter={self.max_iter} passes. Raise it.",
-                ConvergenceWarning,
-            )
+            warn_of_no_convergence(self, "passes", "Raise it.")
         return self
 
     def _fit_rows(self, X: TableLike) -> Run:
-        rows = self._read_training(X, self.n_clusters)
+        rows, kept = self._read_training(X, self.n_clusters)
         together = np.zeros(len(rows), np.int32)
         rows_at_once = _ROWS_AT_ONCE if self.algorithm == "hartigan-wong" else 1
 
@@ -151,15 +154,20 @@ class KMeansR(CentroidClusterer):
             else:
                 result = _ALGORITHMS[self.algorithm](rows, centers, self.max_iter, n_threads)
             withinss = sums_of_squares(rows, result.labels, result.centers, rows_at_once)
+            if withinss.sum() < _LOST * len(rows) * np.square(result.centers).max():
+                result = result._replace(
+                    centers=cluster_means(rows, result.labels, self.n_clusters)
+                )
+                withinss = sums_of_squares(rows, result.labels, result.centers, rows_at_once)
             return math.fsum(withinss), (result, withinss)  # exact, whatever the clusters' order
 
         best, self.withinss_ = self._best_run(rows, self._starts(rows), run)
-        self._set_centers(rows.dtype, best.centers, best.labels, means=best.centers)
+        self._store_centers(rows.dtype, best.centers, best.labels, kept, means=best.centers)
         self.totss_ = float(sums_of_squares(rows, together, self._grand_mean[None])[0])
         return best
 
     def _fit_partitions(self, X: TableLike) -> distributed.Outcome:
-        parts, sample = self._read_partitions(X)
+        parts, kept, sample = self._read_partitions(X)
 
         def run(centers: Floats, n_threads: int) -> tuple[float, distributed.Outcome]:
             outcome = distributed.lloyd(parts, centers, self.max_iter)
@@ -167,7 +175,7 @@ class KMeansR(CentroidClusterer):
 
         best = self._best_run(parts, self._starts(sample), run)
         labels, self.withinss_ = distributed.gather_labels(parts, best.labelling), best.withinss
-        self._set_centers(sample.dtype, best.centers, labels, means=best.centers)
+        self._store_centers(sample.dtype, best.centers, labels, kept, means=best.centers)
         between = np.bincount(labels) @ np.square(best.centers - self._grand_mean).sum(axis=1)
         self.totss_ = math.fsum([*best.withinss, between])
         return best

@@ -3,6 +3,7 @@
 Lloyd (1982), "Least squares quantization in PCM".
 """
 
+from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster.centroid import centers as steps
@@ -20,19 +21,19 @@ def lloyd(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> step
         n_moved = _count(moves) if n_iter > 1 else len(X)
         if not n_moved:
             # Running sums gather rounding errors, so the fixed point is confirmed on fresh ones.
-            assignment.move_to(steps.cluster_means(X, labels, n_clusters))
+            assignment.move_to(cluster_means(X, labels, n_clusters, refined=False))
             if not _count(assignment.update()):
                 return steps.Run(labels, assignment.centers, n_iter, True)
             n_moved = len(X)
 
         if X.size <= _SMALL or 4 * n_moved > len(X):
-            sums, sizes = steps.cluster_sums(X, labels, n_clusters)
+            sums, sizes = cluster_sums(X, labels, n_clusters)
         else:
             for part in moves:
                 _apply(part, X, labels, sums, sizes)
         if not sizes.all():
             assignment.forget(steps.fill_empty_clusters(X, labels, assignment.centers))
-            sums, sizes = steps.cluster_sums(X, labels, n_clusters)
+            sums, sizes = cluster_sums(X, labels, n_clusters)
         assignment.move_to(sums / sizes[:, None])
     return steps.Run(labels, assignment.centers, max_iter, False)
 

@@ -5,6 +5,7 @@ MacQueen (1967), "Some methods for classification and analysis of multivariate o
 
 import numpy as np
 
+from skcluster._core.means import cluster_sums
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.threads import stop_if_abandoned
@@ -16,7 +17,7 @@ def macqueen(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> s
     """Assign the rows and take the means, then sweep until no row moves."""
     labels = nearest_centers(X, centers, n_jobs)
     steps.fill_empty_clusters(X, labels, centers)
-    sums, sizes = steps.cluster_sums(X, labels, len(centers))
+    sums, sizes = cluster_sums(X, labels, len(centers))
     moving = steps.by_column(sums / sizes[:, None])
     distances = np.empty(moving.shape[1])
     n_iter, converged = 0, False

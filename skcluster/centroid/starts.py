@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.lanes import load, minimum, repeat, store
 from skcluster._runtime.r_random import RStream
 from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.distance.repeats import distinct_rows
+from skcluster.distance.vector_sources import MinkowskiSource
 
 _MOST_TRIALS = 8
 _CELLS_PER_TASK = 2**19
@@ -17,18 +18,13 @@ _CELLS_PER_TASK = 2**19
 
 def draw_as_r(X: Floats, n_clusters: int, n_init: int, seed: int) -> list[Integers]:
     """Draw the rows that ``set.seed(seed); kmeans(X, n_clusters, nstart = n_init)`` starts from."""
-    stream = RStream(seed)
+    stream, source = RStream(seed), MinkowskiSource(X, X)
     if n_init == 1:
         rows = stream.sample(len(X), n_clusters)
-        if len(first_appearances(X[rows])) == n_clusters:
+        if len(distinct_rows(source.take(rows))) == n_clusters:
             return [rows]
-    distinct = first_appearances(X)
+    distinct = distinct_rows(source)
     return [distinct[stream.sample(len(distinct), n_clusters)] for _ in range(n_init)]
-
-
-def first_appearances(X: Floats) -> Integers:
-    """The rows that repeat no earlier row."""
-    return np.flatnonzero(~pd.DataFrame(X, copy=False).duplicated())
 
 
 def kmeans_plusplus(

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
-from skcluster._neighbors import Among, Neighbors, neighbors_of
-from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_integer, check_number, check_weights
-from skcluster._table import Table
-from skcluster.density.measures import density_separation, radius_at_knee
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.incomplete import nearly_empty
+from skcluster._neighbors import Among, Neighbors
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_integer, check_number
+from skcluster._state import all_or_nothing
+from skcluster._table import NOISE
+from skcluster.density.measures import density_separation, radius_at_knee, weight_needed
 from skcluster.distance.resolve import Metric
-from skcluster.distance.source import Source
-
-_ROUNDING = 1e-10  # fifty weights of 0.1 make 5, in whatever order they are added
 
 
 class DBSCAN(MetricClusterer):
@@ -51,6 +51,8 @@ class DBSCAN(MetricClusterer):
         The positions of the core rows.
     eps_ : float
         The radius that was used.
+    sample_weight_ : ndarray of shape (n_samples,)
+        The weights that were used. A row with few values or none weighs 0.
     metric_ : distance transformer
         The fitted distance.
     n_features_in_ : int
@@ -83,6 +85,7 @@ class DBSCAN(MetricClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
 
@@ -103,29 +106,40 @@ class DBSCAN(MetricClusterer):
         if self.eps != "auto":
             check_number("eps, unless 'auto',", self.eps, 0, inclusive=False)
         check_integer("min_samples", self.min_samples, 1)
-        table = self._open_training(X)
-        weights = check_weights("sample_weight", sample_weight, table.shape[0], allow_zero=True)
-        neighbors = neighbors_of(self._fit_metric(table), self.n_jobs, self.verbose)
-        self._weights, self._needed = weights, self.min_samples * (1 - _ROUNDING)
+        needed = weight_needed(self.min_samples)
 
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
+        training = training.weighted("sample_weight", sample_weight, allow_zero=True)
+        may_be_core = ~nearly_empty(training.source)  # such a row is near to unlike clusters
+        weights = may_be_core * (1.0 if training.weights is None else training.weights)
+
+        neighbors = training.neighbors()
         if self.eps == "auto":
-            core_distances = neighbors.core_distances(weights, self._needed)
-            self.eps_ = radius_at_knee(core_distances, weights)
-            is_core = core_distances <= self.eps_
+            core_distances = neighbors.core_distances(weights, needed)
+            eps = radius_at_knee(core_distances, weights)
+            is_core = may_be_core & (core_distances <= eps)
         else:
-            self.eps_ = float(self.eps)
-            is_core = neighbors.is_core(self.eps_, weights, self._needed)
-        labels = np.full(len(weights), -1)
-        labels[is_core] = number_by_first_appearance(neighbors.components(self.eps_, is_core))[0]
-        labels[~is_core] = neighbors.lowest_label(self.eps_, labels, ~is_core)
-        neighbors.warn_of_undefined(table.row_names)
-        self.core_sample_indices_, self.labels_ = np.flatnonzero(is_core), labels
+            eps = float(self.eps)
+            is_core = may_be_core & neighbors.is_core(eps, weights, needed)
+        labels = np.full(len(weights), NOISE)
+        labels[is_core] = number_by_first_appearance(neighbors.components(eps, is_core))[0]
+        labels[~is_core] = neighbors.lowest_label(eps, labels, ~is_core)
+        training.warn_of_undefined()
+
+        self._store(training, labels, farthest=np.inf)
+        self._weights, self._needed = training.expand(weights, 0), needed
+        self.eps_, self.core_sample_indices_ = eps, training.positions[is_core]
         return self
+
+    @property
+    def sample_weight_(self) -> Floats:
+        """What each training row added to the density round it."""
+        return self._weights
 
     def score(self, X: TableLike, y: Any = None) -> float:
         """Rate the clustering on ``X`` by density separation, from -1 to 1; higher is better.
 
-        It compares the gaps between clusters with the spacing of the rows inside them, whatever
+        It compares the space between clusters with the spacing of the rows inside them, whatever
         their shape. See :ref:`dbscan`.
 
         Parameters
@@ -140,28 +154,31 @@ class DBSCAN(MetricClusterer):
         float
             The score; 0 for fewer than two clusters.
         """
-        neighbors, labels = self._search(*self._open_new(X))
-        own_cluster = Among(self.labels_, labels, own=True)
+        new = self._read_new(X)
+        if not all(new.source.shape):
+            return 0.0
+        labels = self._search(neighbors := new.neighbors())
+        own_cluster = Among(self._training_labels, labels, own=True)
         other_cores = Among(self._core_labels(), labels, own=False)
-        sparseness = neighbors.core_distances(self._weights, self._needed, own_cluster)
-        to_other_cores = neighbors.core_distances(np.ones(len(self.labels_)), 1, other_cores)
+        weights = self._weights[self._metric_labels != NOISE]
+        sparseness = neighbors.core_distances(weights, self._needed, own_cluster)
+        to_other_cores = neighbors.core_distances(np.ones(len(weights)), 1, other_cores)
+        new.warn_of_undefined()
         return density_separation(labels, sparseness, to_other_cores)
 
-    def _predict(self, table: Table, source: Source) -> Integers:
-        return self._search(table, source)[1]
+    def _label(self, new: Dissimilarities) -> Integers:
+        return self._search(new.neighbors()) if new.source.shape[1] else np.full(len(new), NOISE)
 
-    def _search(self, table: Table, source: Source) -> tuple[Neighbors, Integers]:
-        neighbors = neighbors_of(source, self.n_jobs)
-        labels = neighbors.lowest_label(
-            self.eps_, self._core_labels(), np.ones(table.shape[0], bool)
+    def _search(self, neighbors: Neighbors) -> Integers:
+        return neighbors.lowest_label(
+            self.eps_, self._core_labels(), np.ones(neighbors.shape[0], bool)
         )
-        neighbors.warn_of_undefined(table.row_names)
-        return neighbors, labels
 
     def _core_labels(self) -> Integers:
-        labels = np.full(len(self.labels_), -1)
-        labels[self.core_sample_indices_] = self.labels_[self.core_sample_indices_]
-        return labels
+        """The training labels, with -1 for a border row."""
+        labels = np.full(len(self._metric_labels), NOISE)
+        labels[self.core_sample_indices_] = self._metric_labels[self.core_sample_indices_]
+        return labels[self._metric_labels != NOISE]
 
     def _cluster_figures(self) -> dict[str, Any]:
         return {"core": np.bincount(self.labels_[self.core_sample_indices_])}

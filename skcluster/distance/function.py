@@ -1,21 +1,28 @@
 """A Python function of two rows, as a source."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
 
-from skcluster._runtime.arrays import Floats, Rows
-from skcluster._table import CATEGORIES, Table, learn_schema, read_values, require_dense
+from skcluster._runtime.arrays import Flags, Floats, Rows
+from skcluster._table import (
+    CATEGORIES,
+    Table,
+    learn_schema,
+    read_values,
+    require_dense,
+    require_no_saved_index,
+)
 from skcluster.distance.base import Distance
 from skcluster.distance.source import BLOCK_SIDE, RowSource, Source
 
 RowFunction: TypeAlias = Callable[[np.ndarray, np.ndarray], float]
 
-_ROUNDING = 1e-12  # formulas such as 1 - cosine can dip this far below zero
+_ROUNDING = 1e-5  # formulas such as 1 - cosine, in float32, can dip this far below zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +33,15 @@ class FunctionSource(RowSource):
     @property
     def block_shape(self) -> tuple[int, int]:
         return 1, BLOCK_SIDE  # single rows waste no calls above the diagonal
+
+    @property
+    def blank(self) -> Flags:
+        return pd.isna(self.left).all(axis=1)
+
+    @property
+    def observed(self) -> tuple[Flags, Flags] | None:
+        left, right = pd.notna(self.left), pd.notna(self.right)
+        return None if left.all() and right.all() else (left, right)
 
     def row_key(self, row: int) -> Hashable:
         return _key(self.left[row])
@@ -46,33 +62,39 @@ class FunctionSource(RowSource):
 
 
 class FunctionDistance(Distance):
-    """The fitted form of a callable ``metric``.
+    """A Python function of two rows as a distance: the ``metric_`` of a callable ``metric``.
 
-    The function gets float arrays or, if the table has text or categories, object arrays.
+    Parameters
+    ----------
+    function : callable, default=math.dist
+        It gets two float arrays or, if the table has text or categories, two object arrays.
+
+    Examples
+    --------
+    >>> from skcluster.distance import FunctionDistance
+    >>> FunctionDistance(lambda a, b: abs(a - b).max()).fit([[0, 0]]).transform([[3, 4]])
+    array([[4.]])
     """
 
-    n_jobs, verbose = 1, 0
+    may_have_coordinates = False
 
-    def __init__(self, function: RowFunction) -> None:
+    def __init__(self, function: RowFunction = math.dist) -> None:
         self.function = function
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    def learn(self, table: Table) -> Rows:
+        require_no_saved_index(table)
+        is_numeric = CATEGORIES.isdisjoint(table.kinds)
+        self._schema = learn_schema(table) if is_numeric else None  # type: ignore[assignment]
+        return self.encode(table)
 
-    def _learn(self, table: Table) -> Rows:
-        self._schema = learn_schema(table) if CATEGORIES.isdisjoint(table.kinds) else None
-        return self._encode(table)
-
-    def _encode(self, table: Table) -> Rows:
+    def encode(self, table: Table) -> Rows:
         require_dense(table, "A callable metric")
         if self._schema is None:
             return np.array(table.data, dtype=object)
         return read_values(table, self._schema)
 
-    def _compare(self, rows: Rows) -> Source:
-        return FunctionSource(rows, self._rows, self.function)
+    def compare(self, rows: Rows, training_rows: Rows) -> Source:
+        return FunctionSource(rows, training_rows, self.function)
 
 
 def _key(row: np.ndarray) -> Any:

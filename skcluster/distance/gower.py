@@ -7,26 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 
-from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
 from skcluster._table import (
     CATEGORIES,
     QUANTITIES,
     UNSEEN,
     Table,
+    as_table,
+    integer_origins,
     learn_schema,
     read_values,
     require_dense,
+    require_no_origins,
     require_no_overflow,
-    warn_of_blank_rows,
+    require_no_saved_index,
     warn_of_row_counters,
 )
 from skcluster._table.kinds import to_floats
 from skcluster.distance.base import Distance
 from skcluster.distance.gower_columns import learn_scale, pair_totals, positions
 from skcluster.distance.gower_kernel import GowerSource, Terms
+from skcluster.distance.reference import References
 from skcluster.distance.source import Source
 
 _COLUMN_TYPES = ("numeric", "nominal", "ordinal", "asymmetric", "logratio")
@@ -34,7 +37,7 @@ _METHODS = {"numeric": "linear", "logratio": "linear", "nominal": "codes", "asym
 
 
 class GowerDistance(Distance):
-    """Gower's distance for tables of numbers, text, categories, dates and gaps.
+    """Gower's distance for tables of numbers, text, categories, dates and missing values.
 
     Each column gives a term from 0 to 1, and the distance is the weighted mean of the terms that
     two rows share, as in R's ``daisy`` and ``gowdis``. Ranges and levels are learnt at fit, so a
@@ -61,7 +64,8 @@ class GowerDistance(Distance):
     missing : {"auto", "skip"}, default="auto"
         ``"skip"`` is R's rule: average the columns observed in both rows. ``"auto"`` is the same
         if those carry half the total weight. If not, it fills the shortfall with the table's
-        mean term, so that a nearly empty row is not close to everything.
+        mean term, so that a nearly empty row is not close to everything. A row with no
+        value at all is at NaN from the others.
     n_jobs : int, default=-1
         The number of threads; -1 uses every core. It never changes the result.
     verbose : int, default=0
@@ -74,7 +78,7 @@ class GowerDistance(Distance):
     weights_ : Series
         The weight of every column.
     column_contributions_ : Series
-        Each column's share of the weighted terms of all pairs. Without gaps or asymmetric
+        Each column's share of the weighted terms of all pairs. Without missing values or asymmetric
         columns, that is exactly its share of the mean distance.
     n_features_in_ : int
         The number of columns seen at fit.
@@ -96,6 +100,8 @@ class GowerDistance(Distance):
     dtype: float64
     """
 
+    may_have_coordinates = False
+
     def __init__(
         self,
         *,
@@ -115,12 +121,7 @@ class GowerDistance(Distance):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
-    def _learn(self, table: Table) -> Rows:
+    def learn(self, table: Table) -> Rows:
         check_choice("ordinal", self.ordinal, ("classic", "metric", "podani"))
         check_choice("missing", self.missing, ("auto", "skip"))
         names = table.column_names
@@ -132,7 +133,13 @@ class GowerDistance(Distance):
         spans = self._given_spans(names, types)
 
         self.column_types_ = dict(zip(names, types, strict=True))
-        self._schema = learn_schema(table, declared, ignored=np.flatnonzero(weights == 0).tolist())
+        ignored = np.flatnonzero(weights == 0).tolist()
+        require_no_saved_index(table, exempt={*declared, *ignored})
+        self._schema = learn_schema(table, declared, ignored)
+        origins = self._schema["origins"] = integer_origins(table, self._schema)
+        require_no_origins(
+            table, {j: origins[j] for j in origins if types[j] == "logratio"}, "logratio"
+        )
         values = self._read(table)
         warn_of_row_counters(table, values.T, exempt=declared)
 
@@ -143,16 +150,14 @@ class GowerDistance(Distance):
                 self._scales[j] = learn_scale(present, self._method(j, types[j]), spans.get(j))
         if not self._scales:
             raise ValueError("Every column with a positive weight is empty: nothing to compare.")
-        if self.missing == "auto":  # under R's rule they have nothing to compare, which warns too
-            warn_of_blank_rows(table, values.T)
         encoded = self._positions(values)
         self._learn_weights(encoded, weights, names)
         return _stack(encoded)
 
-    def _encode(self, table: Table) -> Rows:
+    def encode(self, table: Table) -> Rows:
         return _stack(self._positions(self._read(table)))
 
-    def _compare(self, rows: Rows) -> Source:
+    def compare(self, rows: Rows, training_rows: Rows) -> Source:
         scales = self._scales.values()
         weights = self.weights_.to_numpy()[list(self._scales)]
         podani = np.array([scale["method"] == "podani" for scale in scales])
@@ -164,9 +169,9 @@ class GowerDistance(Distance):
             least_weight=weights.sum() / 2 if self.missing == "auto" else 0.0,
             mean_term=self._mean_term,
         )
-        return GowerSource(rows, self._rows, terms)
+        return GowerSource(rows, training_rows, terms)
 
-    def _telling_rows(self, table: Table) -> Integers:
+    def telling_rows(self, table: Table) -> Integers:
         """Those with a numeric column's least or greatest value, or another's first of a level."""
         rows, declared = [], _by_position("column_types", self.column_types, table.column_names)
         for j in np.flatnonzero(self._given_weights(table.column_names)).tolist():
@@ -178,6 +183,14 @@ class GowerDistance(Distance):
             if not np.isnan(values).all():
                 rows += [int(np.nanargmin(values)), int(np.nanargmax(values))]
         return np.unique(rows)
+
+    def references(self, X: TableLike) -> References:
+        table = as_table(X)
+        declared = _by_position("column_types", self.column_types, table.column_names)
+        read = np.flatnonzero(self._given_weights(table.column_names)).tolist()
+        types = {j: declared.get(j) or _default_type(table.kinds[j]) for j in read}
+        measured = [j for j in read if _METHODS.get(types[j]) == "linear"]
+        return References(table, measured, [j for j in read if types[j] == "logratio"])
 
     def _method(self, position: int, column_type: str) -> str:
         if column_type != "ordinal":

@@ -30,10 +30,10 @@ def learn_scale(present: Floats, method: str, span: float | str | None = None) -
     if method == "codes" or not len(present):
         return {**scale, "method": "codes"}
     if method in ("linear", "presence"):
-        scale["origin"] = float(present.min())
-        if span == "robust":
-            span = _robust_span(present)
-        scale["span"] = float(span or present.max() - present.min())
+        # Under a narrower span, a far value must not be the origin: the others would lose digits.
+        near = present if span is None else _within_fences(present)
+        scale["origin"] = float(near.min())
+        scale["span"] = float(np.ptp(near) if span in (None, "robust") else span or 0)
         return scale
 
     steps, counts = np.unique(present, return_counts=True)
@@ -91,11 +91,11 @@ def _n_pairs(n: Any) -> Any:
 
 
 def _sum_capped_differences(ordered: Floats, cap: float) -> float:
-    gaps = np.diff(ordered)
+    spacings = np.diff(ordered)
     if ordered[-1] - ordered[0] <= cap:
-        n_below = np.arange(1.0, len(ordered))  # each gap lies within n_below * n_above pairs
-        return float((gaps * n_below * n_below[::-1]).sum())
-    ordered = np.concatenate([[0.0], np.cumsum(np.minimum(gaps, cap))])  # outliers come near
+        n_below = np.arange(1.0, len(ordered))  # each lies within n_below * n_above pairs
+        return float((spacings * n_below * n_below[::-1]).sum())
+    ordered = np.concatenate([[0.0], np.cumsum(np.minimum(spacings, cap))])  # outliers come near
     first_near = np.searchsorted(ordered, ordered - cap)
     sums = np.concatenate([[0.0], np.cumsum(ordered)])
     rows = np.arange(len(ordered))
@@ -103,10 +103,15 @@ def _sum_capped_differences(ordered: Floats, cap: float) -> float:
     return float(near.sum() + cap * first_near.sum())
 
 
-def _robust_span(present: Floats) -> float:
+def _within_fences(present: Floats) -> Floats:
+    """The values within 3 interquartile ranges of the quartiles.
+
+    If most values are the same, the fences are set by how far the others typically lie from it.
+    """
     lower, upper = np.quantile(present, [0.25, 0.75])
-    reach = 3 * (upper - lower)
-    return float(np.ptp(present[(present >= lower - reach) & (present <= upper + reach)]))
+    offsets: Any = np.unique(abs(present[present != lower] - lower)) if lower == upper else []
+    spread = np.quantile(offsets, 0.5, method="lower") if len(offsets) else upper - lower
+    return present[(present >= lower - 3 * spread) & (present <= upper + 3 * spread)]
 
 
 def _ranks(values: Floats, scale: ColumnScale) -> tuple[Floats, Floats]:

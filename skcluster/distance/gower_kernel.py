@@ -18,6 +18,7 @@ from skcluster._runtime.lanes import (
     store,
     where_below,
 )
+from skcluster._table import blank_rows
 from skcluster.distance.source import RowSource
 from skcluster.distance.vector_kernels import identical
 
@@ -52,19 +53,39 @@ class GowerSource(RowSource):
         return not is_special.any() and len(is_special) <= _MOST_IN_REGISTERS
 
     @cached_property
-    def _has_missing(self) -> bool:
+    def _skips_columns(self) -> bool:
         """Two unseen levels, which are infinite, have no difference either."""
         return bool(np.isnan(self.left.min()) or not np.isfinite(self.right).all())
+
+    @cached_property
+    def _blank_sides(self) -> tuple[Flags, Flags] | None:
+        sides = self.blank, _blank(self.right, self.terms)
+        return sides if sides[0].any() or sides[1].any() else None
+
+    @property
+    def blank(self) -> Flags:
+        return _blank(self.left, self.terms)
+
+    @property
+    def observed(self) -> tuple[Flags, Flags] | None:
+        sides, width = super().observed, len(self.terms.weights)
+        return sides and (sides[0][:, :width], sides[1][:, :width])
 
     def block(self, rows: slice, columns: slice) -> Floats:
         left, width = self.left[rows], columns.stop - columns.start
         out = np.empty((len(left), width))
         arguments = self.terms, left, self.right_by_column, columns.start
         if self._is_uniform and width >= LANES:
-            gower_in_registers(*arguments, self._has_missing, out)
+            gower_in_registers(*arguments, self._skips_columns, out)
         else:
             gower_block(*arguments, np.empty((2, width)), out)
+        if self._blank_sides is not None:
+            out[self._blank_sides[0][rows, None] != self._blank_sides[1][columns]] = np.nan
         return out
+
+
+def _blank(rows: Floats, terms: Terms) -> Flags:
+    return blank_rows(rows[:, : len(terms.weights)])  # the widths of Podani's ties are no values
 
 
 @kernel

@@ -1,22 +1,30 @@
 """Mahalanobis distance, as Euclidean distance between whitened rows."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._runtime.arrays import Floats, Rows, TableLike
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.memory import allocate
 from skcluster._table import (
     Table,
+    align_columns,
+    as_table,
+    blank_rows,
+    compress,
     learn_numeric_schema,
     open_table,
     read_values,
     require_complete,
     require_dense,
     require_no_overflow,
+    require_no_underflow,
+    require_some_row,
     warn_of_row_counters,
 )
 from skcluster.distance.base import Distance
@@ -29,6 +37,7 @@ _NAME = "Mahalanobis distance"
 # A direction with less than this share of the largest variance is rounding error, as left by
 # a column that is the sum of others.
 _RANK_TOLERANCE = 1e-12
+_FAR = 1000  # typical deviations
 
 
 class MahalanobisDistance(Distance):
@@ -41,6 +50,7 @@ class MahalanobisDistance(Distance):
     covariance : array of shape (n_features, n_features) or estimator, default=None
         The covariance matrix, or a scikit-learn covariance estimator such as ``MinCovDet()``,
         which is cloned and fitted. By default the sample covariance, with divisor n - 1.
+        A labelled one is matched to a frame's columns by name.
     location : array of shape (n_features,), default=None
         The centre for :meth:`mahalanobis`. By default the estimator's location, or the mean.
     squared : bool, default=False
@@ -101,35 +111,62 @@ class MahalanobisDistance(Distance):
             Squared distances, whatever ``squared`` is.
         """
         check_is_fitted(self, "_rows")
-        return np.square(self._encode(open_table(self, X, reset=False))).sum(axis=1)
+        values = self._read(open_table(self, X, reset=False))
+        return np.square(self._whiten(values - self.location_)).sum(axis=1)
 
-    def _learn(self, table: Table) -> Rows:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = False
+        return tags
+
+    def learn(self, table: Table) -> Rows:
         self._schema = learn_numeric_schema(table, _NAME, "Use Gower's distance, or drop them.")
-        values = self._read(table)
+        rows = self._read(table)
+        require_some_row(kept := ~blank_rows(rows))
+        values, n_features = compress(rows, kept), rows.shape[1]
         warn_of_row_counters(table, values)
-        n_features = values.shape[1]
+        names = table.column_names if table.is_frame else None
+        # One of the values, and a central one: a constant becomes 0, and no far row takes digits.
+        self._origin = np.quantile(values[:: 1 + len(values) // 1024], 0.5, axis=0, method="lower")
         location = values.mean(axis=0)
         if self.covariance is None:
-            self.covariance_ = _sample_covariance(values)
+            require_no_underflow(table, values, each_column=True)
+            self.covariance_ = _sample_covariance(values - self._origin)
         elif isinstance(self.covariance, BaseEstimator):
+            require_no_underflow(table, values, each_column=True)
             estimator = clone(self.covariance).fit(values)
             self.covariance_, location = estimator.covariance_, estimator.location_
         else:
-            self.covariance_ = _given("covariance", self.covariance, (n_features, n_features))
+            self.covariance_ = _given("covariance", self.covariance, names, (n_features,) * 2)
         if self.location is not None:
-            location = _given("location", self.location, (n_features,))
+            location = _given("location", self.location, names, (n_features,))
         self.location_ = location
         self._axes = _whitening_axes(self.covariance_)
-        return self._whiten(values)
+        if self.covariance is None or isinstance(self.covariance, BaseEstimator):
+            _require_no_hidden_axes(table, rows - self._origin, len(self._axes))
+        return self._whiten(rows - self._origin)
 
-    def _encode(self, table: Table) -> Rows:
-        return self._whiten(self._read(table))
+    def encode(self, table: Table) -> Rows:
+        return self._whiten(self._read(table) - self._origin)
 
-    def _compare(self, rows: Rows) -> Source:
-        return MinkowskiSource(rows, self._rows, rooted=not self.squared)
+    def compare(self, rows: Rows, training_rows: Rows) -> Source:
+        return MinkowskiSource(rows, training_rows, rooted=not self.squared)
 
-    def _points(self, source: Any) -> Floats:
+    def coordinates(self, source: Any) -> Floats:
         return source.left
+
+    def fit_partitions(self, parts: Any, sample: Integers) -> Self:
+        """The sample covariance is that of all the rows."""
+        self.fit(rows := parts.take(sample))
+        if self.covariance is not None:
+            return self
+        n, sums, products = parts.sum(self._moments)
+        return self.set_params(covariance=(products - np.outer(sums, sums) / n) / (n - 1)).fit(rows)
+
+    def _moments(self, part: TableLike) -> tuple[int, Floats, Floats]:
+        values = self._read(as_table(part))
+        centred = values[~blank_rows(values)] - self._origin
+        return len(centred), centred.sum(axis=0), centred.T @ centred
 
     def _read(self, table: Table) -> Floats:
         require_dense(table, _NAME)
@@ -138,18 +175,37 @@ class MahalanobisDistance(Distance):
         require_no_overflow(table, values, values.size)
         return values
 
-    def _whiten(self, values: Floats) -> Floats:
+    def _whiten(self, offsets: Floats) -> Floats:
         # Not a BLAS product, whose rounding of a row depends on the rest of the batch.
-        layout = RowLayout(values - self.location_, self._axes)
-        return layout.fold(Product(), slice(0, len(values)), slice(0, len(self._axes)))
+        everything = slice(0, len(offsets)), slice(0, len(self._axes))
+        return RowLayout(offsets, self._axes).fold(Product(), *everything)
 
 
-def _sample_covariance(values: Floats) -> Floats:
-    n_samples, n_features = values.shape
-    centred = values - values[0]  # makes a constant column exactly zero
+def _require_no_hidden_axes(table: Table, offsets: Floats, n_axes: int) -> None:
+    """Refuse a row so far out that the variation of the others passes for rounding error."""
+    rows = np.flatnonzero(~blank_rows(offsets))
+    columns = np.flatnonzero(offsets[rows].any(axis=0))
+    if n_axes >= len(columns):
+        return
+    scaled = offsets[np.ix_(rows, columns)]
+    scaled /= [np.quantile(abs(each[each != 0]), 0.5, method="lower") for each in scaled.T]
+    lengths = abs(scaled).max(axis=1)
+    is_far = lengths > _FAR
+    # A far row, drawn in towards a central one, spans the same axes and hides none.
+    drawn_in = (scaled - scaled[lengths.argmin()]) / np.where(is_far, lengths, 1)[:, None]
+    if is_far.any() and len(_whitening_axes(drawn_in.T @ drawn_in)) > n_axes:
+        row, column = rows[lengths.argmax()], columns[abs(scaled[lengths.argmax()]).argmax()]
+        raise ValueError(
+            f"The value at {table.cell(row, column)} is so far from the rest that their covariance "
+            "is lost to rounding. Drop that row."
+        )
+
+
+def _sample_covariance(centred: Floats) -> Floats:
+    n_samples, n_features = centred.shape
     n_varying = centred.any(axis=0).sum()
     if n_samples == 1 or (
-        n_samples <= n_varying and np.linalg.matrix_rank(centred) == n_samples - 1
+        n_samples <= n_varying and np.linalg.matrix_rank(centred - centred[0]) == n_samples - 1
     ):
         raise ValueError(
             f"With {n_samples} sample(s) and {n_features} columns, the sample covariance puts all "
@@ -175,8 +231,8 @@ def _whitening_axes(covariance: Floats) -> Floats:
     return (axes[:, kept] / np.sqrt(variances[kept])).T * scales
 
 
-def _given(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
-    array = np.array(value, dtype=np.float64)
+def _given(name: str, value: Any, names: pd.Index | None, shape: tuple[int, ...]) -> Floats:
+    array = np.array(align_columns(name, value, names), dtype=np.float64)
     if array.shape != shape or not np.isfinite(array).all():
         raise ValueError(
             f"{name} must be finite and have shape {shape} to match the table; "

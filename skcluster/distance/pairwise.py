@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
-from skcluster._runtime.arrays import Floats, Rows
+from skcluster._runtime.arrays import Floats, Rows, TableLike
 from skcluster._runtime.checks import check_choice, check_number
 from skcluster._table import (
     Table,
@@ -16,10 +16,13 @@ from skcluster._table import (
     read_values,
     require_dense,
     require_no_overflow,
+    require_no_underflow,
     warn_of_row_counters,
 )
+from skcluster.distance import correlation as angles
 from skcluster.distance import vector_sources as sources
-from skcluster.distance.base import Distance
+from skcluster.distance.base import Distance, NoCoordinates
+from skcluster.distance.reference import References
 from skcluster.distance.source import Source
 
 
@@ -27,15 +30,24 @@ class _Metric(NamedTuple):
     source: Callable[[Rows, Rows], Source]
     takes_sparse: bool = False
     power: float | None = None  # to which differences are raised, if their sum can overflow
+    may_shift: bool = False  # adding a number to a column changes nothing
+    has_coordinates: bool = True
+    reads_codes: bool = False  # it asks only whether values are zero, or equal
 
 
 def _minkowski(power: float, rooted: bool = True) -> _Metric:
     source = partial(sources.MinkowskiSource, power=power, rooted=rooted)
-    return _Metric(source, takes_sparse=True, power=1 if power == np.inf else power)
+    return _Metric(source, takes_sparse=True, power=power if power == 2 else 1, may_shift=True)
 
 
 def _binary(denominator: Callable) -> _Metric:
-    return _Metric(partial(sources.BinarySource, denominator=denominator), takes_sparse=True)
+    return _Metric(
+        partial(sources.BinarySource, denominator=denominator), takes_sparse=True, reads_codes=True
+    )
+
+
+def _angle(source: Callable[[Rows, Rows], Source], takes_sparse: bool = False) -> _Metric:
+    return _Metric(source, takes_sparse, has_coordinates=False)
 
 
 METRICS = {
@@ -46,10 +58,13 @@ METRICS = {
     "minkowski": _minkowski(2),  # the power is the parameter p
     "canberra": _Metric(sources.CanberraSource, power=1),
     "braycurtis": _Metric(sources.BrayCurtisSource, power=1),
-    "cosine": _Metric(sources.CosineSource, takes_sparse=True),
-    "pearson": _Metric(sources.PearsonSource),
-    "spearman": _Metric(sources.SpearmanSource),
-    "kendall": _Metric(sources.KendallSource),
+    "cosine": _angle(angles.CosineSource, takes_sparse=True),
+    "pearson": _angle(angles.PearsonSource),
+    "spearman": _angle(angles.SpearmanSource),
+    "kendall": _angle(angles.KendallSource),
+    "hamming": _Metric(
+        sources.HammingSource, may_shift=True, has_coordinates=False, reads_codes=True
+    ),
     "matching": _binary(lambda both, mismatches, usable: usable),
     "jaccard": _binary(lambda both, mismatches, usable: both + mismatches),
     "rogerstanimoto": _binary(lambda both, mismatches, usable: (usable + mismatches) / 2),
@@ -67,7 +82,7 @@ class PairwiseDistance(Distance):
     """Dissimilarities between rows of numbers, as R's ``dist`` and ``get_dist`` give them.
 
     Booleans count as 0 and 1, dates and durations in days. See :ref:`distances` for each
-    formula and its rule for gaps.
+    formula and its rule for missing values.
 
     Parameters
     ----------
@@ -79,6 +94,7 @@ class PairwiseDistance(Distance):
           (``"correlation"``), ``"spearman"``, ``"kendall"``.
         - One minus a binary coefficient, where non-zero is "on": ``"jaccard"`` (``"binary"``),
           ``"matching"``, ``"rogerstanimoto"``, ``"dice"``. These take sparse input.
+        - ``"hamming"``: the share of the columns whose values differ.
     p : float, default=2
         The power of ``"minkowski"``.
     n_jobs : int, default=-1
@@ -101,10 +117,12 @@ class PairwiseDistance(Distance):
     --------
     >>> from skcluster import PairwiseDistance
     >>> distance = PairwiseDistance("manhattan").fit([[0, 0], [3, 4]])
-    >>> distance.transform([[1, 1], [1, None]])  # a gap scales the other columns up
+    >>> distance.transform([[1, 1], [1, None]])  # the other columns are scaled up
     array([[2., 5.],
            [2., 4.]])
     """
+
+    keeps_columns = True
 
     def __init__(
         self, metric: str = "euclidean", *, p: float = 2, n_jobs: int | None = -1, verbose: int = 0
@@ -116,7 +134,6 @@ class PairwiseDistance(Distance):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
         tags.input_tags.sparse = str(self.metric) in METRICS and METRICS[self.metric].takes_sparse
         return tags
 
@@ -124,18 +141,22 @@ class PairwiseDistance(Distance):
     def _metric(self) -> _Metric:
         return _minkowski(self.p) if self.metric == "minkowski" else METRICS[self.metric]
 
-    def _learn(self, table: Table) -> Rows:
+    def learn(self, table: Table) -> Rows:
         check_choice("metric", self.metric, METRICS)
         if self.p != np.inf:
             check_number("p", self.p, 0, inclusive=False)
-        self._schema = learn_numeric_schema(
-            table, f"metric={self.metric!r}", "Use Gower's distance (metric='gower'), or drop them."
+        user, remedy = (
+            f"metric={self.metric!r}",
+            "Use Gower's distance (metric='gower'), or drop them.",
         )
-        rows = self._encode(table)
+        self._schema = learn_numeric_schema(table, user, remedy, may_shift=self._metric.may_shift)
+        rows = self.encode(table)
+        if self._metric.power == 2:
+            require_no_underflow(table, rows)
         warn_of_row_counters(table, rows)
         return rows
 
-    def _encode(self, table: Table) -> Rows:
+    def encode(self, table: Table) -> Rows:
         if not self._metric.takes_sparse:
             require_dense(table, f"metric={self.metric!r}")
         rows = read_values(table, self._schema)
@@ -143,25 +164,29 @@ class PairwiseDistance(Distance):
             require_no_overflow(table, rows, table.shape[1], self._metric.power)
         return rows
 
-    def _compare(self, rows: Rows) -> Source:
-        sides = rows, self._rows
-        if sparse.issparse(rows) != sparse.issparse(self._rows):
-            sides = _as_sparse(rows), _as_sparse(self._rows)
-        return self._metric.source(*sides)
+    def compare(self, rows: Rows, training_rows: Rows) -> Source:
+        if sparse.issparse(rows) != sparse.issparse(training_rows):
+            rows, training_rows = _as_sparse(rows), _as_sparse(training_rows)
+        return self._metric.source(rows, training_rows)
 
-    def _points(self, source: Any) -> Floats | str:
-        if isinstance(source, sources.CosineSource):
-            return f"the {self.metric} distance gives none"
+    def coordinates(self, source: Any) -> Floats:
+        if not self._metric.has_coordinates:
+            raise NoCoordinates(f"the {self.metric} distance gives none")
         if source.is_sparse:
-            return "the rows are sparse"
-        return "the rows have gaps" if source.has_missing else source.left
+            raise NoCoordinates("the rows are sparse")
+        if source.has_missing:
+            raise NoCoordinates("the rows have missing values")
+        return source.left
+
+    def references(self, X: TableLike) -> References:
+        return References(X, measured=() if self._metric.reads_codes else None)
 
 
 def _as_sparse(rows: Rows) -> Rows:
     matrix = sparse.csr_array(rows)
     if np.isnan(matrix.data).any():
         raise ValueError(
-            "Rows with gaps (NaN) cannot be compared with sparse rows. "
-            "Fill the gaps, or use dense tables both at fit and afterwards."
+            "Rows with missing values cannot be compared with sparse rows. "
+            "Fill them, or use dense tables both at fit and afterwards."
         )
     return matrix

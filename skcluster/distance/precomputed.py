@@ -1,120 +1,98 @@
-"""A matrix that the user computed, as a source."""
+"""A matrix that the user computed, as a distance."""
 
-import math
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_non_negative
 
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
-from skcluster._runtime.jit import kernel
-from skcluster._runtime.threads import chunks
-from skcluster._table import Table, learn_numeric_schema, read_values, require_dense
-from skcluster.distance.base import Distance
-from skcluster.distance.source import ALL, BLOCK_SIDE, Selection, Source
-from skcluster.distance.storage import row_offset
+from skcluster._runtime.checks import sample_of
+from skcluster._state import all_or_nothing
+from skcluster._table import (
+    Table,
+    as_table,
+    learn_numeric_schema,
+    positions_in,
+    read_values,
+    record_columns,
+)
+from skcluster.distance import matrix_checks as checks
+from skcluster.distance.base import Distance, NoCoordinates
+from skcluster.distance.matrix_checks import NAME
+from skcluster.distance.matrix_sources import (
+    CondensedSource,
+    LowerTriangleSource,
+    MatrixSource,
+    SymmetricSource,
+    side_of,
+)
+from skcluster.distance.reference import References
+from skcluster.distance.source import Source
 
-_NAME = "metric='precomputed'"
-
-
-@dataclass(frozen=True, eq=False)
-class MatrixSource(Source):
-    """Some rows and columns of a matrix that is already stored."""
-
-    matrix: np.ndarray
-    rows: Integers
-    columns: Integers
-
-    @classmethod
-    def of(cls, matrix: np.ndarray) -> Self:
-        return cls(matrix, np.arange(matrix.shape[0]), np.arange(matrix.shape[1]))
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.rows), len(self.columns)
-
-    def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
-        return replace(self, rows=self.rows[rows], columns=self.columns[columns])
-
-    def block(self, rows: slice, columns: slice) -> Floats:
-        out = np.empty((rows.stop - rows.start, columns.stop - columns.start))
-        self._gather(self.rows[rows], self.columns[columns], out)
-        return out
-
-    def _gather(self, rows: Integers, columns: Integers, out: Floats) -> None:
-        _gather(self.matrix, rows, columns, out)
-
-
-class SymmetricSource(MatrixSource):
-    """A C-ordered float64 matrix with no gap that is exactly symmetric, with a zero diagonal."""
-
-    @property
-    def stored(self) -> Floats | None:
-        everything = np.arange(len(self.matrix))
-        is_whole = all(np.array_equal(side, everything) for side in (self.rows, self.columns))
-        return self.matrix if is_whole else None
-
-
-class LowerTriangleSource(MatrixSource):
-    """A square matrix read from its lower triangle, as by R's ``as.dist``."""
-
-    def _gather(self, rows: Integers, columns: Integers, out: Floats) -> None:
-        _gather_lower(self.matrix, rows, columns, out)
-
-
-class CondensedSource(MatrixSource):
-    """A matrix in the form of SciPy's ``pdist``."""
-
-    def _gather(self, rows: Integers, columns: Integers, out: Floats) -> None:
-        _gather_condensed(self.matrix, _side_of(len(self.matrix)), rows, columns, out)
+_SMALLEST_SUSPECT = 5  # smaller tables are symmetric by chance
 
 
 class Precomputed(Distance):
-    """The fitted form of ``metric="precomputed"``. It keeps nothing of the training matrix."""
+    """Dissimilarities as they were given: the ``metric_`` of ``metric="precomputed"``.
 
-    n_jobs, verbose = -1, 0
+    It checks the training matrix and keeps only its size and names.
+
+    Examples
+    --------
+    >>> from skcluster.distance import Precomputed
+    >>> Precomputed().fit_transform([[0, 0], [3, 0]])  # one triangle is enough
+    array([[0., 3.],
+           [3., 0.]])
+    """
+
+    may_have_coordinates = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = True
-        tags.input_tags.allow_nan = True
         return tags
 
-    def _fit_source(self, table: Table) -> Source:
-        self._rows = self._learn(table)
-        self._n_features_out = self.n_features_in_ = table.shape[0]
+    @all_or_nothing
+    def fit_source(self, X: TableLike) -> Source:
+        table = as_table(X)
+        record_columns(self, table)
+        self._rows, self._n_features_out = np.arange(table.shape[0]), table.shape[0]
+        self._names = table.column_names if table.is_frame else None
         if isinstance(table, CondensedTable):
-            _require_dissimilarities(table.original)
+            checks.require_not_negative(table.original)
             return CondensedSource(table.original, self._rows, self._rows)
-        matrix = self._encode(table)
+        matrix = _read(table)
+        is_rounded = checks.require_not_negative(matrix)
         if matrix.shape[0] != matrix.shape[1]:
             raise ValueError(
-                f"{_NAME} needs a square matrix at fit, or a condensed one from pdist; got shape "
+                f"{NAME} needs a square matrix at fit, or a condensed one from pdist; got shape "
                 f"{matrix.shape}. If these are features, choose another metric."
             )
+        _require_mirrored_names(table)
         by_row = matrix if matrix.flags.c_contiguous else matrix.T
-        if by_row.flags.c_contiguous and matrix.dtype == np.float64 and _is_flawless(by_row):
+        is_plain = by_row.flags.c_contiguous and matrix.dtype == np.float64 and not is_rounded
+        if is_plain and checks.is_flawless(by_row):
             return SymmetricSource.of(by_row)
-        if flaw := flaw_as_dissimilarities(table, matrix):
-            raise ValueError(f"{_NAME} needs {flaw}")
-        return LowerTriangleSource.of(matrix)
+        return LowerTriangleSource.of(checks.lower_triangle(table, matrix))
 
-    def _learn(self, table: Table) -> Rows:
-        return np.arange(table.shape[0])
+    def encode(self, table: Table) -> Rows:
+        matrix = _read(table)
+        checks.require_not_negative(matrix)
+        names = self._names if table.is_frame else None
+        order = positions_in(table.column_names, names, "The matrix's columns")
+        return matrix if order is None else matrix[:, order]
 
-    def _encode(self, table: Table) -> Rows:
-        require_dense(table, _NAME)
-        matrix = stored_numbers(table)
-        _require_dissimilarities(matrix)
-        return matrix
+    def compare(self, rows: Rows, training_rows: Rows) -> Source:
+        triangle = checks.as_one_triangle(rows) if len(rows) > 2 else None
+        return MatrixSource.of(rows) if triangle is None else LowerTriangleSource.of(triangle)
 
-    def _compare(self, rows: Rows) -> Source:
-        return MatrixSource.of(rows)
+    def coordinates(self, source: Source) -> Floats:
+        raise NoCoordinates("a precomputed matrix gives none")
 
-    def _points(self, source: Source) -> str:
-        return "a precomputed matrix gives none"
+    def references(self, X: TableLike) -> References:
+        raise ValueError("Drawing new rows needs the table itself, not a precomputed matrix.")
 
 
 class CondensedTable(Table):
@@ -123,10 +101,10 @@ class CondensedTable(Table):
     @classmethod
     def of(cls, X: TableLike) -> Self:
         entries = np.asarray(X, dtype=np.float64)
-        n = _side_of(len(entries))
+        n = side_of(len(entries))
         if n * (n - 1) // 2 != len(entries) or n < 2:
             raise ValueError(
-                f"{_NAME} got {len(entries)} values in one dimension, but a condensed matrix of "
+                f"{NAME} got {len(entries)} values in one dimension, but a condensed matrix of "
                 "n rows has n * (n - 1) / 2. Pass the result of pdist, or a square matrix."
             )
         return cls(np.broadcast_to(np.nan, (n, n)), entries)
@@ -137,97 +115,46 @@ class CondensedTable(Table):
         return source.block(slice(0, len(rows)), slice(0, n))
 
 
-def stored_numbers(table: Table) -> Floats:
+def looks_precomputed(table: Table) -> bool:
+    """Whether a numeric table would pass for a matrix of dissimilarities."""
+    n_rows, n_columns = table.shape
+    if n_rows != n_columns or n_rows < _SMALLEST_SUSPECT:
+        return False
+    if table.is_sparse:
+        data = table.data
+        return bool(
+            data.nnz and data.min() >= 0 and not data.diagonal().any() and not (data != data.T).nnz
+        )
+    matrix = _read(table)
+    with suppress(checks.NotDissimilarities):
+        checks.require_not_negative(matrix)
+        checks.lower_triangle(table, matrix)
+        return bool(np.fmax.reduce(matrix, None) > 0)
+    return False
+
+
+def _read(table: Table) -> Floats:
     """The table as a float array, without a copy if it already is one."""
+    if table.is_sparse:
+        raise ValueError(
+            f"{NAME} does not take sparse input: the pairs that a neighbour graph leaves out are "
+            "far apart, not at 0. Pass the rows themselves with their metric, or every "
+            "dissimilarity in a dense matrix."
+        )
     if table.is_plain:
         matrix = np.asarray(table.data)
         return matrix if matrix.dtype in (np.float32, np.float64) else matrix.astype(np.float64)
     remedy = "If they label the rows, move them out of the way with set_index."
-    return read_values(table, learn_numeric_schema(table, _NAME, remedy))
+    return read_values(table, learn_numeric_schema(table, NAME, remedy), table.float_dtype)
 
 
-def flaw_as_dissimilarities(table: Table, matrix: Floats) -> str | None:
-    """Say what keeps a square matrix from being symmetric with a zero diagonal, rounding aside."""
-    tolerance = 1e-4 if matrix.dtype == np.float32 else 1e-6
-    some_rows = matrix[:: max(1, len(matrix) // 16)]
-    positive = some_rows[some_rows > 0]
-    typical = float(np.median(positive)) if len(positive) else 0.0
-
-    off_zero = np.flatnonzero(abs(np.diagonal(matrix)) > tolerance * typical)
-    if len(off_zero):
-        i = off_zero[0]
-        return (
-            f"a zero diagonal, but {table.cell(i, i)} is {matrix[i, i]:g}. If these are "
-            "similarities, turn them into dissimilarities first, for example by 1 - S."
-        )
-    for rows in chunks(len(matrix), BLOCK_SIDE):
-        i, j = _find_asymmetry(matrix, rows.start, rows.stop, tolerance, typical)
-        if i >= 0:
-            return (
-                f"a symmetric matrix, but {table.cell(i, j)} is {matrix[i, j]:g} and its mirror "
-                f"image is {matrix[j, i]:g}. Average the two halves with (D + D.T) / 2."
-            )
-    return None
-
-
-def _is_flawless(matrix: Floats) -> bool:
-    return not np.diagonal(matrix).any() and all(
-        _find_asymmetry(matrix, rows.start, rows.stop, 0.0, 0.0)[0] < 0
-        for rows in chunks(len(matrix), BLOCK_SIDE)
-    )
-
-
-def _side_of(n_entries: int) -> int:
-    return (1 + math.isqrt(1 + 8 * n_entries)) // 2
-
-
-def _require_dissimilarities(entries: Floats) -> None:
-    check_non_negative(np.fmin.reduce(entries, None, keepdims=True), _NAME)
-    if np.fmax.reduce(entries, None) == np.inf:
-        position = tuple(np.argwhere(np.isinf(entries))[0].tolist())
+def _require_mirrored_names(table: Table) -> None:
+    if table.index is None:
+        return
+    rows, columns = (pd.Index(map(str, names)) for names in (table.index, table.column_names))
+    if not rows.equals(columns) and rows.sort_values().equals(columns.sort_values()):
         raise ValueError(
-            f"The precomputed matrix holds infinity at {position}. Replace it with a large "
-            "number, or with NaN to have the pair taken as the farthest apart."
+            f"{NAME} needs the columns in the order of the rows, but the rows are "
+            f"{sample_of(table.index, 3)} and the columns {sample_of(table.column_names, 3)}. "
+            "Reorder them with D.loc[:, D.index]."
         )
-
-
-@kernel
-def _find_asymmetry(
-    matrix: Floats, top: int, bottom: int, tolerance: float, typical: float
-) -> tuple[int, int]:
-    """Find a pair beyond ``tolerance``, or (-1, -1). A gap passes unless the tolerance is 0."""
-    for left in range(0, bottom, 16):  # narrow bands keep the mirror images in cache
-        for i in range(top, bottom):
-            for j in range(left, min(left + 16, i)):
-                lower, upper = matrix[i, j], matrix[j, i]
-                if lower != upper and (
-                    tolerance == 0 or abs(lower - upper) > tolerance * (lower + typical)
-                ):
-                    return i, j
-    return -1, -1
-
-
-@kernel
-def _gather(matrix: Floats, rows: Integers, columns: Integers, out: Floats) -> None:
-    for a in range(len(rows)):
-        for b in range(len(columns)):
-            out[a, b] = matrix[rows[a], columns[b]]
-
-
-@kernel
-def _gather_lower(matrix: Floats, rows: Integers, columns: Integers, out: Floats) -> None:
-    for a in range(len(rows)):
-        for b in range(len(columns)):
-            i, j = max(rows[a], columns[b]), min(rows[a], columns[b])
-            value = matrix[j, i] if np.isnan(matrix[i, j]) else matrix[i, j]
-            out[a, b] = 0.0 if i == j else value
-
-
-@kernel
-def _gather_condensed(
-    entries: Floats, n: int, rows: Integers, columns: Integers, out: Floats
-) -> None:
-    for a in range(len(rows)):
-        for b in range(len(columns)):
-            i, j = min(rows[a], columns[b]), max(rows[a], columns[b])
-            out[a, b] = 0.0 if i == j else entries[row_offset(i, n) + j]

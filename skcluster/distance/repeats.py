@@ -5,28 +5,30 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Integers
 from skcluster._table import Table
-from skcluster.distance.source import RowSource, Source
+from skcluster.distance.source import Source
 
 _GLANCED_ROWS, _GLANCED_COLUMNS = 20_000, 50
 _MOST_DISTINCT = 0.9  # of the glanced rows; more suggest over 90,000 distinct rows in all
 
 
-def number_distinct_rows(source: Source) -> Integers:
-    """Number the rows by first appearance, giving identical rows one number."""
-    n_samples = source.shape[0]
-    if not isinstance(source, RowSource):
-        return np.arange(n_samples)  # comparing a stored matrix's rows would save nothing
-    if not isinstance(source.left, np.ndarray) or source.left.dtype == object:
-        numbers: dict = {}
-        keys = map(source.row_key, range(n_samples))
-        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    codes = np.zeros(n_samples, np.intp)
-    for column in source.left.T:
-        values, levels = pd.factorize(column, use_na_sentinel=False)
-        codes, distinct = pd.factorize(codes * len(levels) + values)
-        if len(distinct) == n_samples:
-            break
-    return codes
+def distinct_rows(source: Source, enough: int | None = None) -> Integers:
+    """Find the rows that repeat no earlier one; only the first ``enough``, if that is given."""
+    n_read = enough or source.shape[0]
+    while True:
+        firsts = first_rows(source.take(rows=slice(n_read)).number_rows())[:enough]
+        if len(firsts) == enough or n_read >= source.shape[0]:
+            return firsts
+        n_read *= 4
+
+
+def require_distinct_rows(source: Source, n_clusters: int) -> None:
+    """Refuse more clusters than there are distinct rows."""
+    n_distinct = len(distinct_rows(source, n_clusters))
+    if n_distinct < n_clusters:
+        raise ValueError(
+            f"n_clusters={n_clusters} is more than the {n_distinct} distinct rows of X "
+            f"(n_samples={source.shape[0]}). Ask for at most {n_distinct}."
+        )
 
 
 def first_rows(numbers: Integers) -> Integers:

@@ -1,33 +1,46 @@
 """Turn any form of ``metric`` into a distance."""
 
+from copy import copy
 from typing import TypeAlias
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils import get_tags
 
 from skcluster._runtime.arrays import TableLike
+from skcluster._runtime.threads import thread_count
 from skcluster._table import QUANTITIES, Table, as_table
 from skcluster.distance.base import Distance
 from skcluster.distance.function import FunctionDistance, RowFunction
 from skcluster.distance.gower import GowerDistance
 from skcluster.distance.mahalanobis import MahalanobisDistance
 from skcluster.distance.pairwise import METRICS, PairwiseDistance
-from skcluster.distance.precomputed import (
-    CondensedTable,
-    Precomputed,
-    flaw_as_dissimilarities,
-    stored_numbers,
-)
+from skcluster.distance.precomputed import CondensedTable, Precomputed, looks_precomputed
 
 Metric: TypeAlias = str | Distance | RowFunction
 
 _BY_NAME = {"gower": GowerDistance, "mahalanobis": MahalanobisDistance, "precomputed": Precomputed}
-_SMALLEST_SUSPECT = 5  # smaller tables are symmetric by chance
+
+
+def is_precomputed(metric: Metric) -> bool:
+    """Whether the rows that come with this metric are dissimilarities already."""
+    if isinstance(metric, Distance):
+        return get_tags(metric).input_tags.pairwise
+    return metric == "precomputed"
+
+
+def with_n_jobs(distance: Distance, n_jobs: int | None) -> Distance:
+    """The distance, or a copy of it that takes no more threads than ``n_jobs`` allows."""
+    if thread_count(n_jobs) >= thread_count(distance.n_jobs):
+        return distance
+    bound = copy(distance)
+    bound.n_jobs = n_jobs
+    return bound
 
 
 def as_training_table(X: TableLike, metric: Metric) -> Table:
     """Accept the input of ``fit``, which may be a condensed matrix if it is precomputed."""
-    if metric == "precomputed":
+    if is_precomputed(metric):
         X = X if hasattr(X, "shape") else np.asarray(X)
         if len(X.shape) == 1:
             return CondensedTable.of(X)
@@ -58,26 +71,8 @@ def _automatic(table: Table) -> Distance:
         return GowerDistance()
     if looks_precomputed(table):
         raise ValueError(
-            "X is square, symmetric and non-negative with a zero diagonal, like a matrix of "
-            "dissimilarities. If it is one, pass metric='precomputed'. If its columns really are "
-            "features, pass metric='euclidean'."
+            "X is square and non-negative with a zero diagonal, and symmetric or triangular, like "
+            "a matrix of dissimilarities. If it is one, pass metric='precomputed'. If its columns "
+            "really are features, pass metric='euclidean'."
         )
     return PairwiseDistance()
-
-
-def looks_precomputed(table: Table) -> bool:
-    """Whether a numeric table is square, symmetric and non-negative, with a zero diagonal."""
-    n_rows, n_columns = table.shape
-    if n_rows != n_columns or n_rows < _SMALLEST_SUSPECT:
-        return False
-    if table.is_sparse:
-        data = table.data
-        return bool(
-            data.nnz and data.min() >= 0 and not data.diagonal().any() and not (data != data.T).nnz
-        )
-    matrix = stored_numbers(table)
-    return bool(
-        np.fmin.reduce(matrix, None) >= 0
-        and np.fmax.reduce(matrix, None) > 0
-        and not flaw_as_dissimilarities(table, matrix)
-    )

@@ -4,6 +4,7 @@ A metric supplies a :class:`Source`. A method reduces its blocks as they stream,
 stored as a matrix. Neither knows anything else of the other.
 """
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
@@ -11,11 +12,13 @@ from functools import cached_property
 from typing import Self, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import chunks, parallel_map
+from skcluster._table import blank_rows
 
 Selection: TypeAlias = Integers | slice
 Result = TypeVar("Result")
@@ -23,13 +26,24 @@ Result = TypeVar("Result")
 ALL = slice(None)
 BLOCK_SIDE = 256  # a block of doubles then fits in a core's L2 cache
 _BLOCK_OPERATIONS = 2**24  # some milliseconds: keeps threads balanced and Ctrl-C prompt
+_ROWS_PER_FACTORIZE = 16  # numbering by one column costs as much as the keys of so many rows
 
 
 class Source(ABC):
     """Dissimilarities from some rows (the first axis) to the training rows (the second).
 
-    An entry depends on its two rows alone, never on the block it is asked in. It is 0 for
-    identical rows, and NaN for others that have nothing to compare.
+    It hands them out in blocks, so that no method needs the whole matrix. An entry depends on its
+    two rows alone, never on the block it is asked in. It is 0 for identical rows, and NaN for
+    others that have nothing to compare. Most metrics subclass :class:`RowSource`. See
+    :ref:`own_metric`.
+
+    Examples
+    --------
+    >>> from skcluster import PairwiseDistance
+    >>> source = PairwiseDistance().fit([[0], [3], [7]]).source([[1], [2]])
+    >>> source.block(slice(0, 2), slice(1, 3))
+    array([[2., 6.],
+           [1., 5.]])
     """
 
     #: Whether several threads gain by asking for blocks at once.
@@ -63,9 +77,36 @@ class Source(ABC):
         """The whole symmetric matrix, to read but not to change, if it is already in memory."""
         return None
 
+    @property
+    def supports_kd_tree(self) -> bool:
+        """Whether this is a :class:`MinkowskiSource` of dense, complete rows, at a plain power."""
+        return False
+
+    @property
+    def upper_bound(self) -> float | None:
+        """A number that no entry exceeds, if that is known without computing them."""
+        return None
+
+    @property
+    def blank(self) -> Flags:
+        """For each row, whether it has nothing to compare with any unlike row."""
+        return np.zeros(self.shape[0], bool)
+
+    @property
+    def observed(self) -> tuple[Flags, Flags] | None:
+        """Which cells of the rows and of the training rows have a value; None if all do."""
+        return None
+
     def row_key(self, row: int) -> Hashable:
         """A value that is equal for rows that the source cannot tell apart."""
-        return key_of(self.block(slice(row, row + 1), slice(0, self.shape[1])))
+        entries = self.block(slice(row, row + 1), slice(0, self.shape[1]))
+        return hashlib.blake2b(_key_of(entries)).digest()
+
+    def number_rows(self) -> Integers:
+        """Number the rows by first appearance, giving identical rows one number."""
+        numbers: dict[Hashable, int] = {}
+        keys = map(self.row_key, range(self.shape[0]))
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
     def blocks(
         self, rows: slice, start: int = 0, stop: int | None = None
@@ -87,7 +128,24 @@ class Source(ABC):
 
 @dataclass(frozen=True, eq=False)
 class RowSource(Source):
-    """A source that computes its entries from two sets of encoded rows."""
+    """A source that computes its entries from two sets of rows. A subclass supplies ``block``.
+
+    Parameters
+    ----------
+    left, right : ndarray or sparse array
+        The rows and the training rows, with NaN for a missing value.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skcluster.distance import RowSource
+    >>> class Mismatches(RowSource):
+    ...     def block(self, rows, columns):
+    ...         return (self.left[rows, None] != self.right[columns]).mean(axis=2)
+    >>> rows = np.array([[1, 2], [1, 3]])
+    >>> Mismatches(rows, rows).block(slice(0, 1), slice(0, 2))
+    array([[0. , 0.5]])
+    """
 
     left: Rows
     right: Rows
@@ -98,6 +156,7 @@ class RowSource(Source):
 
     @property
     def operations_per_pair(self) -> int:
+        """About how long one entry takes, which sizes the blocks."""
         return self.left.shape[1]
 
     @property
@@ -110,6 +169,20 @@ class RowSource(Source):
         """The training rows transposed: kernels vectorise across rows, to add in R's order."""
         return np.ascontiguousarray(self.right.T)
 
+    @cached_property
+    def has_missing(self) -> bool:
+        """Whether either side holds a NaN."""
+        sides = [self.right] if self.left is self.right else [self.left, self.right]
+        return any(_is_dense_floats(side) and np.isnan(side.min(initial=0)) for side in sides)
+
+    @property
+    def blank(self) -> Flags:
+        return blank_rows(self.left)
+
+    @property
+    def observed(self) -> tuple[Flags, Flags] | None:
+        return (~np.isnan(self.left), ~np.isnan(self.right)) if self.has_missing else None
+
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
         return replace(self, left=self.left[rows], right=self.right[columns])
 
@@ -117,32 +190,38 @@ class RowSource(Source):
         if sparse.issparse(self.left):
             cells = slice(*self.left.indptr[row : row + 2])
             return self.left.indices[cells].tobytes(), self.left.data[cells].tobytes()
-        return key_of(self.left[row])
+        return _key_of(self.left[row])
+
+    def number_rows(self) -> Integers:
+        n_rows, n_columns = self.left.shape
+        if not _is_dense_floats(self.left) or n_rows < _ROWS_PER_FACTORIZE * n_columns:
+            return super().number_rows()
+        codes = np.zeros(n_rows, np.intp)
+        for column in self.left.T:
+            values, levels = pd.factorize(column, use_na_sentinel=False)
+            codes, distinct = pd.factorize(codes * len(levels) + values)
+            if len(distinct) == n_rows:
+                break
+        return codes
 
 
-def key_of(values: Floats) -> bytes:
+def _is_dense_floats(rows: Rows) -> bool:
+    return isinstance(rows, np.ndarray) and rows.dtype.kind == "f"
+
+
+def _key_of(values: Floats) -> bytes:
     """Bytes that are equal for equal values, also for -0.0 and for any NaN."""
     return np.where(np.isnan(values), np.nan, values + 0.0).tobytes()
 
 
-def distinct_rows(source: Source, enough: int) -> Integers:
-    """Find the first rows that differ from one another, stopping at ``enough``."""
-    firsts: dict[Hashable, int] = {}
-    for row in range(source.shape[0]):
-        firsts.setdefault(source.row_key(row), row)
-        if len(firsts) >= enough:
-            break
-    return np.array(list(firsts.values()))
-
-
 def nearest_columns(source: Source, n_jobs: int | None) -> tuple[Integers, Floats]:
-    """Find each row's nearest column, the first on ties, and how far it is. No entry may be NaN."""
+    """Find each row's nearest column, the first on ties, and how far it is. NaN is infinite."""
 
     def search(rows: slice) -> tuple[Integers, Floats]:
         best = np.zeros(rows.stop - rows.start, dtype=np.intp)
         least = np.full(len(best), np.inf)
         for columns, block in source.blocks(rows):
-            local = block.argmin(axis=1)
+            local = np.fmin(block, np.inf, out=block).argmin(axis=1)
             distances = block[np.arange(len(best)), local]
             closer = distances < least
             best[closer], least[closer] = local[closer] + columns.start, distances[closer]

@@ -40,16 +40,6 @@ def fill_condensed(source: Source, out: Floats, n_jobs: int | None, verbose: int
     return out
 
 
-def scan_triangle(source: Source, n_jobs: int | None, verbose: int = 0) -> None:
-    """Compute the lower triangle and store nothing, for a source that watches its entries."""
-
-    def scan(rows: slice) -> None:
-        for _ in source.blocks(rows, stop=rows.stop):
-            pass
-
-    source.map_strips(scan, n_jobs, verbose)
-
-
 @inlined
 def row_offset(i: Any, n: int) -> Any:
     """Entry (i, j), i < j, of a condensed matrix is at ``row_offset(i, n) + j``."""

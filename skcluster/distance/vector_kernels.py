@@ -60,6 +60,11 @@ class Product(NamedTuple):
         return total + x * y
 
 
+class Mismatch(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return total + (abs(x - y) > 0)  # false for NaN
+
+
 class SharedBits(NamedTuple):
     """Counts the flags set in both rows; each column packs 64 of them."""
 
@@ -173,41 +178,6 @@ def squared_norms(indptr: Integers, data: Floats, out: Floats) -> None:
         out[i] = total
 
 
-@kernel
-def concordances(
-    left_ranks: Integers, left_orders: Integers, right_ranks: Integers, work: Integers, out: Floats
-) -> None:
-    """Count concordant minus discordant pairs of columns, the numerator of Kendall's tau.
-
-    Ranks count from 1 and are equal on ties. Columns are visited in the left row's order while
-    a Fenwick tree counts the right row's ranks so far, which takes O(p log p) for two rows.
-    """
-    n_features = left_ranks.shape[1]
-    tree, equal = work[0], work[1]
-    for i in range(len(left_ranks)):
-        x, order = left_ranks[i], left_orders[i]
-        for j in range(len(right_ranks)):
-            y = right_ranks[j]
-            tree[:] = 0
-            equal[:] = 0
-            balance = entered = 0
-            for visited in range(n_features):
-                while x[order[entered]] < x[order[visited]]:  # columns tied in x never pair
-                    node = y[order[entered]]
-                    equal[node] += 1
-                    while node <= n_features:
-                        tree[node] += 1
-                        node += node & -node
-                    entered += 1
-                rank = y[order[visited]]
-                below, node = 0, rank - 1
-                while node > 0:
-                    below += tree[node]
-                    node -= node & -node
-                balance += below - (entered - below - equal[rank])
-            out[i, j] = balance
-
-
 @inlined
 def squared_distance(a: Floats, b: Floats) -> float:
     total = 0.0
@@ -218,7 +188,7 @@ def squared_distance(a: Floats, b: Floats) -> float:
 
 @inlined
 def identical(a: Floats, b: Floats) -> bool:
-    """Whether two rows have the same values and the same gaps."""
+    """Whether two rows have the same values and the same missing ones."""
     for c in range(len(a)):
         if a[c] != b[c] and not (np.isnan(a[c]) and np.isnan(b[c])):
             return False

@@ -1,20 +1,22 @@
 """Sources for metrics on rows of numbers, dense or sparse."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
 
 from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
+from skcluster._runtime.threads import chunks
 from skcluster.distance import vector_kernels as kernels
 from skcluster.distance.source import RowSource
 
 SPARSE_BLOCK = (64, 4096)  # wide, because each block searches the inverted index anew
 _MOST_IN_REGISTERS = 256  # columns; wider rows need panels to stay in cache
+_LEAST_TOTAL = 1e-290  # below, a sum of powers has lost digits
+_CELLS_AT_ONCE = 2**20
 
 
 class RowLayout:
@@ -59,7 +61,7 @@ class FlagCounter(RowLayout):
 
 
 class VectorSource(RowSource):
-    """What the vector metrics share: layouts, gaps, and zero for identical rows."""
+    """What the vector metrics share: layouts, missing values, and zero for identical rows."""
 
     @property
     def is_sparse(self) -> bool:
@@ -68,10 +70,6 @@ class VectorSource(RowSource):
     @property
     def block_shape(self) -> tuple[int, int]:
         return SPARSE_BLOCK if self.is_sparse else super().block_shape
-
-    @cached_property
-    def has_missing(self) -> bool:
-        return not self.is_sparse and bool(np.isnan(self.left.min()) or np.isnan(self.right.min()))
 
     @cached_property
     def _values(self) -> RowLayout:
@@ -88,12 +86,32 @@ class VectorSource(RowSource):
 
     def _rescale(self, totals: Floats, n_usable: Floats) -> Floats:
         """Scale a sum over the usable columns up to all columns, as R's ``dist`` rounds it."""
-        return _ratio(totals, n_usable / self.left.shape[1])
+        return ratio(totals, n_usable / self.left.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
 class MinkowskiSource(VectorSource):
-    """The ``power``-norm of the differences; without ``rooted``, the sum under its root."""
+    """The ``power``-norm of the differences; without ``rooted``, the sum under its root.
+
+    A metric that is such a distance between encoded rows should return this source: it brings the
+    kd-tree, and at power 2 the coordinates, that make many methods faster.
+
+    Parameters
+    ----------
+    left, right : ndarray or sparse array
+        The rows and the training rows, as float64.
+    power : float, default=2
+        1 is Manhattan, 2 Euclidean and infinity the maximum.
+    rooted : bool, default=True
+        Whether to take the root of the sum.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skcluster.distance import MinkowskiSource
+    >>> MinkowskiSource(np.zeros((1, 2)), np.array([[3.0, 4.0]])).block(slice(0, 1), slice(0, 1))
+    array([[5.]])
+    """
 
     power: float = 2.0
     rooted: bool = True
@@ -105,6 +123,7 @@ class MinkowskiSource(VectorSource):
 
     @cached_property
     def rule(self) -> Any:
+        """What each column adds to the total under the root."""
         special = {
             1: kernels.AbsoluteDifference(),
             2: kernels.SquaredDifference(),
@@ -114,7 +133,11 @@ class MinkowskiSource(VectorSource):
 
     def block(self, rows: slice, columns: slice) -> Floats:
         width = columns.stop - columns.start
-        if self.is_plain and width >= kernels.LANES and self.left.shape[1] <= _MOST_IN_REGISTERS:
+        if (
+            self.supports_kd_tree
+            and width >= kernels.LANES
+            and self.left.shape[1] <= _MOST_IN_REGISTERS
+        ):
             out, values = np.empty((rows.stop - rows.start, width)), self._values
             arguments = values.left[rows], values.right_by_column, columns.start
             kernels.fold_in_registers(self.rule, *arguments, self.rooted and self.power == 2, out)
@@ -129,7 +152,23 @@ class MinkowskiSource(VectorSource):
             self._zero_identical(out, rows, columns)
         else:
             out = self._values.fold(self.rule, rows, columns)
-        return self.finish(out)
+        if self.power in (1, 2, np.inf):
+            return self.finish(out)
+        # A high power takes small differences to 0 and large ones to infinity.
+        out_of_range = np.nonzero((out < _LEAST_TOTAL) | (out == np.inf))
+        out = self.finish(out)
+        for part in chunks(len(out_of_range[0]), max(1, _CELLS_AT_ONCE // self.left.shape[1])):
+            i, j = out_of_range[0][part], out_of_range[1][part]
+            out[i, j] = self._scaled_norms(self.left[rows][i] - self.right[columns][j])
+        return out
+
+    def _scaled_norms(self, differences: Rows) -> Floats:
+        """Divide each row by its largest term first, which keeps the powers in range."""
+        sizes = abs(differences.toarray() if self.is_sparse else differences)
+        largest = np.fmax.reduce(sizes, axis=1, initial=0)
+        powers = (sizes / np.where(largest > 0, largest, 1)[:, None]) ** self.power
+        totals = np.nansum(powers, axis=1) / np.isfinite(sizes).mean(axis=1).clip(1e-300)
+        return largest * totals ** (1 / self.power)
 
     def finish(self, totals: Floats) -> Floats:
         """Turn the rule's totals into distances, in place."""
@@ -140,8 +179,16 @@ class MinkowskiSource(VectorSource):
         return np.power(totals, 1 / self.power, out=totals)
 
     @property
-    def is_plain(self) -> bool:
-        """Whether the rows are dense and complete, and :meth:`limit_for` is exact."""
+    def upper_bound(self) -> float | None:
+        if not self.supports_kd_tree:
+            return None
+        sides = [self.right] if self.left is self.right else [self.left, self.right]
+        lowest = np.min([side.min(axis=0) for side in sides], axis=0, keepdims=True)
+        highest = np.max([side.max(axis=0) for side in sides], axis=0, keepdims=True)
+        return replace(self, left=lowest, right=highest).block(slice(0, 1), slice(0, 1)).item()
+
+    @property
+    def supports_kd_tree(self) -> bool:
         return self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_missing
 
     def limit_for(self, radius: Any) -> Any:
@@ -156,7 +203,7 @@ class MinkowskiSource(VectorSource):
 
 
 class CanberraSource(VectorSource):
-    """The sum of ``|x - y| / (|x| + |y|)``, where 0/0 counts as a gap."""
+    """The sum of ``|x - y| / (|x| + |y|)``, where 0/0 counts as missing."""
 
     @cached_property
     def _zeros(self) -> FlagCounter:
@@ -176,7 +223,7 @@ class BrayCurtisSource(VectorSource):
             kernels.SkipMissing(kernels.AbsoluteDifference()), rows, columns
         )
         sums = self._values.fold(kernels.SkipMissing(kernels.AbsoluteSum()), rows, columns)
-        out = _ratio(differences, sums)
+        out = ratio(differences, sums)
         out[sums == 0] = np.nan
         return self._zero_identical(out, rows, columns)
 
@@ -222,97 +269,19 @@ class BinarySource(VectorSource):
         return out
 
 
-class CosineSource(VectorSource):
-    """One minus the cosine of the angle between two rows."""
-
-    def _vectors(self, rows: Rows) -> Rows:
-        return _rescale_rows(rows)
-
-    def _squared_norms(self, vectors: Rows) -> Floats:
-        out = np.empty(vectors.shape[0])
-        if self.is_sparse:
-            kernels.squared_norms(vectors.indptr, vectors.data, out)
-        else:
-            kernels.squared_norms(np.arange(len(out) + 1) * vectors.shape[1], vectors.ravel(), out)
-        return out
-
-    def _products(self, rows: slice, columns: slice) -> Floats:
-        return self._values.fold(kernels.Product(), rows, columns)
-
-    @cached_property
-    def _sides(self) -> tuple[Rows, Rows]:
-        right = self._vectors(self.right)
-        return right if self.left is self.right else self._vectors(self.left), right
-
-    @cached_property
-    def _values(self) -> RowLayout:
-        return RowLayout(*self._sides)
-
-    @cached_property
-    def _norms(self) -> list[Floats]:
-        return [self._squared_norms(vectors) for vectors in self._sides]
+class HammingSource(VectorSource):
+    """The share of the columns, among those observed in both rows, whose values differ."""
 
     def block(self, rows: slice, columns: slice) -> Floats:
-        left, right = self._norms[0][rows], self._norms[1][columns]
-        # The root of the product, unlike the product of the roots, is exact for equal rows.
-        out = _ratio(self._products(rows, columns), np.sqrt(np.outer(left, right)))
-        np.clip(np.subtract(1, out, out=out), 0, 2, out=out)
-        if not self.is_sparse:
-            return self._zero_identical(out, rows, columns)
-        out[np.ix_(left == 0, right == 0)] = 0
-        return out
+        mismatches = self._values.fold(kernels.Mismatch(), rows, columns)
+        return self._zero_identical(
+            ratio(mismatches, self._observed.count(rows, columns)), rows, columns
+        )
 
 
-class PearsonSource(CosineSource):
-    """One minus the correlation, which is the cosine of the centred rows."""
-
-    def _vectors(self, rows: Rows) -> Rows:
-        shifted = _rescale_rows(rows)
-        shifted -= shifted[:, :1].copy()  # makes a constant row exactly zero
-        return shifted - shifted.mean(axis=1, keepdims=True)
-
-
-class SpearmanSource(CosineSource):
-    """One minus the correlation of the average ranks."""
-
-    def _vectors(self, rows: Rows) -> Rows:
-        return rankdata(rows, axis=1) - (rows.shape[1] + 1) / 2
-
-
-class KendallSource(CosineSource):
-    """One minus tau-b, which is the cosine of the signs of all differences within each row."""
-
-    @property
-    def operations_per_pair(self) -> int:
-        return 100 * self.left.shape[1]  # scalar walks through a tree, not vector arithmetic
-
-    def _vectors(self, rows: Rows) -> Rows:
-        ranks = rankdata(rows, method="min", axis=1)
-        return np.ascontiguousarray(np.nan_to_num(ranks, nan=1), np.int64)  # a gap ties the row
-
-    def _squared_norms(self, vectors: Rows) -> Floats:
-        return (vectors - 1.0).sum(axis=1)  # the number of untied pairs
-
-    def _products(self, rows: slice, columns: slice) -> Floats:
-        left, right = self._sides[0][rows], self._sides[1][columns]
-        out = np.empty((len(left), len(right)))
-        work = np.empty((2, left.shape[1] + 1), np.int64)
-        kernels.concordances(left, np.argsort(left), right, work, out)
-        return out
-
-
-def _ratio(numerators: Floats, denominators: Floats) -> Floats:
+def ratio(numerators: Floats, denominators: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.divide(numerators, denominators, out=numerators)
-
-
-def _rescale_rows(rows: Rows) -> Rows:
-    """Bring each row near 1 by a power of two, which rounds nothing and prevents overflow."""
-    if not sparse.issparse(rows):
-        return np.ldexp(rows, -np.frexp(abs(rows).max(axis=1, keepdims=True))[1])
-    exponents = np.frexp(abs(rows).max(axis=1).toarray().ravel())[1]
-    data = np.ldexp(rows.data, -np.repeat(exponents, np.diff(rows.indptr)))
-    return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)
 
 
 def _pack(flags: Flags) -> np.ndarray:

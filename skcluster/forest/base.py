@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,21 +15,19 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
-from skcluster._runtime.threads import chunks, parallel_map
+from skcluster._runtime.threads import parallel_map
+from skcluster._state import Estimator
 from skcluster.distance.storage import fill_symmetric
 from skcluster.forest import coding
+from skcluster.forest.ensemble import Ensemble, read_rows
 from skcluster.forest.growing import Settings, grow
-from skcluster.forest.proximity import UNCOUNTED, ProximitySource
-from skcluster.forest.scaling import Leaves
 from skcluster.forest.splitting import Sample
 from skcluster.forest.trees import Tree, end_nodes
 
 _BYTES_PER_ROW_AND_TREE = 24  # nodes, leaves and their working copies, on typical data
-_WORTH_THREADS = 1000  # rows
-_FEWEST_ROWS_PER_BLOCK = 16_384
 
 
-class Forest(BaseEstimator):
+class Forest(Estimator):
     """A forest of classification trees that remembers the training rows' leaves."""
 
     n_estimators: int
@@ -57,8 +55,8 @@ class Forest(BaseEstimator):
         ndarray of shape (n_rows, n_estimators)
             Leaves, numbered from 0 in each tree.
         """
-        check_is_fitted(self, "_leaves")
-        return self._find_leaves(self._read(tables.open_table(self, X, reset=False))).T
+        rows = self._read_new(X)
+        return self.ensemble_.find_leaves(rows).T
 
     def proximity(self, oob: bool = False) -> Floats:
         """Compute the share of trees in which each two training rows end in the same leaf.
@@ -74,25 +72,30 @@ class Forest(BaseEstimator):
             Proximities from 0 to 1, with 1 on the diagonal.
         """
         check_is_fitted(self, "_leaves")
-        n_samples = self._leaves.shape[1]
+        n_samples = len(self._kept)
         out = allocate(
             (n_samples, n_samples),
             f"The matrix of proximities of {n_samples:,} rows",
             "Use RandomForestEmbedding's embedding_, which needs no matrix, or fewer rows.",
         )
-        fill_symmetric(self._proximity_source(oob), out, self.n_jobs, self.verbose)
+        fill_symmetric(self.ensemble_.proximity_source(oob), out, self.n_jobs, self.verbose)
         np.fill_diagonal(out, 1)
         return out
 
     @property
-    def _training(self) -> Leaves:
-        return Leaves(self._leaves, int(self._n_leaves.max()))
+    def ensemble_(self) -> Ensemble:
+        """The fitted trees, as the imputer and the tools read them."""
+        trees = [Tree(*tree) for tree in self._trees]
+        return Ensemble(
+            self._schema, trees, self._n_leaves, self._leaves, self._in_bag, self._kept, self.n_jobs
+        )
 
-    def _proximity_source(self, oob: bool) -> ProximitySource:
-        leaves = (np.where(self._in_bag, UNCOUNTED, self._leaves) if oob else self._leaves).T
-        return ProximitySource(leaves, leaves, self._n_leaves)
+    @property
+    def row_names_in_(self) -> pd.Index | None:
+        """The index of the frame seen at fit; None if the rows had no names."""
+        return self._row_names
 
-    def _read_training(self, table: tables.Table) -> Floats:
+    def _read_training(self, table: tables.Table, *, keep_blank: bool) -> Floats:
         check_integer("n_estimators", self.n_estimators, 1)
         check_integer("min_samples_leaf", self.min_samples_leaf, 1)
         n_samples, n_trees = table.shape[0], self.n_estimators
@@ -101,15 +104,18 @@ class Forest(BaseEstimator):
             f"A forest of {n_trees:,} trees on {n_samples:,} rows",
             "Lower n_estimators, or fit on a sample of the rows.",
         )
-        self._schema = tables.learn_schema(table)
-        rows = self._read(table)
+        tables.require_no_saved_index(table)
+        self._schema, self._row_names = tables.learn_schema(table), table.index
+        self._schema["origins"] = tables.integer_origins(table, self._schema)
+        rows = read_rows(table, self._schema)
         tables.warn_of_row_counters(table, rows)
-        tables.warn_of_blank_rows(table, rows)
-        return rows
+        self._kept = np.ones(n_samples, bool) if keep_blank else ~tables.blank_rows(rows)
+        tables.require_some_row(self._kept)
+        return tables.compress(rows, self._kept)
 
-    def _read(self, table: tables.Table) -> Floats:
-        tables.require_dense(table, type(self).__name__)
-        return tables.read_values(table, self._schema)
+    def _read_new(self, X: TableLike) -> Floats:
+        check_is_fitted(self, "_leaves")
+        return read_rows(tables.open_table(self, X, reset=False), self._schema)
 
     def _plant(
         self,
@@ -146,34 +152,6 @@ class Forest(BaseEstimator):
         self._leaves, self._in_bag = leaves, in_bag
         importances = np.sum([importances for _, importances in grown], axis=0)
         self.feature_importances_ = importances / (importances.sum() or 1)
-
-    def _map_leaves(self, function: Callable[[Integers], Floats], X: TableLike) -> Floats:
-        """Stack what ``function`` makes of the leaves of a block of rows, with one tree a row."""
-        check_is_fitted(self, "_leaves")
-        rows = self._read(tables.open_table(self, X, reset=False))
-        blocks = chunks(len(rows), self._rows_per_block())
-        return np.vstack([function(self._find_leaves(rows[block])) for block in blocks])
-
-    def _rows_per_block(self) -> int:
-        """As many as were trained on, since placing any block takes a pass over those."""
-        return max(self._leaves.shape[1], _FEWEST_ROWS_PER_BLOCK)
-
-    def _find_leaves(self, rows: Floats, stand_ins: Floats | None = None) -> Integers:
-        """Some rows' leaves, with one tree a row. ``stand_ins`` fill the gaps, tree by tree."""
-        shape = len(self._trees), len(rows)
-        leaves = allocate(shape, "The table of leaves", "Pass fewer rows at a time.", np.int32)
-        # An unseen level has no place in an order, so there it goes the way of a gap.
-        is_ordered = np.array(self._schema["kinds"]) == "ordered category"
-        rows = np.where(is_ordered & (rows == tables.UNSEEN), np.nan, rows)
-
-        def find(number: int) -> None:
-            filled = (
-                rows if stand_ins is None else np.where(np.isnan(rows), stand_ins[number], rows)
-            )
-            leaves[number] = end_nodes(Tree(*self._trees[number]), filled)["child"]
-
-        parallel_map(find, range(len(leaves)), self.n_jobs if len(rows) > _WORTH_THREADS else 1)
-        return leaves
 
 
 def _columns_to_try(max_features: Any, n_useful: int, n_features: int) -> int:

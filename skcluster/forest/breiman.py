@@ -15,14 +15,18 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_weights, draw_seed, sample_of
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import parallel_map
-from skcluster._table import open_table
+from skcluster._state import all_or_nothing
+from skcluster._table import align_rows, open_table
 from skcluster.forest.base import Forest
 from skcluster.forest.splitting import Sample
 from skcluster.forest.trees import LEAF, Tree, end_nodes
 
+_FEWEST_DRAWS = 10  # of a class, or a quarter of the smallest class if that is more
+_NEGLIGIBLE = 1e-3  # below this share of the heaviest weight a class fades out, as at 0 it is gone
+
 
 class BreimanForest(ClassifierMixin, Forest):
-    """A classifier for mixed tables with gaps, with the tools of R's ``randomForest``.
+    """A classifier for mixed, incomplete tables, with the tools of R's ``randomForest``.
 
     It grows the same trees as :class:`RandomForestEmbedding`, on real class labels. See
     :ref:`breiman`.
@@ -37,7 +41,8 @@ class BreimanForest(ClassifierMixin, Forest):
         The fewest drawn rows in a leaf.
     class_weight : dict or "balanced", default=None
         How much likelier the bootstrap is to draw a row of each class. ``"balanced"`` draws as many
-        from every class as the smallest has rows.
+        from every class as the smallest has rows. Up to a ratio of 1,000, no class is thinned to a
+        handful of draws: the heavier draws count several times instead.
     random_state : int, RandomState or None, default=None
         Seeds the forest.
     n_jobs : int, default=-1
@@ -94,6 +99,7 @@ class BreimanForest(ClassifierMixin, Forest):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: ArrayLike) -> Self:
         """Grow the forest.
 
@@ -110,16 +116,17 @@ class BreimanForest(ClassifierMixin, Forest):
             The fitted classifier.
         """
         table = open_table(self, X, reset=True)
-        self._classes = classes = self._read_classes(y, table.shape[0])
-        weights = self._class_weights()[classes]
-        chances = weights / weights.sum()
-        # Drawing the heaviest rows more than once each would leave none of them out of bag.
-        n_draws = round(1 / chances.max())
+        self._classes = classes = self._read_classes(
+            align_rows("y", y, table.index), table.shape[0]
+        )
+        rates, counts = _sampling(self._class_weights(), np.bincount(classes))
+        chances, n_draws = rates[classes] / rates[classes].sum(), round(rates[classes].sum())
 
         def draw(codes: Integers, useful: Integers, random: np.random.Generator) -> Sample:
-            return Sample(codes, classes, random.multinomial(n_draws, chances).astype(np.int32))
+            draws = random.multinomial(n_draws, chances) * counts[classes]
+            return Sample(codes, classes, draws.astype(np.int32))
 
-        self._rows = self._read_training(table)
+        self._rows = self._read_training(table, keep_blank=True)
         self._permutation_seed = seed = draw_seed(self.random_state)
         self._plant(self._rows, len(self.classes_), draw, seed)
         votes = self._votes(self._leaves, counted=~self._in_bag)
@@ -132,6 +139,11 @@ class BreimanForest(ClassifierMixin, Forest):
         self.oob_score_ = float(np.trace(confusion) / judged.sum()) if judged.any() else np.nan
         self.oob_error_ = 1 - self.oob_score_
         return self
+
+    @property
+    def labels_in_(self) -> np.ndarray:
+        """The class of each training row."""
+        return self.classes_[self._classes]
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Compute the shares of the trees' votes.
@@ -146,7 +158,8 @@ class BreimanForest(ClassifierMixin, Forest):
         ndarray of shape (n_rows, n_classes)
             One column for each of ``classes_``.
         """
-        return self._map_leaves(self._votes, X) / len(self._trees)
+        rows = self._read_new(X)
+        return self.ensemble_.map_leaves(self._votes, rows) / len(self._trees)
 
     def predict(self, X: TableLike) -> np.ndarray:
         """Find the class with the most votes; the first on ties.
@@ -212,7 +225,9 @@ class BreimanForest(ClassifierMixin, Forest):
                 f"y needs one class for each of the {n_samples} rows; got {len(labels)}."
             )
         if pd.isna(labels).any():
-            raise ValueError(f"y has a gap (NaN) in row {pd.isna(labels).argmax()}. Drop that row.")
+            raise ValueError(
+                f"y is missing (NaN) in row {pd.isna(labels).argmax()}. Drop that row."
+            )
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         self.classes_, classes = np.unique(labels, return_inverse=True)
@@ -227,3 +242,18 @@ class BreimanForest(ClassifierMixin, Forest):
             )
         weights = compute_class_weight(given, classes=self.classes_, y=self.classes_[self._classes])
         return check_weights("class_weight", weights, len(weights), allow_zero=True)
+
+
+def _sampling(weights: Floats, sizes: Integers) -> tuple[Floats, Integers]:
+    """For each class, the expected draws of one row, and how many times each draw counts.
+
+    No rate is above 1, which would leave the heaviest rows never out of bag.
+    """
+    is_drawn = weights > 0
+    smallest = sizes[is_drawn].min()
+    fewest = max(smallest / 4, min(smallest, _FEWEST_DRAWS))
+    shares = weights / weights.max()
+    rates = np.maximum(shares, np.minimum(shares / _NEGLIGIBLE, 1) * fewest / sizes)
+    counts = weights / np.where(is_drawn, rates, 1)
+    counts = np.round(counts / counts[is_drawn].min()).clip(max=2**30 // sizes.sum())
+    return rates, counts.astype(np.intp)

@@ -8,7 +8,7 @@ from skcluster._runtime.arrays import Flags, Floats, Integers
 
 
 class Coding(NamedTuple):
-    """A value's code is its rank among the column's distinct values. A gap has the next code."""
+    """A value's code is its rank among the column's distinct values. NaN has the next code."""
 
     nominal: Flags  # for each column: split on subsets, not at thresholds
     starts: Integers  # column c's distinct values are values[starts[c]:starts[c + 1]]

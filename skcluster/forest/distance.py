@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skcluster._runtime.arrays import Rows
-from skcluster._table import Table
+from skcluster._runtime.arrays import Integers, Rows
+from skcluster._table import CATEGORIES, Table, expand
 from skcluster.distance.base import Distance
 from skcluster.distance.source import Source
 from skcluster.forest.proximity import ForestSource
@@ -14,7 +14,7 @@ class ForestDistance(Distance, UnsupervisedForest):
     """The distance sqrt(1 - proximity) of an unsupervised random forest.
 
     Two rows' proximity is the share of trees in which they end in the same leaf. It takes mixed
-    tables with gaps, and ignores units and skew. See :ref:`forest`.
+    tables with missing values, and ignores units and skew. See :ref:`forest`.
 
     Parameters
     ----------
@@ -56,6 +56,8 @@ class ForestDistance(Distance, UnsupervisedForest):
     True
     """
 
+    may_have_coordinates = False
+
     def __init__(
         self,
         n_estimators: int = 500,
@@ -73,12 +75,23 @@ class ForestDistance(Distance, UnsupervisedForest):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _learn(self, table: Table) -> Rows:
+    def learn(self, table: Table) -> Rows:
         self._grow(table)
-        return self._leaves.T
+        leaves = expand(self._leaves.T, self._kept, 0)
+        return np.hstack([leaves, ~np.isnan(self.ensemble_.read(table))])
 
-    def _encode(self, table: Table) -> Rows:
-        return self._find_leaves(self._read(table)).T
+    def encode(self, table: Table) -> Rows:
+        rows = self.ensemble_.read(table)
+        return np.hstack([self.ensemble_.find_leaves(rows).T, ~np.isnan(rows)])
 
-    def _compare(self, rows: Rows) -> Source:
-        return ForestSource(rows, self._rows, self._n_leaves)
+    def compare(self, rows: Rows, training_rows: Rows) -> Source:
+        return ForestSource(rows, training_rows, self._n_leaves)
+
+    def telling_rows(self, table: Table) -> Integers:
+        """Those that show a level for the first time."""
+        columns = [
+            column
+            for column, kind in zip(table.columns, table.kinds, strict=True)
+            if kind in CATEGORIES
+        ]
+        return np.flatnonzero(np.any([~column.duplicated() for column in columns], axis=0))

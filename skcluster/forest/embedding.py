@@ -4,17 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._table import open_table
+from skcluster._state import all_or_nothing
+from skcluster._table import blank_rows, expand, open_table
 from skcluster.forest.scaling import principal_axes
 from skcluster.forest.unsupervised import UnsupervisedForest
 
 
 class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, UnsupervisedForest):
-    """Turn a mixed table with gaps into coordinates, by an unsupervised random forest.
+    """Turn a mixed table into coordinates, by an unsupervised random forest.
 
     The forest learns to tell the rows from synthetic ones whose columns are independent. Rows that
     often end in the same leaf are close. The coordinates are the classical scaling of
@@ -87,6 +87,7 @@ class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, U
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Grow the forest and embed the rows.
 
@@ -105,11 +106,11 @@ class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, U
         check_integer("n_components", self.n_components, 1)
         self._grow(open_table(self, X, reset=True))
         self.eigenvalues_, self._axes = principal_axes(
-            self._training, self.n_components, self.n_jobs
+            self.ensemble_.training, self.n_components, self.n_jobs
         )
         projections = self._project(self._leaves)
         self._offsets = projections.mean(axis=0)
-        self.embedding_ = projections - self._offsets
+        self.embedding_ = expand(projections - self._offsets, self._kept, np.nan)
         self._n_features_out = self.n_components
         return self
 
@@ -141,10 +142,12 @@ class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, U
         Returns
         -------
         ndarray of shape (n_rows, n_components)
-            Their coordinates.
+            Their coordinates; NaN for a row with no values.
         """
-        check_is_fitted(self, "embedding_")
-        return self._map_leaves(self._project, X) - self._offsets
+        rows = self._read_new(X)
+        coordinates = self.ensemble_.map_leaves(self._project, rows) - self._offsets
+        coordinates[blank_rows(rows)] = np.nan
+        return coordinates
 
     def _project(self, leaves: Integers) -> Floats:
-        return self._training.proximities_times(self._axes, leaves, self.n_jobs).T.copy()
+        return self.ensemble_.training.proximities_times(self._axes, leaves, self.n_jobs).T.copy()

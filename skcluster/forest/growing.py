@@ -155,7 +155,7 @@ def _split(
 ) -> int:
     """Record the split in the node, bring the left rows to the front and count them.
 
-    Gaps, and levels, that the node did not meet will follow its larger side.
+    Missing values, and levels, that the node did not meet will follow its larger side.
     """
     values = coding.values[coding.starts[node.column] : coding.starts[node.column + 1]]
     codes, present, is_left = (

@@ -1,29 +1,30 @@
-"""Fill gaps from the rows that a forest finds close."""
+"""Fill missing values from the rows that a forest finds close."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone, is_classifier
+from scipy import sparse
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin, clone, is_classifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._runtime.arrays import Floats, TableLike
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
-from skcluster._runtime.threads import chunks
-from skcluster._table import Table, open_table
-from skcluster._table.kinds import QUANTITIES, from_floats
+from skcluster._state import Estimator, all_or_nothing
+from skcluster._table import QUANTITIES, compress, open_table
+from skcluster._table.filling import fill_cells
 from skcluster.forest.base import Forest
 from skcluster.forest.distance import ForestDistance
-from skcluster.forest.scaling import Leaves
+from skcluster.forest.ensemble import Ensemble
 
 
-class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Fill each gap from the training rows that share the row's leaves, as ``rfImpute`` does.
+class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, Estimator):
+    """Fill missing values from the training rows in the same leaves, as ``rfImpute`` does.
 
     A number becomes the mean of the observed values, and a category their commonest level, each
-    weighted by proximity. Observed cells, and columns with no value at fit, stay as they are.
-    See :ref:`breiman`.
+    weighted by proximity. Observed cells, dtypes, and columns with no value at fit stay as they
+    are, so a column of integers gets the rounded mean. See :ref:`breiman`.
 
     Parameters
     ----------
@@ -77,13 +78,14 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.target_tags.required = self.forest is not None and is_classifier(self.forest)
         return tags
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Grow the forest, and keep the rows.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            The training rows, with their gaps.
+            The training rows, with their missing values.
         y : array of shape (n_samples,), optional
             Their classes, if ``forest`` is a classifier.
 
@@ -100,12 +102,13 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         forest.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
         if forest.random_state is None:
             forest.set_params(random_state=seed)
-        self.forest_ = forest.fit(table.data, y)
-        self._rows = forest._read(table)
+        self.forest_ = forest.fit(table, y)
+        ensemble = forest.ensemble_
+        self._rows = compress(ensemble.read(table), ensemble.kept)
 
-        # In each tree a gap takes the path of one value drawn from its column. Over the trees, the
-        # proximities then rest on the row's observed cells, and not on a guess at the others.
-        random, n_trees = np.random.default_rng(seed), len(forest._trees)
+        # In each tree a missing value takes the path of one drawn from its column. Over the trees,
+        # the proximities then rest on the row's observed cells, and not on a guess at the others.
+        random, n_trees = np.random.default_rng(seed), len(ensemble.trees)
         self._stand_ins = np.full((n_trees, table.shape[1]), np.nan)
         for j, column in enumerate(self._rows.T):
             if len(observed := column[~np.isnan(column)]):
@@ -113,7 +116,7 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: TableLike) -> TableLike:
-        """Fill the gaps, each row on its own.
+        """Fill the missing values, each row on its own.
 
         Parameters
         ----------
@@ -126,51 +129,39 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             A filled copy; a pandas frame if both this table and the training table are frames.
         """
         check_is_fitted(self, "_stand_ins")
-        table, forest = open_table(self, X, reset=False), self.forest_
-        rows = forest._read(table)
-        gaps = np.isnan(rows) & ~np.isnan(self._stand_ins[0])
-        incomplete = np.flatnonzero(gaps.any(axis=1))
-        training = forest._training
-        for part in chunks(len(incomplete), forest._rows_per_block()):
+        table = open_table(self, X, reset=False)
+        ensemble = replace(self.forest_.ensemble_, n_jobs=self.n_jobs)
+        rows = ensemble.read(table)
+        missing = np.isnan(rows) & ~np.isnan(self._stand_ins[0])
+        incomplete = np.flatnonzero(missing.any(axis=1))
+        for part in ensemble.blocks(len(incomplete)):
             block = incomplete[part]
-            leaves = forest._find_leaves(rows[block], self._stand_ins)
-            for j in np.flatnonzero(gaps[block].any(axis=0)).tolist():
-                wanted = np.ascontiguousarray(leaves[:, gaps[block, j]])
-                rows[block[gaps[block, j]], j] = self._estimate(j, training, wanted)
-        return self._filled(table, rows, gaps)
-
-    def _estimate(self, j: int, training: Leaves, leaves: np.ndarray) -> Floats:
-        column, kind = self._rows[:, j], self.forest_._schema["kinds"][j]
-        observed = ~np.isnan(column)
-        if kind in QUANTITIES:
-            vectors = np.array([observed, np.where(observed, column, 0)], dtype=np.float64)
-        else:
-            vectors = (column == np.arange(column[observed].max() + 1)[:, None]).astype(np.float64)
-        sums = training.proximities_times(vectors, leaves, self.n_jobs)
-        # A row that is near no observed value falls back on all of them.
-        sums[:, ~sums.any(axis=0)] = vectors.sum(axis=1, keepdims=True)
-        return sums[1] / sums[0] if kind in QUANTITIES else sums.argmax(axis=0).astype(np.float64)
-
-    def _filled(self, table: Table, rows: Floats, gaps: np.ndarray) -> TableLike:
-        schema = self.forest_._schema
-        frame = pd.DataFrame(table.data, copy=True)
-        for j in np.flatnonzero(gaps.any(axis=0)).tolist():
-            column, kind = table.columns[j], schema["kinds"][j]
-            fills = pd.Series(
-                from_floats(rows[:, j], kind, schema["levels"].get(j), column), column.index
-            )
-            frame.isetitem(j, fills if kind == "number" else _merged(column, fills, gaps[:, j]))
-        if table.is_frame and schema["names"] is not None:
-            return frame
-        return frame.to_numpy(np.float64 if set(schema["kinds"]) == {"number"} else object)
+            leaves = ensemble.find_leaves(rows[block], self._stand_ins)
+            for j in np.flatnonzero(missing[block].any(axis=0)).tolist():
+                estimate = _mean if ensemble.schema["kinds"][j] in QUANTITIES else _commonest
+                wanted = np.ascontiguousarray(leaves[:, missing[block, j]])
+                rows[block[missing[block, j]], j] = estimate(ensemble, self._rows[:, j], wanted)
+        return fill_cells(table, ensemble.schema, rows, missing)
 
 
-def _merged(column: pd.Series, fills: pd.Series, gaps: np.ndarray) -> Any:
-    """Put the fills into the gaps, and keep the column's type where it can hold them."""
-    cells = pd.Series(np.where(gaps, fills.to_numpy(object), column.to_numpy(object)), column.index)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        missing = fills[gaps].drop_duplicates()
-        column = column.cat.add_categories(missing[~missing.isin(column.cat.categories)].tolist())
-    elif column.dtype.kind != "b" and not isinstance(column.dtype, pd.StringDtype):
-        return cells.infer_objects()
-    return cells.astype(column.dtype)
+def _mean(ensemble: Ensemble, column: Floats, leaves: Integers) -> Floats:
+    observed = ~np.isnan(column)
+    vectors = np.array([observed, np.where(observed, column, 0)], dtype=np.float64)
+    sums = ensemble.training.proximities_times(vectors, leaves, ensemble.n_jobs)
+    # A row that is near no observed value falls back on all of them.
+    sums[:, ~sums.any(axis=0)] = vectors.sum(axis=1, keepdims=True)
+    return sums[1] / sums[0]
+
+
+def _commonest(ensemble: Ensemble, column: Floats, leaves: Integers) -> Floats:
+    """Sparse throughout, since a leaf holds few of a column's levels."""
+    rows = np.flatnonzero(~np.isnan(column))
+    codes = column[rows].astype(np.intp)
+    votes = sparse.csr_array((leaves.shape[1], codes.max() + 1))
+    for of_training, of_rows, n_leaves in zip(
+        ensemble.leaves, leaves, ensemble.n_leaves, strict=True
+    ):
+        cells = np.ones(len(rows)), (of_training[rows], codes)
+        votes += sparse.csr_array(cells, (n_leaves, votes.shape[1]))[of_rows]
+    is_near_any = np.diff(votes.indptr) > 0
+    return np.where(is_near_any, votes.sorted_indices().argmax(axis=1), np.bincount(codes).argmax())

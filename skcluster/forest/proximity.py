@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster.distance.source import RowSource
 from skcluster.distance.vector_kernels import Product
 from skcluster.distance.vector_sources import SPARSE_BLOCK, FlagCounter, RowLayout
@@ -51,9 +51,40 @@ class ProximitySource(RowSource):
         return sparse.csr_array((ones, columns, starts), shape=(len(leaves), n_columns))
 
 
-class ForestSource(ProximitySource):
-    """The root of 1 less the proximity, which is a Euclidean distance."""
+@dataclass(frozen=True, eq=False)
+class ForestSource(RowSource):
+    """The root of 1 less the proximity, which is a Euclidean distance.
+
+    A row is its leaves, and then a 1 for each column in which it has a value.
+    """
+
+    n_leaves: Integers  # of each tree
+
+    @property
+    def block_shape(self) -> tuple[int, int]:
+        return SPARSE_BLOCK
+
+    @cached_property
+    def _proximities(self) -> ProximitySource:
+        right = self.right[:, : len(self.n_leaves)]
+        left = right if self.left is self.right else self.left[:, : len(self.n_leaves)]
+        return ProximitySource(left, right, self.n_leaves)
+
+    @cached_property
+    def _has_value(self) -> tuple[Flags, Flags]:
+        return self.left[:, len(self.n_leaves) :] > 0, self.right[:, len(self.n_leaves) :] > 0
+
+    @property
+    def blank(self) -> Flags:
+        return ~self._has_value[0].any(axis=1)
+
+    @property
+    def observed(self) -> tuple[Flags, Flags] | None:
+        return None if all(side.all() for side in self._has_value) else self._has_value
 
     def block(self, rows: slice, columns: slice) -> Floats:
-        proximities = super().block(rows, columns)
-        return np.sqrt(np.subtract(1, proximities, out=proximities), out=proximities)
+        out = self._proximities.block(rows, columns)
+        left, right = self._has_value[0][rows].any(axis=1), self._has_value[1][columns].any(axis=1)
+        if not (left.all() and right.all()):
+            out[left[:, None] != right], out[np.ix_(~left, ~right)] = np.nan, 1
+        return np.sqrt(np.subtract(1, out, out=out), out=out)

@@ -40,7 +40,7 @@ class Split(NamedTuple):
     score: float  # over both sides, the sum of the squared class counts over the side's size
     n_left: int
     n_present: int
-    missing_left: bool  # ordered columns only: besides those codes, the gaps go left
+    missing_left: bool  # ordered columns only: besides those codes, missing values go left
 
 
 def make_tally(n_codes: int, n_classes: int) -> Tally:
@@ -68,7 +68,7 @@ def best_split(
     missing_left, best, best_n_left = False, -1.0, 0
     if is_nominal:
         # For two classes, the best subset is a prefix of the levels in order of one's share.
-        # For more, each class is tried against the rest. A gap is one more level.
+        # For more, each class is tried against the rest. A missing value is one more level.
         best_class = 0
         for target in range(1 if n_classes == 2 else n_classes):
             _sort_by_share(tally, present, target)

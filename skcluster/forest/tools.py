@@ -10,12 +10,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._table import as_table, learn_schema, read_values
+from skcluster._table import (
+    NOISE,
+    as_table,
+    in_training_order,
+    learn_schema,
+    read_labels,
+    read_values,
+)
 from skcluster._table.kinds import from_floats
-from skcluster.distance.precomputed import MatrixSource
+from skcluster.distance.matrix_sources import MatrixSource
 from skcluster.distance.source import Source
 from skcluster.forest.base import Forest
-from skcluster.metrics.space import NOISE, read_labels
 
 Result = TypeVar("Result")
 
@@ -116,12 +122,12 @@ def prototypes(
     upper     5.2  3.6  1.6  0.3
     """
     source, codes, names = _open(forest, labels, oob)
-    table = as_table(X)
+    table = as_table(in_training_order(X, _row_names(forest)))
     if table.shape[0] != len(codes) or not len(names):
         raise ValueError(f"X must be the {len(codes)} training rows, and some must have a label.")
     if n_neighbors is None:
         n_neighbors = max(int(np.bincount(codes[codes != NOISE]).min()) - 1, 1)
-    check_integer("n_neighbors", n_neighbors, 1)
+    n_neighbors = check_integer("n_neighbors", n_neighbors, 1)
 
     def best_by_class(rows: slice, proximities: Floats) -> list[tuple[int, float, Integers]]:
         best: list[tuple[int, float, Integers]] = [(0, 0.0, np.empty(0, np.intp))] * len(names)
@@ -161,8 +167,8 @@ def _quartiles(values: Floats, kind: str) -> Floats:
 
 def _open(forest: Any, labels: ArrayLike | None, oob: bool) -> tuple[Source, Integers, pd.Index]:
     if isinstance(forest, Forest):
-        check_is_fitted(forest, "_leaves")
-        source: Source = forest._proximity_source(oob)
+        check_is_fitted(forest, "feature_importances_")
+        source: Source = forest.ensemble_.proximity_source(oob)
     else:
         matrix = np.asarray(forest, dtype=np.float64)
         if matrix.shape != matrix.shape[:1] * 2 or not 0 <= matrix.min() <= matrix.max() <= 1:
@@ -170,10 +176,21 @@ def _open(forest: Any, labels: ArrayLike | None, oob: bool) -> tuple[Source, Int
                 "forest must be a fitted forest, or a square matrix of values from 0 to 1."
             )
         source = MatrixSource.of(matrix)
-    if labels is None and hasattr(forest, "classes_"):
-        return source, forest._classes.astype(np.intp), pd.Index(forest.classes_)
+    if labels is None and hasattr(forest, "labels_in_"):
+        return (
+            source,
+            np.searchsorted(forest.classes_, forest.labels_in_),
+            pd.Index(forest.classes_),
+        )
     n_samples = source.shape[0]
-    return source, *read_labels(np.zeros(n_samples, int) if labels is None else labels, n_samples)
+    labels = np.zeros(n_samples, int) if labels is None else labels
+    return source, *read_labels(labels, n_samples, _row_names(forest))
+
+
+def _row_names(forest: Any) -> pd.Index | None:
+    return (
+        forest.index if isinstance(forest, pd.DataFrame) else getattr(forest, "row_names_in_", None)
+    )
 
 
 def _map_rows(

@@ -23,7 +23,7 @@ class UnsupervisedForest(Forest):
     """A forest whose synthetic class is redrawn for each tree."""
 
     def _grow(self, table: Table) -> None:
-        rows, seed = self._read_training(table), draw_seed(self.random_state)
+        rows, seed = self._read_training(table, keep_blank=False), draw_seed(self.random_state)
         classes = np.repeat(np.array([_REAL, _SYNTHETIC], np.uint32), len(rows))
 
         def draw(codes: Integers, useful: Integers, random: np.random.Generator) -> Sample:

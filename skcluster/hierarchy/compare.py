@@ -3,19 +3,19 @@
 import math
 
 import numpy as np
+import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.space import steps_of
+from skcluster._core.space import final_step, space_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.memory import require_memory
-from skcluster.distance.precomputed import Precomputed
+from skcluster._table import positions_in
 from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.leaf_order import shortest_order
-from skcluster.metrics.space import Space
 
 
 def cophenetic_correlation(
@@ -30,7 +30,7 @@ def cophenetic_correlation(
     tree : fitted Agglomerative or Divisive, or a Pipeline that ends in one
         A tree.
     other : the same, optional
-        Another tree of the same rows, in the same order.
+        Another tree of the same rows. Named rows are matched by name.
     X : table, optional
         What ``tree`` was fitted on; needed only without ``other``, if its metric is precomputed.
 
@@ -50,7 +50,7 @@ def cophenetic_correlation(
     if other is None:
         first = _joins(fitted_tree(tree).linkage_matrix_)
         return _correlation(first, _dissimilarities(tree, X))
-    return _correlation(*map(_joins, _same_rows(tree, other)))
+    return _correlation(*(_joins(matrix) for matrix, _ in same_rows(tree, other)))
 
 
 def bakers_gamma(tree: BaseEstimator, other: BaseEstimator) -> float:
@@ -63,7 +63,7 @@ def bakers_gamma(tree: BaseEstimator, other: BaseEstimator) -> float:
     Parameters
     ----------
     tree, other : fitted Agglomerative or Divisive, or Pipelines that end in one
-        Two trees of the same rows, in the same order.
+        Two trees of the same rows. Named rows are matched by name.
 
     Returns
     -------
@@ -78,7 +78,7 @@ def bakers_gamma(tree: BaseEstimator, other: BaseEstimator) -> float:
     >>> round(bakers_gamma(Agglomerative().fit(X), Divisive().fit(X)), 3)
     1.0
     """
-    return _correlation(*(_joins(_with_ranks(matrix)) for matrix in _same_rows(tree, other)))
+    return _correlation(*(_joins(_with_ranks(matrix)) for matrix, _ in same_rows(tree, other)))
 
 
 def optimal_leaf_order(tree: BaseEstimator, X: TableLike = None) -> Integers:
@@ -106,49 +106,63 @@ def optimal_leaf_order(tree: BaseEstimator, X: TableLike = None) -> Integers:
     array([2, 0, 3, 4, 1])
     """
     model = fitted_tree(tree)
-    _require_room(len(model.labels_), n_copies=6)
+    _require_room(len(model.leaf_indices_), n_copies=6)
     leaves = hierarchy.leaves_list(model.linkage_matrix_).astype(np.intp)
     matrix = squareform(_dissimilarities(tree, X))[np.ix_(leaves, leaves)]
-    return leaves[shortest_order(model.children_, matrix, model.n_jobs)]
+    return model.leaf_indices_[leaves[shortest_order(model.children_, matrix, model.n_jobs)]]
 
 
 def fitted_tree(tree: BaseEstimator) -> TreeClusterer:
     """The tree in a Pipeline or a search, or the tree itself."""
     if isinstance(tree, BaseEstimator):
-        tree = steps_of(tree)[-1]
+        tree = final_step(tree)
     if not isinstance(tree, TreeClusterer):
         raise ValueError(f"Expected a fitted Agglomerative or Divisive; got {type(tree).__name__}.")
     check_is_fitted(tree, "linkage_matrix_")
     return tree
 
 
-def _same_rows(*trees: BaseEstimator) -> list[Floats]:
+def same_rows(*trees: BaseEstimator) -> list[tuple[Floats, Integers]]:
+    """Each tree's linkage matrix, with the leaves numbered as in the first, and their rows."""
     first, second = map(fitted_tree, trees)
-    names = first._row_names, second._row_names
-    if len(first.labels_) != len(second.labels_) or (all(names) and names[0] != names[1]):
+    leaves, others, matrix = first.leaf_indices_, second.leaf_indices_, second.linkage_matrix_
+    order = None
+    if first.row_names_in_ is not None and second.row_names_in_ is not None:
+        order = positions_in(leaf_names(first), leaf_names(second), "The two trees' rows")
+    if len(leaves) != len(others) or (order is None and not np.array_equal(leaves, others)):
         raise ValueError(
-            f"The trees must have the same rows in the same order, but their {len(first.labels_)} "
-            f"and {len(second.labels_)} rows differ. Fit both on one table."
+            f"The trees must have the same rows, but their {len(leaves)} and {len(others)} rows "
+            "differ. Fit both on one table."
         )
-    return [first.linkage_matrix_, second.linkage_matrix_]
+    if order is not None:
+        nodes = np.append(order, np.arange(len(leaves), 2 * len(leaves) - 1))
+        matrix, others = (
+            np.column_stack([nodes[second.children_], matrix[:, 2:]]),
+            others[order.argsort()],
+        )
+    return [(first.linkage_matrix_, leaves), (matrix, others)]
+
+
+def leaf_names(tree: TreeClusterer) -> pd.Index:
+    """The names of the rows in the tree, or their positions."""
+    names = tree.row_names_in_
+    return pd.Index(tree.leaf_indices_) if names is None else names[tree.leaf_indices_]
 
 
 def _dissimilarities(tree: BaseEstimator, X: TableLike) -> Floats:
-    model = fitted_tree(tree)
-    distance, n_samples = model.metric_, len(model.labels_)
-    if not isinstance(distance, Precomputed):
-        source = distance._training_source()
-        space = Space.under(distance, source, model._row_index(), model.n_jobs)
-    elif X is None:
-        raise ValueError("A precomputed matrix is not kept. Pass X, which the tree was fitted on.")
-    else:
-        for transformer in steps_of(tree)[:-1]:
-            X = transformer.transform(X)
-        space = Space.of(X, "precomputed", model.n_jobs)
-    if len(space) != n_samples:
-        raise ValueError(f"X has {len(space)} rows, but the tree has {n_samples}.")
-    out = np.empty(math.comb(n_samples, 2))
-    return space.reduce(lambda source: fill_condensed(source, out, model.n_jobs))
+    model, space = fitted_tree(tree), space_of(tree, X, training=True)
+    if len(space.kept) != len(model.labels_):
+        raise ValueError(f"X has {len(space.kept)} rows, but the tree has {len(model.labels_)}.")
+    leaves = model.leaf_indices_
+    if (
+        space.index is not None
+        and (order := positions_in(space.index, model.row_names_in_, "X")) is not None
+    ):
+        leaves = order[leaves]
+    places, out = np.searchsorted(space.positions, leaves), np.empty(math.comb(len(leaves), 2))
+    return space.reduce(
+        lambda source: fill_condensed(source.take(places, places), out, model.n_jobs)
+    )
 
 
 def _with_ranks(matrix: Floats) -> Floats:

@@ -2,12 +2,13 @@
 
 from typing import Any, Self
 
-from skcluster._neighbors.merges import Merges
+from skcluster._core.dissimilarities import Dissimilarities, require_room
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.progress import progress_bar
+from skcluster._state import all_or_nothing
 from skcluster._table import Table
-from skcluster.distance.resolve import Metric
-from skcluster.distance.source import Source
+from skcluster.distance.repeats import require_distinct_rows
+from skcluster.distance.resolve import Metric, is_precomputed
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.splinter import divide
 
@@ -45,6 +46,8 @@ class Divisive(TreeClusterer):
         The two sides of each. Number ``n_samples + s`` is the cluster of step s.
     distances_ : ndarray of shape (n_samples - 1,)
         The heights, ascending.
+    leaf_indices_ : ndarray of shape (n_samples,)
+        The row of each leaf. Rows with no values are not in the tree, nor counted in its shapes.
     coefficient_ : float
         The divisive coefficient; near 1, the structure is strong.
     metric_ : distance transformer
@@ -77,6 +80,7 @@ class Divisive(TreeClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Build the tree and cut it.
 
@@ -92,9 +96,17 @@ class Divisive(TreeClusterer):
         self
             The fitted estimator.
         """
-        return self._fit(X)
+        n_distinct = self._check_cut()
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, self._check_size)
+        require_distinct_rows(training.source, n_distinct)
 
-    def _prepare(self, table: Table, source: Source) -> Merges:
-        matrix = self._square(table, source)
+        matrix = training.square()
         with progress_bar(self.verbose, "Splits", len(matrix) - 1) as progress:
-            return divide(matrix, self.n_jobs, progress)
+            splits = training.once("splits", lambda: divide(matrix, self.n_jobs, progress))
+
+        self._store_tree(training, splits)
+        return self
+
+    def _check_size(self, table: Table) -> None:
+        if not is_precomputed(self.metric):  # the user's own matrix may serve
+            require_room(table.shape[0], table.shape[0] ** 2)

@@ -6,10 +6,11 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from skcluster.hierarchy.compare import fitted_tree
+from skcluster._table import align_rows
+from skcluster.hierarchy.compare import fitted_tree, leaf_names
 from skcluster.hierarchy.tree import node_heights
 
-_BARE = re.compile(r"[^\s()\[\]':;,_]+")  # a reader turns a bare underscore into a space
+_BARE = re.compile(r"[^\s()\[\]:;,]+")  # ape keeps any quotes as part of the name
 
 
 def to_newick(tree: BaseEstimator, names: Sequence[Any] | None = None) -> str:
@@ -23,7 +24,8 @@ def to_newick(tree: BaseEstimator, names: Sequence[Any] | None = None) -> str:
         A tree.
     names : sequence, optional
         A name for each row. By default the index of the frame that the tree was fitted on, or the
-        positions. Names with spaces or punctuation are quoted.
+        positions. Only names with a space or one of ``()[]:;,`` are quoted. An apostrophe becomes
+        the typographic one, U+2019.
 
     Returns
     -------
@@ -35,16 +37,19 @@ def to_newick(tree: BaseEstimator, names: Sequence[Any] | None = None) -> str:
     >>> from skcluster import Agglomerative
     >>> from skcluster.hierarchy import to_newick
     >>> tree = Agglomerative(linkage="single").fit([[0], [1], [5]])
-    >>> print(to_newick(tree, ["Oslo", "St. John's", "Rome"]))
-    (Rome:4.0,(Oslo:1.0,'St. John''s':1.0):3.0);
+    >>> print(to_newick(tree, ["Oslo", "St. Gallen", "Rome"]))
+    (Rome:4.0,(Oslo:1.0,'St. Gallen':1.0):3.0);
     """
     model = fitted_tree(tree)
-    n_samples = len(model.labels_)
-    labels = [_quoted(str(name)) for name in (model._row_index() if names is None else names)]
-    if len(labels) != n_samples:
+    if names is None:
+        names = leaf_names(model).tolist()
+    elif len(names := list(align_rows("names", names, model.row_names_in_))) != len(model.labels_):
         raise ValueError(
-            f"names needs one name for each of the {n_samples} rows; got {len(labels)}."
+            f"names needs one name for each of the {len(model.labels_)} rows; got {len(names)}."
         )
+    else:
+        names = [names[row] for row in model.leaf_indices_]
+    labels, n_samples = [_quoted(str(name)) for name in names], len(names)
     complete, joins = node_heights(model.linkage_matrix_)
     lengths, children = (joins - complete).tolist(), model.children_.tolist()
 
@@ -62,4 +67,5 @@ def to_newick(tree: BaseEstimator, names: Sequence[Any] | None = None) -> str:
 
 def _quoted(name: str) -> str:
     name = " ".join(name.splitlines())  # the format allows no line break, even in quotes
-    return name if _BARE.fullmatch(name) else "'" + name.replace("'", "''") + "'"
+    name = name.replace("'", "\N{RIGHT SINGLE QUOTATION MARK}")  # ape cannot read a doubled quote
+    return name if _BARE.fullmatch(name) else f"'{name}'"

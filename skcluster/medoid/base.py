@@ -1,21 +1,60 @@
-"""What the clusterers with medoids share."""
+"""What PAM and CLARA share: rows go to their nearest medoid, the one in the lowest row on ties."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from skcluster._core.clusterer import PartitionClusterer, number_by_first_appearance
+from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.memory import allocate
-from skcluster._table import Table
 from skcluster.distance.source import Source, nearest_columns
 from skcluster.distance.storage import fill_full
-from skcluster.distance.undefined import WatchedSource
 
 
-class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PartitionClusterer):
-    """A clusterer that labels each row by its nearest medoid, the one in the lowest row on ties."""
+class Partition(NamedTuple):
+    """Rows grouped round medoids, and numbered by first appearance."""
+
+    labels: Integers
+    medoids: Integers  # the row of each cluster's
+    distances: Floats  # from each row to its own
+
+    @classmethod
+    def of(cls, medoids: Integers, slots: Integers, distances: Floats) -> "Partition":
+        """``slots`` are the places in ``medoids`` of the rows' nearest."""
+        slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
+        labels, slot_of_label = number_by_first_appearance(slots)
+        return cls(labels, medoids[slot_of_label], distances)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        radii = np.zeros(len(self.medoids))
+        np.maximum.at(radii, self.labels, self.distances)
+        means = np.bincount(self.labels, self.distances) / np.bincount(self.labels)
+        return {"max_diss": radii, "av_diss": means}
+
+
+def nearest_medoids(
+    to_medoids: Source, farthest: float, n_jobs: int | None
+) -> tuple[Integers, Floats]:
+    """Each row's nearest column, and how far it is: ``farthest`` if nothing can be compared."""
+    slots, distances = nearest_columns(to_medoids, n_jobs)
+    return slots, np.where(np.isinf(distances), farthest, distances)
+
+
+def assign(training: Dissimilarities, medoids: Integers, farthest: float) -> Partition:
+    medoids = np.sort(medoids)
+    return Partition.of(
+        medoids, *nearest_medoids(training.streamed(medoids), farthest, training.n_jobs)
+    )
+
+
+class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
+    """The methods of a fitted PAM or CLARA."""
+
+    _figures: dict[str, Any]
 
     def transform(self, X: TableLike) -> Floats:
         """Compute each row's dissimilarity to each medoid.
@@ -28,58 +67,28 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Partiti
         Returns
         -------
         ndarray of shape (n_rows, n_clusters)
-            One column for each cluster.
+            One column for each cluster; NaN for a row with no values.
         """
-        table, source = self._open_new(X)
-        watched = WatchedSource(source.take(columns=self._medoid_columns), self._farthest)
-        out = allocate(watched.shape, "The result", "Transform fewer rows at a time.")
-        fill_full(watched, out, self.n_jobs)
-        watched.warn_of_undefined(table.row_names)
-        return out
+        new, medoids = self._read_new(X), self._medoid_columns
+        out = allocate((len(new), len(medoids)), "The result", "Transform fewer rows at a time.")
+        new.reduce(lambda source: fill_full(source.take(columns=medoids), out, self.n_jobs))
+        return new.expand(out, np.nan)
 
-    def _label(self, source: Source) -> Integers:
+    def _label(self, new: Dissimilarities) -> Integers:
         by_row = np.argsort(self._medoid_columns)
-        return by_row[self._nearest(source, self._medoid_columns[by_row])]
+        return by_row[nearest_rows(new.streamed(self._medoid_columns[by_row]), self.n_jobs)]
 
     def _cluster_figures(self) -> dict[str, Any]:
         return self._figures
 
-    def _assign(self, source: Source, medoids: Integers) -> tuple[Integers, Floats]:
-        """Each training row's place in the sorted ``medoids``, and how far it is from it."""
-        to_medoids = source.take(columns=medoids)
-        slots, distances = nearest_medoids(to_medoids, self._farthest, self.n_jobs)
-        slots[medoids] = np.arange(len(medoids))  # even if another medoid is at 0 too
-        return slots, distances
-
-    def _set_medoids(
-        self, table: Table, rows: Integers, medoids: Integers, slots: Integers, distances: Floats
-    ) -> Integers:
-        """Store an assignment, and return the labels. ``table`` holds the training ``rows``."""
-        labels, slot_of_label = number_by_first_appearance(slots)
-        self.medoid_indices_ = medoids[slot_of_label]
-        self._medoid_columns = np.searchsorted(rows, self.medoid_indices_)
-        self.cluster_centers_ = table.take_original(self._medoid_columns)
-        self.inertia_ = float(distances.sum())
-        self._n_features_out = len(medoids)
-        names = table.row_names[self._medoid_columns] if table.is_frame else self.medoid_indices_
-        radii = np.zeros(len(medoids))
-        np.maximum.at(radii, labels, distances)
-        self._figures: dict[str, Any] = {
-            "medoid": names.tolist(),
-            "max_diss": radii,
-            "av_diss": np.bincount(labels, distances) / np.bincount(labels),
+    def _store_medoids(self, training: Dissimilarities, found: Partition, farthest: float) -> None:
+        assert training.table is not None
+        self._store(training, found.labels, farthest)
+        self._medoid_columns, self._n_features_out = found.medoids, len(found.medoids)
+        self.medoid_indices_ = training.positions[found.medoids]
+        self.cluster_centers_ = training.table.take_original(self.medoid_indices_)
+        self.inertia_ = float(found.distances.sum())
+        self._figures = {
+            "medoid": training.table.row_names[self.medoid_indices_].tolist(),
+            **found.figures,
         }
-        return labels
-
-    def _finish_with(self, table: Table, source: Source, medoids: Integers) -> None:
-        rows, medoids = np.arange(table.shape[0]), np.sort(medoids)
-        labels = self._set_medoids(table, rows, medoids, *self._assign(source, medoids))
-        self._set_labels(labels, source)
-
-
-def nearest_medoids(
-    to_medoids: Source, farthest: float, n_jobs: int | None
-) -> tuple[Integers, Floats]:
-    """Each row's nearest column, and how far it is: ``farthest`` if nothing can be compared."""
-    slots, distances = nearest_columns(WatchedSource(to_medoids, substitute=np.inf), n_jobs)
-    return slots, np.where(np.isinf(distances), farthest, distances)

@@ -4,26 +4,27 @@ Kaufman and Rousseeuw (1990), "Finding groups in data", chapter 3.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from skcluster._core.clusterer import require_distinct_rows, require_summable
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.partitions import Partitions
-from skcluster._runtime.arrays import Integers, TableLike
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.memory import require_memory
 from skcluster._runtime.progress import SILENT, progress_bar
-from skcluster._table import Table, as_table, is_dask, record_columns
-from skcluster.distance.resolve import Metric
-from skcluster.distance.source import Source, distinct_rows
+from skcluster._state import all_or_nothing
+from skcluster._table import NOISE, as_table, expand, is_dask
+from skcluster.distance.repeats import distinct_rows, require_distinct_rows
+from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric, with_n_jobs
 from skcluster.distance.storage import fill_symmetric
-from skcluster.distance.undefined import WatchedSource
 from skcluster.medoid import distributed as remote
-from skcluster.medoid import search as medoid_search
-from skcluster.medoid.base import MedoidClusterer
-from skcluster.medoid.rows import StoredRows
+from skcluster.medoid import search
+from skcluster.medoid.base import MedoidClusterer, Partition, assign, nearest_medoids
+from skcluster.medoid.rows import StoredRows, costs_as_medoids
 
 _ROWS_LEARNT_FROM = 5000  # of a Dask collection
 
@@ -97,6 +98,7 @@ class CLARA(MedoidClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the medoids.
 
@@ -113,119 +115,121 @@ class CLARA(MedoidClusterer):
         self
             The fitted estimator.
         """
-        return self._fit_partitions(X) if is_dask(X) else self._fit(X)
-
-    def _check_parameters(self) -> int:
         check_integer("n_clusters", self.n_clusters, 1)
         check_integer("n_draws", self.n_draws, 1)
         if self.sample_size is not None:
             check_integer("sample_size", self.sample_size, self.n_clusters + 1)
-        return self.n_clusters
+        if is_dask(X):
+            return self._fit_partitions(X)
+
+        training = Dissimilarities.of(
+            X,
+            self.metric,
+            self.n_jobs,
+            check_size=lambda table: self._rows_per_sample(table.shape[0]),
+        )
+        require_distinct_rows(training.source, self.n_clusters)
+
+        def cost(medoids: Integers, farthest: float) -> float:
+            return nearest_medoids(training.streamed(medoids), farthest, self.n_jobs)[1].sum()
+
+        first = distinct_rows(training.source, self.n_clusters)
+        medoids, farthest = self._draw(len(training), first, training.take, cost)
+        found = assign(training, medoids, farthest)
+        training.warn_of_undefined()
+
+        self._store_medoids(training, found, farthest)
+        self._figures["isolation"] = _isolation(training, found.medoids, self._figures["max_diss"])
+        return self
+
+    def _fit_partitions(self, X: TableLike) -> Self:
+        if is_precomputed(self.metric):
+            raise ValueError("On Dask, CLARA needs the rows themselves, not metric='precomputed'.")
+        parts = Partitions.of(X)
+        # A seed of its own leaves the draws as they are in memory.
+        sample = parts.sample_to_learn_from(_ROWS_LEARNT_FROM, seed=0)
+        distance = resolve_metric(self.metric, as_table(parts.take(sample)))
+        distance = with_n_jobs(distance, self.n_jobs).fit_partitions(parts, sample)
+        kept = remote.rows_with_values(parts, distance)
+        parts = parts.keep(kept)
+
+        def fetch(rows: Integers) -> Dissimilarities:
+            table = as_table(parts.take(rows))
+            moved = distance.towards(table)
+            return replace(
+                Dissimilarities.under(moved, moved.source(), table.index, self.n_jobs), table=table
+            )
+
+        def on_workers(function: Callable, medoids: Integers, farthest: float) -> list:
+            return parts.map(function, with_n_jobs(fetch(medoids).distance, 1), farthest)
+
+        def cost(medoids: Integers, farthest: float) -> float:
+            return sum(on_workers(remote.cost, medoids, farthest))
+
+        first = remote.first_distinct_rows(parts, distance, self.n_clusters)
+        require_distinct_rows(fetch(first).source, self.n_clusters)
+        medoids, farthest = self._draw(len(parts), first, fetch, cost)
+        nearest = zip(*on_workers(remote.assign, medoids, farthest), strict=True)
+        found = Partition.of(medoids, *map(np.concatenate, nearest))
+
+        # The model keeps a sample, and then gets the labels and figures of the whole.
+        training = fetch(rows := np.union1d(parts.sample(_ROWS_LEARNT_FROM, seed=0), medoids))
+        columns = np.searchsorted(rows, found.medoids)
+        self._store_medoids(
+            training, Partition(found.labels[rows], columns, found.distances[rows]), farthest
+        )
+        self.labels_, self._row_names = expand(found.labels, kept, NOISE), None
+        self.medoid_indices_ = np.flatnonzero(kept)[found.medoids]
+        self.inertia_ = float(found.distances.sum())
+        self._figures |= found.figures
+        if training.index is None:
+            self._figures["medoid"] = self.medoid_indices_.tolist()
+        self._figures["isolation"] = _isolation(training, columns, self._figures["max_diss"])
+        return self
 
     def _rows_per_sample(self, n_samples: int) -> int:
         size = min(self.sample_size or 1000 + 40 * self.n_clusters, n_samples)
         require_memory(8 * size**2, f"A sample of {size:,} rows", "Lower sample_size.")
         return size
 
-    def _require_room(self, table: Table) -> None:
-        self._rows_per_sample(table.shape[0])
-
-    def _prepare(self, table: Table, source: Source) -> None:
-        """Nothing is the same for every number of clusters."""
-
-    def _finish(self, table: Table, source: Source, prepared: None) -> None:
-        watched = WatchedSource(source)
-        best = self._draw(
-            table.shape[0],
-            distinct_rows(source, self.n_clusters),
-            among=lambda rows: watched.take(rows, rows),
-            cost=lambda medoids: self._assign(source, medoids)[1].sum(),
-        )
-        self._sample_labels: Integers | None = None
-        self._finish_with(table, source, best)
-        self._add_isolation(source)
-        watched.warn_of_undefined(table.row_names, training=True)
-
-    def _fit_partitions(self, X: TableLike) -> Self:
-        k = self._check_parameters()
-        if self.metric == "precomputed":
-            raise ValueError("On Dask, CLARA needs the rows themselves, not metric='precomputed'.")
-        parts = Partitions.of(X)
-        # A seed of its own leaves the draws as they are in memory.
-        sample = parts.sample(_ROWS_LEARNT_FROM, seed=0)
-        distance = remote.learn_metric(parts, self.metric, sample)
-
-        def fetch(rows: Integers) -> Table:
-            return as_table(parts.take(rows))
-
-        def among(rows: Integers) -> WatchedSource:
-            return WatchedSource(distance._among(fetch(rows)))
-
-        def on_workers(function: Callable, medoids: Integers) -> list:
-            return parts.map(function, remote.towards(distance, fetch(medoids)), self._farthest)
-
-        first = remote.first_distinct_rows(parts, distance, k)
-        require_distinct_rows(distance._among(fetch(first)), k)
-        best = self._draw(len(parts), first, among, lambda rows: sum(on_workers(remote.cost, rows)))
-        slots, distances = map(np.concatenate, zip(*on_workers(remote.assign, best), strict=True))
-        slots[best] = np.arange(k)
-
-        table = fetch(kept := np.union1d(sample, best))
-        record_columns(self, table)
-        self.metric_ = remote.towards(distance, table)
-        labels = self._set_medoids(table, kept, best, slots, distances)
-        self._sample_labels = labels[kept]
-        self._set_labels(labels, self.metric_._training_source())
-        self._add_isolation(self.metric_._training_source())
-        return self
-
-    def _kept_labels(self) -> Integers:
-        return self.labels_ if self._sample_labels is None else self._sample_labels
-
-    def _for_workers(self) -> Self:
-        model = super()._for_workers()
-        model.labels_ = np.empty(0, np.intp)  # as long as the data, and not needed
-        return model
-
     def _draw(
         self,
         n_samples: int,
         first: Integers,
-        among: Callable[[Integers], WatchedSource],
-        cost: Callable[[Integers], float],
-    ) -> Integers:
-        """Find the medoids. With the ``first`` distinct rows in it, no sample has too few."""
-        size, self._farthest = self._rows_per_sample(n_samples), 0.0
+        among: Callable[[Integers], Dissimilarities],
+        cost: Callable[[Integers, float], float],
+    ) -> tuple[Integers, float]:
+        """Return the medoids, and the largest dissimilarity in any sample.
+
+        With the ``first`` distinct rows in it, no sample has too few.
+        """
+        size = self._rows_per_sample(n_samples)
         random = np.random.default_rng(draw_seed(self.random_state))
-        best, least = first, np.inf
+        best, least, farthest = first, np.inf, 0.0
         n_draws = self.n_draws if size < n_samples else 1
         with progress_bar(self.verbose, "Samples", n_draws) as progress:
             for draw in range(n_draws):
                 drawn = np.concatenate([best, random.choice(n_samples, size, replace=False)])
-                rows = np.sort(pd.unique(drawn)[:size])
-                start = np.searchsorted(rows, best) if draw else None
-                medoids = np.sort(rows[self._search(among(rows), start)])
+                sample = among(rows := np.sort(pd.unique(drawn)[:size]))
+                matrix, farthest = sample.square(), max(farthest, sample.farthest)
+                costs = costs_as_medoids(sample, StoredRows(matrix, farthest))
+                if draw:  # from the best medoids so far
+                    start = np.searchsorted(rows, best)
+                    chosen = search.swap_eagerly(costs, start, None, self.n_jobs, SILENT).medoids
+                else:
+                    chosen = search.pam(costs, self.n_clusters, self.n_jobs)
+                medoids = np.sort(rows[chosen])
                 is_new = not draw or not np.array_equal(medoids, best)
-                if is_new and (total := cost(medoids)) < least:
+                if is_new and (total := cost(medoids, farthest)) < least:
                     best, least = medoids, total
                 progress.update(1)
-        return best
+        return best, farthest
 
-    def _search(self, sample: WatchedSource, start: Integers | None) -> Integers:
-        """PAM on a sample: from BUILD the first time, and then from the best medoids so far."""
-        matrix = fill_symmetric(sample, np.empty(sample.shape), self.n_jobs)
-        largest = require_summable(sample.largest) or float(sample.met_undefined)
-        self._farthest = max(self._farthest, largest)
-        if sample.met_undefined:
-            np.fmin(matrix, self._farthest, out=matrix)
-        rows = StoredRows(matrix, self._farthest)
-        if start is None:
-            return medoid_search.pam(rows, self.n_clusters, self.n_jobs)
-        return medoid_search.swap_eagerly(rows, start, None, self.n_jobs, SILENT).medoids
 
-    def _add_isolation(self, source: Source) -> None:
-        between = source.take(self._medoid_columns, self._medoid_columns)
-        apart = fill_symmetric(between, np.empty(between.shape), 1)
-        np.fill_diagonal(apart, np.inf)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            self._figures["isolation"] = self._figures["max_diss"] / np.fmin.reduce(apart)
+def _isolation(training: Dissimilarities, medoids: Integers, radii: Floats) -> Floats:
+    """Each cluster's radius over the distance from its medoid to the nearest other."""
+    between = training.source.take(medoids, medoids)
+    apart = fill_symmetric(between, np.empty(between.shape), 1)
+    np.fill_diagonal(apart, np.inf)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return radii / np.fmin.reduce(apart)

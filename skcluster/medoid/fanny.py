@@ -4,25 +4,25 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from skcluster._core.clusterer import PartitionClusterer
+from skcluster._core.clusterer import MetricClusterer
+from skcluster._core.dissimilarities import Dissimilarities, require_room
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_integer, check_number, warn
-from skcluster._table import Table, require_dense
-from skcluster.distance.precomputed import SymmetricSource
-from skcluster.distance.resolve import Metric
+from skcluster._runtime.checks import check_integer, check_number, warn_of_no_convergence
+from skcluster._state import all_or_nothing
+from skcluster._table import NOISE, Table, require_dense
+from skcluster.distance.repeats import require_distinct_rows
+from skcluster.distance.resolve import Metric, is_precomputed
 from skcluster.distance.source import Source
-from skcluster.distance.undefined import WatchedSource
-from skcluster.medoid import search as medoid_search
+from skcluster.medoid import search
 from skcluster.medoid.fanny_kernels import Fit, add_weighted, iterate, memberships
-from skcluster.medoid.rows import StoredRows
+from skcluster.medoid.rows import StoredRows, costs_as_medoids
 
 
-class Fanny(PartitionClusterer):
+class Fanny(MetricClusterer):
     """Fuzzy clustering on any metric, as R's ``fanny``: each row is shared among the clusters.
 
     Unlike c-means it needs no centres and does not square the dissimilarities, so it takes mixed
@@ -100,6 +100,7 @@ class Fanny(PartitionClusterer):
         tags.input_tags.sparse = False
         return tags
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the memberships, starting from PAM's medoids.
 
@@ -115,7 +116,34 @@ class Fanny(PartitionClusterer):
         self
             The fitted estimator.
         """
-        return self._fit(X)
+        check_integer("n_clusters", self.n_clusters, 1)
+        check_integer("max_iter", self.max_iter, 1)
+        check_number("tol", self.tol, 0)
+        check_fuzzifier(self.m)
+
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, self._check_size)
+        require_distinct_rows(training.source, self.n_clusters)
+        matrix = training.square()
+
+        costs = costs_as_medoids(training, StoredRows(matrix, training.farthest))
+        medoids = search.pam(costs, self.n_clusters, self.n_jobs)
+
+        def fit_at(m: float) -> tuple[tuple[Fit, Floats], Tally]:
+            fit = iterate(matrix, matrix[medoids].T, m, self.max_iter, self.tol, self.n_jobs)
+            shares = _memberships(training, fit.weights, fit.spreads, m)
+            return (fit, shares), Tally.of(shares)
+
+        m, (fit, shares), tally = fit_apart(self.m, fit_at)
+        order = pd.unique(np.append(shares.argmax(axis=1), np.arange(self.n_clusters)))
+        if not fit.converged:
+            warn_of_no_convergence(self, "rounds")
+
+        self._store(training, shares[:, order].argmax(axis=1), training.farthest)
+        self._weights, self._cluster_spreads = fit.weights[order], fit.spreads[order]
+        self.membership_ = training.expand(shares[:, order], np.nan)
+        self.m_, self.objective_, self.n_iter_ = m, fit.objective, fit.n_iter
+        self.partition_coefficient_ = tally.partition_coefficient
+        return self
 
     @lazy_on_dask
     def predict_proba(self, X: TableLike) -> Floats:
@@ -131,63 +159,32 @@ class Fanny(PartitionClusterer):
         ndarray of shape (n_rows, n_clusters)
             Memberships that sum to 1 in each row.
         """
-        table, source = self._open_new(X)
-        watched = WatchedSource(source, self._farthest)
-        shares = self._memberships(watched, self._weights, self._cluster_spreads, self.m_)
-        watched.warn_of_undefined(table.row_names)
-        return shares
+        new = self._read_new(X)
+        return new.expand(_memberships(new, self._weights, self._cluster_spreads, self.m_), np.nan)
 
-    def _check_parameters(self) -> int:
-        check_integer("n_clusters", self.n_clusters, 1)
-        check_integer("max_iter", self.max_iter, 1)
-        check_number("tol", self.tol, 0)
-        check_fuzzifier(self.m)
-        return self.n_clusters
+    def _check_size(self, table: Table) -> None:
+        if not is_precomputed(self.metric):  # the user's own matrix may serve
+            require_dense(table, "Fanny")
+            require_room(table.shape[0], table.shape[0] ** 2)
 
-    def _open_training(self, X: TableLike) -> Table:
-        table = super()._open_training(X)
-        require_dense(table, "Fanny")
-        return table
-
-    def _finish(self, table: Table, source: Source, matrix: Floats) -> None:
-        medoids = medoid_search.pam(
-            StoredRows(matrix, self._farthest), self.n_clusters, self.n_jobs
-        )
-
-        def fit_at(m: float) -> tuple[tuple[Fit, Floats], Tally]:
-            fit = iterate(matrix, matrix[medoids].T, m, self.max_iter, self.tol, self.n_jobs)
-            shares = self._memberships(SymmetricSource.of(matrix), fit.weights, fit.spreads, m)
-            return (fit, shares), Tally.of(shares)
-
-        self.m_, (fit, shares), tally = fit_apart(self.m, fit_at)
-        order = pd.unique(np.append(shares.argmax(axis=1), np.arange(self.n_clusters)))
-        self._weights, self._cluster_spreads = fit.weights[order], fit.spreads[order]
-        self.membership_ = shares[:, order]
-        self.objective_, self.n_iter_ = fit.objective, fit.n_iter
-        self.partition_coefficient_ = tally.partition_coefficient
-        self._set_labels(self.membership_.argmax(axis=1), source)
-        if not fit.converged:
-            warn(
-                f"Fanny had not converged after max_iter={self.max_iter} rounds. "
-                "Raise max_iter or tol.",
-                ConvergenceWarning,
-            )
-
-    def _memberships(self, source: Source, weights: Floats, spreads: Floats, m: float) -> Floats:
-        def mean_dissimilarities(rows: slice) -> Floats:
-            means = np.zeros((rows.stop - rows.start, len(weights)))
-            for columns, block in source.blocks(rows):
-                block[np.isinf(block)] = self._farthest
-                add_weighted(block, weights, columns.start, means)
-            return means
-
-        means = np.vstack(source.map_strips(mean_dissimilarities, self.n_jobs))
-        return memberships(means - spreads, m)
-
-    def _label(self, source: Source) -> Integers:
-        shares = self._memberships(source, self._weights, self._cluster_spreads, self.m_)
+    def _label(self, new: Dissimilarities) -> Integers:
+        shares = _memberships(new, self._weights, self._cluster_spreads, self.m_)
         # A cluster that is no training row's first choice has no members to score against.
-        return shares[:, : self.labels_.max() + 1].argmax(axis=1)
+        return shares[:, : self._metric_labels.max() + 1].argmax(axis=1)
 
     def _cluster_figures(self) -> dict[str, Any]:
-        return Tally.of(self.membership_).figures
+        return Tally.of(self.membership_[self.labels_ != NOISE]).figures
+
+
+def _memberships(rows: Dissimilarities, weights: Floats, spreads: Floats, m: float) -> Floats:
+    def mean_dissimilarities(source: Source) -> Floats:
+        means = np.zeros((len(rows), len(weights)))
+
+        def add_up(strip: slice) -> None:
+            for columns, block in source.blocks(strip):
+                add_weighted(block, weights, columns.start, means[strip])
+
+        source.map_strips(add_up, rows.n_jobs)
+        return means
+
+    return memberships(rows.reduce(mean_dissimilarities) - spreads, m)

@@ -4,23 +4,26 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_choice, check_integer, warn
-from skcluster._runtime.memory import fits, require_memory
+from skcluster._runtime.checks import (
+    check_choice,
+    check_integer,
+    draw_seed,
+    warn,
+    warn_of_no_convergence,
+)
+from skcluster._runtime.memory import require_memory
 from skcluster._runtime.progress import progress_bar
-from skcluster._table import Table
+from skcluster._state import all_or_nothing
+from skcluster.distance.repeats import require_distinct_rows
 from skcluster.distance.resolve import Metric
-from skcluster.distance.source import Source
-from skcluster.distance.storage import scan_triangle
-from skcluster.distance.undefined import WatchedSource
-from skcluster.medoid import search as medoid_search
-from skcluster.medoid.base import MedoidClusterer
-from skcluster.medoid.rows import MatrixRows, StoredRows, StreamedRows
+from skcluster.medoid import search
+from skcluster.medoid.base import MedoidClusterer, assign
+from skcluster.medoid.rows import MatrixRows, can_store, costs_as_medoids, matrix_rows
 
-_MOST_OF_MEMORY = 0.8  # that the matrix may take
+_SWAPS = {"pam": search.swap_best, "fasterpam": search.swap_eagerly}
 _MOST_ROWS_IN_MINUTES = 200_000
 
 
@@ -106,6 +109,7 @@ class PAM(MedoidClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the medoids.
 
@@ -121,77 +125,66 @@ class PAM(MedoidClusterer):
         self
             The fitted estimator.
         """
-        return self._fit(X)
-
-    def _check_parameters(self) -> int:
         check_integer("n_clusters", self.n_clusters, 1)
-        check_choice("algorithm", self.algorithm, ("pam", "fasterpam"))
+        check_choice("algorithm", self.algorithm, _SWAPS)
         if self.max_iter is not None:
             check_integer("max_iter", self.max_iter, 0)
-        return self.n_clusters
 
-    def _require_room(self, table: Table) -> None:
-        """Without room for the matrix, PAM computes its rows anew in each pass."""
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
+        require_distinct_rows(training.source, self.n_clusters)
+        if not can_store(training):
+            _check_streamed_size(len(training), self.n_clusters)
+        matrix = matrix_rows(training)
 
-    def _prepare(self, table: Table, source: Source) -> MatrixRows:
-        n_samples = table.shape[0]
-        if source.stored is not None or fits(8 * n_samples**2, share=_MOST_OF_MEMORY):
-            return StoredRows(self._square(table, source), self._farthest)
-        require_memory(32 * n_samples * self.n_clusters, f"PAM on {n_samples:,} rows", "Use CLARA.")
-        if n_samples > _MOST_ROWS_IN_MINUTES:
-            warn(
-                f"PAM goes through all pairs of {n_samples:,} rows many times. CLARA is far faster."
-            )
-        watched = WatchedSource(source)
-        scan_triangle(watched, self.n_jobs, self.verbose)
-        self._note_farthest(watched, table.row_names)
-        return StreamedRows(source, self._farthest, watched.met_undefined)
+        costs = costs_as_medoids(training, matrix)
+        swapped = self._swap(costs, self._start(costs, training.positions))
+        found = assign(training, swapped.medoids, training.farthest)
+        diameters, separations = search.diameters_and_separations(matrix, found.labels, self.n_jobs)
+        if not swapped.converged:
+            warn_of_no_convergence(self, "passes", "Raise it, or set it to None.")
 
-    def _finish(self, table: Table, source: Source, matrix: MatrixRows) -> None:
-        self._finish_with(table, source, self._swap(matrix, self._start(matrix)))
-        extremes = medoid_search.diameters_and_separations(matrix, self.labels_, self.n_jobs)
-        self._figures["diameter"], self._figures["separation"] = extremes
+        self._store_medoids(training, found, training.farthest)
+        self._figures |= {"diameter": diameters, "separation": separations}
+        self.n_iter_ = swapped.n_iter
+        return self
 
-    def _start(self, matrix: MatrixRows) -> Integers:
+    def _start(self, costs: MatrixRows, positions: Integers) -> Integers:
         init = self.init
         if init is None:
             init = "build" if self.algorithm == "pam" else "random"
         if not isinstance(init, str):
-            return _given_medoids(init, self.n_clusters, len(matrix))
+            return _given_medoids(init, self.n_clusters, positions)
         check_choice("init, unless row positions,", init, ("build", "random"))
         if init == "random":
-            random = check_random_state(self.random_state)
-            return random.choice(len(matrix), self.n_clusters, replace=False)
+            random = np.random.RandomState(draw_seed(self.random_state))
+            return random.choice(len(costs), self.n_clusters, replace=False)
         with progress_bar(self.verbose, "BUILD", self.n_clusters) as progress:
-            return medoid_search.build(matrix, self.n_clusters, self.n_jobs, progress)
+            return search.build(costs, self.n_clusters, self.n_jobs, progress)
 
-    def _swap(self, matrix: MatrixRows, medoids: Integers) -> Integers:
-        self.n_iter_ = 0
+    def _swap(self, costs: MatrixRows, medoids: Integers) -> search.Search:
         if self.max_iter == 0:  # R's do.swap = FALSE
-            return medoids
-        search = medoid_search.swap_best if self.algorithm == "pam" else medoid_search.swap_eagerly
+            return search.Search(medoids, n_iter=0, converged=True)
         with progress_bar(self.verbose, "SWAP") as progress:
-            found = search(matrix, medoids, self.max_iter, self.n_jobs, progress)
-        self.n_iter_ = found.n_iter
-        if not found.converged:
-            warn(
-                f"PAM was still swapping after max_iter={self.max_iter} passes. "
-                "Raise it, or set it to None.",
-                ConvergenceWarning,
-            )
-        return found.medoids
+            return _SWAPS[self.algorithm](costs, medoids, self.max_iter, self.n_jobs, progress)
 
 
-def _given_medoids(init: ArrayLike, n_clusters: int, n_samples: int) -> Integers:
+def _check_streamed_size(n_samples: int, n_clusters: int) -> None:
+    require_memory(32 * n_samples * n_clusters, f"PAM on {n_samples:,} rows", "Use CLARA.")
+    if n_samples > _MOST_ROWS_IN_MINUTES:
+        warn(f"PAM goes through all pairs of {n_samples:,} rows many times. CLARA is far faster.")
+
+
+def _given_medoids(init: ArrayLike, n_clusters: int, positions: Integers) -> Integers:
+    """The places of the given rows among those, at ``positions``, that are not blank."""
     medoids = np.asarray(init)
     if (
         medoids.dtype.kind not in "iu"
         or medoids.shape != (n_clusters,)
         or len(set(medoids)) < n_clusters
-        or not 0 <= medoids.min() <= medoids.max() < n_samples
+        or not np.isin(medoids, positions).all()
     ):
         raise ValueError(
-            f"init must hold n_clusters={n_clusters} different row positions from 0 to "
-            f"{n_samples - 1}; got {init!r}."
+            f"init must hold n_clusters={n_clusters} different positions, from 0 to "
+            f"{positions[-1]}, of rows that are not blank; got {init!r}."
         )
-    return medoids.astype(np.intp)
+    return np.searchsorted(positions, medoids)

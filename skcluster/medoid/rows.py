@@ -5,11 +5,21 @@ from typing import Protocol
 
 import numpy as np
 
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.incomplete import (
+    RepresentationCosts,
+    charge_for_lacking,
+    nearly_empty,
+    without_strays,
+)
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.memory import fits
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.source import Source
+from skcluster.distance.storage import fill_full
 
 _ENTRIES_PER_BLOCK = 2**15
+_MOST_OF_MEMORY = 0.8  # that a matrix may take
 
 
 class MatrixRows(Protocol):
@@ -72,3 +82,35 @@ class StreamedRows:
 
     def locate(self, rows: Integers) -> tuple[Floats, Integers]:
         return np.array([self.row(row) for row in rows]), np.arange(len(rows))
+
+
+def can_store(training: Dissimilarities) -> bool:
+    return training.is_stored or fits(8 * len(training) ** 2, share=_MOST_OF_MEMORY)
+
+
+def matrix_rows(training: Dissimilarities) -> MatrixRows:
+    """Without room for the matrix, its rows are computed anew in each pass."""
+    if can_store(training):
+        return StoredRows(training.square(), training.farthest)
+    training.scan()
+    return StreamedRows(training.source, training.farthest, training.met_undefined)
+
+
+def costs_as_medoids(training: Dissimilarities, matrix: MatrixRows) -> MatrixRows:
+    """What each row costs the others as their medoid.
+
+    As in R that is their dissimilarity, unless the table has nearly empty rows, which would win.
+    """
+    observed = training.source.observed
+    if observed is None or not (is_nearly_empty := nearly_empty(training.source)).any():
+        return matrix
+    as_medoids, charge = (
+        without_strays(observed[0], is_nearly_empty),
+        charge_for_lacking(training.source),
+    )
+    costs = RepresentationCosts(training.streamed(), as_medoids, observed[1], charge, "rows")
+    farthest = matrix.farthest + charge
+    if not fits(8 * len(training) ** 2, share=_MOST_OF_MEMORY):
+        return StreamedRows(costs, farthest, has_undefined=True)
+    stored = fill_full(costs, np.empty(costs.shape), training.n_jobs)
+    return StoredRows(np.fmin(stored, farthest, out=stored), farthest)

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import check_number
-from skcluster.distance.resolve import Metric
+from skcluster._table import NOISE
+from skcluster.distance.resolve import Metric, is_precomputed
 from skcluster.distance.source import Source
-from skcluster.metrics.space import NOISE, Space, read_labels
 
 
 def dbcv(
@@ -54,16 +55,16 @@ def dbcv(
     >>> dbcv(X, ring) > 0 > dbcv(X, X[:, 0] > 0)
     True
     """
-    if dimension is None and metric == "precomputed":
+    if dimension is None and is_precomputed(metric):
         raise ValueError("dbcv needs dimension, the number of columns behind a precomputed matrix.")
-    space = Space.of(X, metric, n_jobs)
+    space = Dissimilarities.of(X, metric, n_jobs)
     if dimension is None:
-        dimension = (X.shape if hasattr(X, "shape") else np.shape(X))[1]
+        dimension = space.distance.n_features_in_
     check_number("dimension", dimension, 0, inclusive=False)
-    return dbcv_in(space, read_labels(labels, len(space))[0], dimension)
+    return dbcv_in(space, space.read_labels(labels), dimension)
 
 
-def dbcv_in(space: Space, labels: Integers, dimension: float) -> float:
+def dbcv_in(space: Dissimilarities, labels: Integers, dimension: float) -> float:
     clusters = [np.flatnonzero(labels == label) for label in np.unique(labels[labels != NOISE])]
     clusters = [rows for rows in clusters if len(rows) > 1]
     if len(clusters) < 2:

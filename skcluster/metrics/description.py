@@ -7,16 +7,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._table import as_table, learn_schema, read_values, require_dense
+from skcluster._table import NOISE, as_table, learn_schema, read_labels, read_values, require_dense
 from skcluster._table.kinds import from_floats
-from skcluster.metrics.space import NOISE, read_labels
 
 
 def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.DataFrame:
     """Describe each cluster in the table's own units and levels.
 
     Numbers, dates and durations give their mean, ordered categories their median level, and the
-    rest their commonest level. Gaps are skipped. The most distinguishing columns come first.
+    rest their commonest level. Missing values are skipped. The most distinguishing columns come
+    first.
 
     Parameters
     ----------
@@ -48,7 +48,7 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
     require_dense(table, "profile")
     schema = learn_schema(table)
     values = read_values(table, schema)
-    codes, names = read_labels(labels, len(values))
+    codes, names = read_labels(labels, len(values), table.index)
     n_clusters = len(names)
     if (codes == NOISE).any():
         codes, names = np.where(codes == NOISE, n_clusters, codes), pd.Index([*names, NOISE])

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.lanes import load, maximum, minimum, store
 from skcluster._runtime.memory import require_memory
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.source import BLOCK_SIDE, Source
-from skcluster.metrics.space import Space
 
 _LANES = 16
 _SUMS, _LARGEST, _LEAST = range(3)
@@ -76,7 +76,7 @@ class Pairs:
         return _widths(self.sums, self.labels, self.sizes)
 
 
-def summarise_pairs(space: Space, partitions: Sequence[Integers]) -> list[Pairs]:
+def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> list[Pairs]:
     """Read every dissimilarity once, for all the partitions."""
     ends = np.cumsum([labels.max() + 1 for labels in partitions])
     parts = [
@@ -102,7 +102,7 @@ def summarise_pairs(space: Space, partitions: Sequence[Integers]) -> list[Pairs]
     return summaries
 
 
-def silhouette_widths(space: Space, labels: Integers) -> Floats:
+def silhouette_widths(space: Dissimilarities, labels: Integers) -> Floats:
     """Each row's silhouette, in memory linear in the rows however many clusters there are."""
     sizes = np.bincount(labels)
 

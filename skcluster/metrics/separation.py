@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.jit import kernel
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 from skcluster.metrics.pairs import silhouette_widths
-from skcluster.metrics.space import Space, clustered
+from skcluster.metrics.partition import without_noise
 
 
 def silhouette_samples(
@@ -43,10 +44,7 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [9], [11], [50]], [0, 0, 1, 1, -1]).round(2)
     array([0.8 , 0.75, 0.75, 0.8 , 0.  ])
     """
-    space, codes, kept = clustered(Space.of(X, metric, n_jobs), labels)
-    widths = np.zeros(len(kept))
-    widths[kept] = silhouette_widths(space, codes)
-    return widths
+    return _silhouettes(Dissimilarities.of(X, metric, n_jobs), labels)
 
 
 def silhouette_score(
@@ -76,7 +74,13 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [2], [9], [11]], [0, 0, 1, 1]), 3)
     0.775
     """
-    return float(silhouette_samples(X, labels, metric=metric, n_jobs=n_jobs).mean())
+    space = Dissimilarities.of(X, metric, n_jobs)
+    return float(_silhouettes(space, labels)[space.kept].mean())
+
+
+def _silhouettes(space: Dissimilarities, labels: ArrayLike) -> Floats:
+    clustered, codes = without_noise(space, labels)
+    return clustered.expand(silhouette_widths(clustered, codes), 0)
 
 
 def dunn_index(
@@ -108,7 +112,7 @@ def dunn_index(
     >>> dunn_index([[0], [2], [9], [11]], [0, 0, 1, 1])
     3.5
     """
-    space, codes, _ = clustered(Space.of(X, metric, n_jobs), labels)
+    space, codes = without_noise(Dissimilarities.of(X, metric, n_jobs), labels)
 
     def extremes(source: Source) -> Floats:
         def read(rows: slice) -> tuple[float, float]:
@@ -164,12 +168,12 @@ def connectivity(
     >>> connectivity([[0], [2], [9], [11]], [0, 0, 1, 1], n_neighbors=2)
     2.0
     """
-    check_integer("n_neighbors", n_neighbors, 1)
-    space, codes, _ = clustered(Space.of(X, metric, n_jobs), labels)
+    n_neighbors = check_integer("n_neighbors", n_neighbors, 1)
+    space, codes = without_noise(Dissimilarities.of(X, metric, n_jobs), labels)
     return connectivity_in(space, codes, n_neighbors)
 
 
-def connectivity_in(space: Space, labels: Integers, n_neighbors: int = 10) -> float:
+def connectivity_in(space: Dissimilarities, labels: Integers, n_neighbors: int = 10) -> float:
     n_neighbors = min(n_neighbors, len(labels) - 1)
 
     def penalties(source: Source) -> list[float]:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_integer, check_number, draw_seed
-from skcluster._table import as_table
-from skcluster.distance.resolve import Metric, resolve_metric
-from skcluster.metrics.reference import plain_frame, uniform_frame
+from skcluster.distance.repeats import distinct_rows
+from skcluster.distance.resolve import Metric, is_precomputed
 
 
 def hopkins(
@@ -23,18 +23,17 @@ def hopkins(
 
     It is ``sum(u**power) / (sum(u**power) + sum(w**power))``. Here u is the distance from a random
     point in the table's bounding box to the nearest row, and w that from a random row to the
-    nearest other. Any departure from uniform raises it: one normal cloud does, and so do rounded
-    values.
+    nearest other. Any departure from uniform raises it: one normal cloud does.
 
     Parameters
     ----------
     X : table of shape (n_rows, n_features)
-        The rows. Categories are drawn evenly from their levels.
+        The rows. The metric draws the points in the columns' own types; see :ref:`references`.
     n_samples : int, optional
         The number of points and of rows drawn. By default a tenth of the rows, but at least 10.
     power : float, optional
-        By default the number of numeric columns that vary, for which the statistic is about
-        Beta(n_samples, n_samples) on uniform data. factoextra before 2.0 uses 1.
+        By default the number of numeric columns with over two values, for which the statistic is
+        about Beta(n_samples, n_samples) on uniform data. factoextra before 2.0 uses 1.
     metric : str, distance transformer or callable, default="auto"
         See :ref:`metric`. It cannot be precomputed.
     random_state : int, RandomState or None, default=None
@@ -54,29 +53,28 @@ def hopkins(
     >>> hopkins(load_iris().data, random_state=0) > 0.95
     True
     """
-    if metric == "precomputed":
+    if is_precomputed(metric):
         raise ValueError("hopkins draws new rows, so it needs the table, not a precomputed matrix.")
-    frame = plain_frame(as_table(X), "hopkins")
-    table, n_rows = as_table(frame), len(frame)
-    distance = resolve_metric(metric, table)
-    among_rows = distance._fit_source(table)
-    varying = frame.loc[:, frame.nunique() > 1]
-    if varying.empty:
+    rows = Dissimilarities.of(X, metric, n_jobs)
+    references, n_rows = rows.distance.references(rows.table), len(rows)
+    if len(distinct_rows(rows.source, 2)) < 2:
         raise ValueError("hopkins needs at least two rows that differ.")
     if n_samples is None:
         n_samples = min(max(n_rows // 10, 10), n_rows - 1)
-    check_integer("n_samples", n_samples, 1)
-    if n_samples >= n_rows:
+    if (n_samples := check_integer("n_samples", n_samples, 1)) >= n_rows:
         raise ValueError(f"n_samples must be below the {n_rows} rows of X; got {n_samples}.")
-    power = max(1, (varying.dtypes == np.float64).sum()) if power is None else power
+    power = max(1, references.n_measured) if power is None else power
     check_number("power", power, 0, inclusive=False)
 
-    random, ones = np.random.default_rng(draw_seed(random_state)), np.ones(n_rows)
-    from_points = distance._source(as_table(uniform_frame(frame, n_samples, random)))
-    from_rows = among_rows.take(rows=random.choice(n_rows, n_samples, replace=False))
+    # A stream of its own, or a table simulated from the same seed would be drawn again.
+    random, ones = np.random.default_rng(draw_seed(random_state)).spawn(1)[0], np.ones(n_rows)
+    from_points = rows.distance.source(references.draw(n_samples, random)).take(
+        columns=rows.positions
+    )
+    from_rows = rows.source.take(rows=random.choice(n_rows, n_samples, replace=False))
     u = neighbors_of(from_points, n_jobs).core_distances(ones, 1)
     w = neighbors_of(from_rows, n_jobs).core_distances(ones, 2)  # the nearest is the row itself
-    u, w = u[np.isfinite(u)], w[np.isfinite(w)]  # an empty row has no neighbour
+    u, w = u[np.isfinite(u)], w[np.isfinite(w)]  # some rows have nothing to compare
     unit = max(u.max(initial=0), w.max(initial=0))  # keeps the powers from overflowing
     if not (unit and len(u) and len(w)):
         return 0.5

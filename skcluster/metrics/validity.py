@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import TableLike
 from skcluster.distance.resolve import Metric
 from skcluster.metrics.indices import Abstention, Candidates, choose_indices
-from skcluster.metrics.space import Space, clustered
+from skcluster.metrics.partition import without_noise
 
 
 def validity_indices(
@@ -59,7 +60,7 @@ def validity_indices(
     chosen = choose_indices(indices, definitions)
     if isinstance(indices, str) and indices in ("all", "alllong"):
         chosen = {name: index for name, index in chosen.items() if not index.refits}
-    space, codes, _ = clustered(Space.of(X, metric, n_jobs), labels)
+    space, codes = without_noise(Dissimilarities.of(X, metric, n_jobs), labels)
     k = int(codes.max()) + 1
     candidates = Candidates(space, {k: codes}, [k])
     values, reasons = dict.fromkeys(chosen, np.nan), {}

@@ -10,18 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._core.means import cluster_means
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, multiply_add, repeat, store
 from skcluster._runtime.threads import chunks, stop_if_abandoned
-from skcluster.centroid.centers import GROUP, cluster_means
 from skcluster.mixture.covariances import Carried, estimate
 
 _CELLS_PER_PART = 2**16  # rows times clusters
 _BLOCK = 256
+_LANES = 16  # rows side by side
 
-# A variance this far below the column's own, or below what it is before the other columns explain
-# their part, is rounding error.
+# A variance this far below the column's typical one, or below what it is before the other columns
+# explain their part, is rounding error.
 _COLLAPSED, _COLLINEAR = 1e-14, 1e-10
 
 
@@ -53,12 +54,20 @@ class Data:
     @classmethod
     def of(cls, rows: Floats) -> "Data":
         rows = rows.astype(np.float64, copy=False)
-        by_column = np.pad(rows.T, [(0, 0), (0, -len(rows) % GROUP)], mode="edge")
+        by_column = np.pad(rows.T, [(0, 0), (0, -len(rows) % _LANES)], mode="edge")
         return cls(rows, np.ascontiguousarray(by_column))
 
     @cached_property
-    def variances(self) -> Floats:
-        return (self.rows - self.rows[0]).var(axis=0)
+    def typical_squares(self) -> Floats:
+        """The median square of each column's deviations that are not 0; far rows do not move it."""
+        squares = np.square(self.rows - np.quantile(self.rows, 0.5, axis=0, method="lower"))
+        return np.array(
+            [
+                np.quantile(each[each > 0], 0.5, method="lower") if each.any() else 0
+                for each in squares.T
+            ],
+            float,
+        )
 
 
 class _Moments(NamedTuple):
@@ -75,7 +84,7 @@ def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: fl
     width = 1 if model[2] == "I" else n_features
     if width > 1 and n_samples <= width:
         raise Singular("there are no more rows than columns")
-    if model[1] != "I" and not data.variances.all():
+    if model[1] != "I" and not data.typical_squares.all():
         raise Singular("a column is constant")
     carried, parts = Carried(np.ones(n_clusters), np.eye(width)), _parts(data, n_clusters)
 
@@ -119,9 +128,9 @@ def _parts(data: Data, n_clusters: int) -> list[slice]:
 
 def _expect(data: Data, part: slice, mixture: Mixture) -> tuple[Floats, Floats]:
     width, n_features = part.stop - part.start, data.rows.shape[1]
-    logs = np.empty((len(mixture.weights), width + -width % GROUP))
+    logs = np.empty((len(mixture.weights), width + -width % _LANES))
     arguments = mixture.weights, mixture.means, mixture.whiteners
-    _log_terms(data.by_column, part.start, *arguments, np.empty((n_features, GROUP)), logs)
+    _log_terms(data.by_column, part.start, *arguments, np.empty((n_features, _LANES)), logs)
     peaks = logs[:, :width].max(axis=0)
     shares = logs[:, :width] - peaks
     np.exp(np.maximum(shares, -300, out=shares), out=shares)  # denormal numbers are slow
@@ -142,14 +151,14 @@ def _maximise(
     except np.linalg.LinAlgError:
         raise Singular(_cause(data, model, sizes)) from None
     whiteners = np.zeros(covariances.shape)
-    if not _whiten(covariances, data.variances, whiteners):
+    if not _whiten(covariances, data.typical_squares, whiteners):
         raise Singular(_cause(data, model, sizes))
     shifts = moments.sums / sizes[:, None]
     return Mixture(sizes / len(data.rows), means + shifts, covariances, whiteners)
 
 
 def _cause(data: Data, model: str, sizes: Floats) -> str:
-    if model[2] != "I" and sizes.min() < len(data.variances) + 1:
+    if model[2] != "I" and sizes.min() < len(data.typical_squares) + 1:
         return "a cluster has no more rows than there are columns"
     if model[2] == "I":
         return "a column is constant within a cluster"
@@ -214,14 +223,14 @@ def _log_terms(
         constant = math.log(weights[k]) - len(X) / 2 * math.log(2 * math.pi)
         for a in range(len(X)):
             constant += math.log(whiteners[k, a, a - _first_column(whiteners, a)])
-        for group in range(0, out.shape[1], GROUP):
-            squares = repeat(0.0, GROUP)
+        for group in range(0, out.shape[1], _LANES):
+            squares = repeat(0.0, _LANES)
             for a in range(len(X)):
-                values = load(X, a * X.shape[1] + start + group, GROUP)
-                store(centred, a * GROUP, values - means[k, a])
-                white, first = repeat(0.0, GROUP), _first_column(whiteners, a)
+                values = load(X, a * X.shape[1] + start + group, _LANES)
+                store(centred, a * _LANES, values - means[k, a])
+                white, first = repeat(0.0, _LANES), _first_column(whiteners, a)
                 for b in range(first, a + 1):
-                    other = load(centred, b * GROUP, GROUP)
+                    other = load(centred, b * _LANES, _LANES)
                     white = multiply_add(whiteners[k, a, b - first], other, white)
                 squares = multiply_add(white, white, squares)
             store(out, k * out.shape[1] + group, constant - 0.5 * squares)

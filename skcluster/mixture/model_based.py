@@ -6,22 +6,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 
 from skcluster._core.numeric import NumericClusterer
 from skcluster._core.partitions import lazy_on_dask
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import (
     check_choice,
     check_integer,
     check_number,
     draw_seed,
     read_counts,
-    warn,
+    warn_of_no_convergence,
 )
 from skcluster._runtime.memory import require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import Least, parallel_map
+from skcluster._state import all_or_nothing
+from skcluster._table import NOISE, expand, read_labels, require_some_row
 from skcluster.mixture import em
 from skcluster.mixture.covariances import MODELS, count_parameters, simplest_equal
 from skcluster.mixture.starts import first_partitions
@@ -112,13 +113,14 @@ class ModelBased(NumericClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Fit every model with every number of components, and keep the best by BIC.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without gaps.
+            Rows of numbers, without missing values.
         y : ignored
             Present for pipelines.
 
@@ -130,13 +132,14 @@ class ModelBased(NumericClusterer):
         ks, models = read_counts(self.n_clusters), self._models()
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0)
-        data = em.Data.of(self._read_training(X, ks[0]))
+        rows, kept = self._read_training(X, ks[0], scales_columns=True)
+        data = em.Data.of(rows)
         n_samples, n_features = data.rows.shape
         purpose = f"Fitting {ks[-1]} covariances of {n_features:,} columns"
         n_copies = 20 if n_samples > n_features else 1  # else only diagonal models can be fitted
         n_bytes = 8 * n_copies * min(ks[-1], n_samples) * n_features**2
         require_memory(n_bytes, purpose, "Use fewer columns.")
-        best = self._search(data, self._starts(data.rows, ks), models)
+        best = self._search(data, self._starts(data.rows, kept, ks), models)
         if best is None:
             reasons = "; ".join(self.failures_.unique())
             raise ValueError(
@@ -152,33 +155,14 @@ class ModelBased(NumericClusterer):
         self.n_clusters_, self.n_iter_ = len(self.weights_), fit.n_iter
         self.log_likelihood_ = fit.log_likelihood
         shares = em.posteriors(data, fit.mixture)[0]
-        self.labels_ = shares.argmax(axis=1)
-        sizes = np.bincount(self.labels_, minlength=self.n_clusters_)
-        doubts = np.bincount(self.labels_, 1 - shares.max(axis=1), self.n_clusters_)
+        labels = shares.argmax(axis=1)
+        self.labels_ = expand(labels, kept, NOISE)
+        sizes = np.bincount(labels, minlength=self.n_clusters_)
+        doubts = np.bincount(labels, 1 - shares.max(axis=1), self.n_clusters_)
         self._uncertainties = doubts / np.where(sizes > 0, sizes, np.nan)
         if not fit.converged:
-            warn(
-                f"ModelBased had not converged after max_iter={self.max_iter} steps. "
-                "Raise max_iter or tol.",
-                ConvergenceWarning,
-            )
+            warn_of_no_convergence(self, "steps")
         return self
-
-    @lazy_on_dask
-    def predict(self, X: TableLike) -> Integers:
-        """Label each row by its likeliest component.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The labels. For the training rows they equal ``labels_``.
-        """
-        return self.predict_proba(X).argmax(axis=1)
 
     @lazy_on_dask
     def predict_proba(self, X: TableLike) -> Floats:
@@ -194,7 +178,9 @@ class ModelBased(NumericClusterer):
         ndarray of shape (n_rows, n_clusters)
             Probabilities that sum to 1 in each row.
         """
-        return self._posteriors(X)[0]
+        rows, kept = self._read_new(X)
+        shares = self._posteriors(rows)[0] if len(rows) else np.empty((0, self.n_clusters_))
+        return expand(shares, kept, np.nan)
 
     def score(self, X: TableLike, y: Any = None) -> float:
         """Compute the mean log-likelihood of the rows; higher is better.
@@ -214,10 +200,15 @@ class ModelBased(NumericClusterer):
         float
             The mean logarithm of the density.
         """
-        return float(self._posteriors(X)[1].mean())
+        rows, kept = self._read_new(X)
+        require_some_row(kept)
+        return float(self._posteriors(rows)[1].mean())
 
-    def _posteriors(self, X: TableLike) -> tuple[Floats, Floats]:
-        data = em.Data.of(self._read_new(X))
+    def _label(self, rows: Floats) -> Integers:
+        return self._posteriors(rows)[0].argmax(axis=1)
+
+    def _posteriors(self, rows: Floats) -> tuple[Floats, Floats]:
+        data = em.Data.of(rows)
         return em.posteriors(
             data, em.Mixture(self.weights_, self._means, self.covariances_, self._whiteners)
         )
@@ -232,14 +223,14 @@ class ModelBased(NumericClusterer):
             check_choice("Each of models", model, MODELS)
         return models
 
-    def _starts(self, rows: Floats, ks: list[int]) -> dict[int, list[Integers]]:
+    def _starts(self, rows: Floats, kept: Flags, ks: list[int]) -> dict[int, list[Integers]]:
         if self.init is None:
             return first_partitions(rows, ks, draw_seed(self.random_state), self.n_jobs)
-        labels, names = pd.factorize(np.ravel(self.init), sort=True)
-        if np.shape(self.init) != (len(rows),) or labels.min() < 0 or len(names) not in ks:
+        given = read_labels(self.init, len(kept), self._row_names, "init")[0][kept]
+        names, labels = np.unique(given, return_inverse=True)
+        if len(names) not in ks:
             raise ValueError(
-                f"init must give each of the {len(rows)} rows a label, and make a number of "
-                f"clusters that n_clusters allows; got {len(labels)} labels of {len(names)} kinds."
+                f"init must make a number of clusters that n_clusters allows; got {len(names)}."
             )
         return {len(names): [labels]}
 
@@ -254,16 +245,16 @@ class ModelBased(NumericClusterer):
         firsts = sorted({equals.index(each) for each in equals})
         best = Least[tuple[str, em.Fit]]()
 
-        def attempt(number: int) -> float | str:
+        def attempt(number: int) -> float | em.Singular:
             k, model = equals[number]
-            fits, reason = [], "there are fewer distinct rows than clusters"
+            fits, failure = [], em.Singular("there are fewer distinct rows than clusters")
             for labels in starts[k]:
                 try:
                     fits.append(em.fit_mixture(data, labels, model, self.max_iter, self.tol))
                 except em.Singular as error:
-                    reason = str(error)
+                    failure = error.with_traceback(None)
             if not fits:
-                return reason
+                return failure
             fit = max(fits, key=lambda fit: fit.log_likelihood)
             penalty = count_parameters(model, k, n_features) * np.log(n_samples)
             bic = 2 * fit.log_likelihood - penalty
@@ -276,7 +267,7 @@ class ModelBased(NumericClusterer):
         outcomes = [found[equals.index(each)] for each in equals]
         index = pd.MultiIndex.from_tuples(cells, names=["n_clusters", "model"])
         table = pd.Series(outcomes, index, dtype=object, name="reason")
-        failed = np.array([isinstance(outcome, str) for outcome in outcomes])
+        failed = np.array([isinstance(outcome, em.Singular) for outcome in outcomes])
         self.bic_ = table.mask(failed).astype(float).unstack()[models]
-        self.failures_ = table[failed]
+        self.failures_ = table[failed].map(str).astype(object)
         return best.result if best else None

@@ -7,13 +7,14 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core import pseudo_f
+from skcluster._core.means import sums_of_squares
 from skcluster._core.numeric import NumericClusterer
-from skcluster._core.partitions import lazy_on_dask
 from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.progress import progress_bar
-from skcluster.centroid.centers import sums_of_squares
+from skcluster._state import all_or_nothing
+from skcluster._table import NOISE, expand
 from skcluster.distance.vector_sources import MinkowskiSource
 from skcluster.ordered.segmentation import best_cuts
 
@@ -22,7 +23,8 @@ class OrderedPartition(NumericClusterer):
     """Cut rows that have a fixed order, such as time or depth, into runs, exactly.
 
     It finds the runs of consecutive rows with the least total sum of squares, by Fisher's dynamic
-    programme, for every number of runs up to ``n_clusters``. See :ref:`ordered`.
+    programme, for every number of runs up to ``n_clusters``. A new row gets the run of the training
+    row that is most like it. See :ref:`ordered`.
 
     Parameters
     ----------
@@ -67,13 +69,14 @@ class OrderedPartition(NumericClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the runs.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers without gaps, in their order.
+            Rows of numbers without missing values, in their order.
         y : ignored
             Present for pipelines.
 
@@ -83,7 +86,8 @@ class OrderedPartition(NumericClusterer):
             The fitted estimator.
         """
         check_integer("n_clusters", self.n_clusters, 1)
-        self._rows = rows = self._read_training(X, n_distinct=1).astype(np.float64)
+        rows, kept = self._read_training(X, n_distinct=1)
+        rows = rows.astype(np.float64)
         # The same values may come back later as another run, so it is the changes that count.
         n_runs = 1 + np.count_nonzero((rows[1:] != rows[:-1]).any(axis=1))
         if n_runs < self.n_clusters:
@@ -93,12 +97,15 @@ class OrderedPartition(NumericClusterer):
             )
         with progress_bar(self.verbose, "Rows", len(rows)) as progress:
             losses, cuts = best_cuts(rows, self.n_clusters, progress)
+        runs = np.searchsorted(cuts[-1], np.arange(len(rows)), "right")
         counts = pd.RangeIndex(1, self.n_clusters + 1, name="n_clusters")
+
+        self._rows, self._runs, self.labels_ = rows, runs, expand(runs, kept, NOISE)
         self.losses_ = pd.Series(losses, counts, name="loss", copy=True)
-        self.all_boundaries_ = dict(zip(counts, cuts, strict=True))
-        self.boundaries_, self.inertia_ = cuts[-1], float(losses[-1])
-        self.labels_ = self.cut(self.n_clusters)
-        self._means, self._grand_mean = pseudo_f.cluster_means(rows, self.labels_)
+        positions = np.flatnonzero(kept)
+        self.all_boundaries_ = {k: positions[cut] for k, cut in zip(counts, cuts, strict=True)}
+        self.boundaries_, self.inertia_ = positions[cuts[-1]], float(losses[-1])
+        self._means, self._grand_mean = pseudo_f.means_of(rows, runs, self.n_clusters)
         self.cluster_centers_ = self._means + self._origin
         return self
 
@@ -119,25 +126,10 @@ class OrderedPartition(NumericClusterer):
         if n_clusters not in self.all_boundaries_:
             most = len(self.all_boundaries_)
             raise ValueError(f"n_clusters must be from 1 to the fitted {most}; got {n_clusters!r}.")
-        return np.searchsorted(
-            self.all_boundaries_[n_clusters], np.arange(len(self._rows)), "right"
+        runs = np.searchsorted(
+            self.all_boundaries_[n_clusters], np.arange(len(self.labels_)), "right"
         )
-
-    @lazy_on_dask
-    def predict(self, X: TableLike) -> Integers:
-        """Give each row the run of the training row that is most like it, the first on ties.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit, in any order.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The labels.
-        """
-        return self._label(self._read_new(X))
+        return np.where(self.labels_ == NOISE, NOISE, runs)
 
     def score(self, X: TableLike, y: Any = None) -> float:
         """Rate the runs on ``X`` by the Calinski-Harabasz pseudo-F; see :ref:`score`.
@@ -154,13 +146,15 @@ class OrderedPartition(NumericClusterer):
         float
             Higher is better.
         """
-        rows = self._read_new(X)
-        labels = self.labels_ if np.array_equal(rows, self._rows) else self._label(rows)
+        rows, _ = self._read_new(X)
+        if not len(rows):
+            return 0.0
+        labels = self._runs if np.array_equal(rows, self._rows) else self._label(rows)
         sums = pseudo_f.sums_about_means(rows, labels, self._means, self._grand_mean)
-        return pseudo_f.pseudo_f(*sums, len(self.labels_), len(self._means))
+        return pseudo_f.pseudo_f(*sums, self.labels_)
 
     def _label(self, rows: Floats) -> Integers:
-        return self.labels_[
+        return self._runs[
             nearest_rows(MinkowskiSource(rows.astype(np.float64), self._rows), self.n_jobs)
         ]
 
@@ -168,5 +162,5 @@ class OrderedPartition(NumericClusterer):
         return {
             "start": np.append(0, self.boundaries_),
             "stop": np.append(self.boundaries_, len(self.labels_)),
-            "withinss": sums_of_squares(self._rows, self.labels_, self._means),
+            "withinss": sums_of_squares(self._rows, self._runs, self._means),
         }

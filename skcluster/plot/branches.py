@@ -34,8 +34,7 @@ class Branches:
         if n_rows < 2:
             raise ValueError("A tree of one row has no merge to draw. Fit on more rows.")
         if max_leaves is not None:
-            check_integer("max_leaves", max_leaves, 2)
-            n_leaves = min(n_rows, max_leaves)
+            n_leaves = min(n_rows, check_integer("max_leaves", max_leaves, 2))
         leaves, leaf_of_row = np.unique(top_nodes(linkage, n_leaves), return_inverse=True)
         top = linkage[n_rows - n_leaves :]
         nodes = np.concatenate([leaves, np.arange(2 * n_rows - n_leaves, 2 * n_rows - 1)])

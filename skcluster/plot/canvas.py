@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Integers
-from skcluster.metrics.space import NOISE
+from skcluster._table import NOISE
 from skcluster.plot.colors import color_of, marker_of
 
 #: Keywords that keep a user's words from being read as mathematics or TeX.

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster.metrics.space import NOISE
+from skcluster._table import NOISE
 from skcluster.plot import canvas
 from skcluster.plot.fitted import sample_rows
 

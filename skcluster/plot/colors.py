@@ -5,7 +5,7 @@ from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Floats
-from skcluster.metrics.space import NOISE
+from skcluster._table import NOISE
 
 #: The label of a branch or a node whose rows lie in several clusters.
 MIXED = -2

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skcluster._core.space import steps_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice, check_integer
-from skcluster.metrics.space import NOISE
+from skcluster._table import NOISE
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
 from skcluster.plot.features import as_numbers, most_telling, standardized

@@ -5,8 +5,7 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._table import as_table, learn_schema, read_values, require_dense
-from skcluster.metrics.space import NOISE
+from skcluster._table import NOISE, as_table, learn_schema, read_values, require_dense
 
 _MOST_LEVELS = 12
 
@@ -33,7 +32,7 @@ def as_numbers(X: TableLike, user: str) -> pd.DataFrame:
             names.append(f"{name} = {schema['levels'][j][int(code)]}")
             columns.append(np.where(np.isnan(column), np.nan, column == code))
     if all(np.isnan(column).all() for column in columns):
-        raise ValueError(f"X holds only gaps, so {user} has nothing to draw. Pass other columns.")
+        raise ValueError(f"X has no values, so {user} has nothing to draw. Pass other columns.")
     return pd.DataFrame(np.column_stack(columns), columns=pd.Index(names, tupleize_cols=False))
 
 

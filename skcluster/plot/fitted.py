@@ -1,4 +1,4 @@
-"""Read a clustering out of an estimator, however Pipelines and searches wrap it."""
+"""A fitted clustering with its training rows, as the plots read it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,62 +9,57 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.space import steps_of
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.numeric import NumericClusterer
+from skcluster._core.space import final_step, input_of, space_of, steps_of, takes_matrix
+from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._table import open_table
-from skcluster.centroid.base import CentroidClusterer
-from skcluster.distance.base import Distance
-from skcluster.distance.precomputed import Precomputed
+from skcluster._table import as_table, in_training_order
 from skcluster.distance.resolve import as_training_table
-from skcluster.distance.storage import fill_symmetric
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.compare import fitted_tree
-from skcluster.metrics.space import Space
-from skcluster.mixture import ModelBased
-from skcluster.selection.sweep import metric_of
 
 _MOST_MOVED = 0.25  # a fit that has not converged may relabel some of its own rows
+_ROWS_AT_A_GLANCE = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A fitted model, the transformers before it, and the training rows if the user gave them."""
+    """A fitted estimator and, if the user gave them, its training rows in the order of the fit."""
 
-    transformers: list[BaseEstimator]
-    model: Any
+    estimator: BaseEstimator
     labels: Integers
     X: TableLike
 
-    def __post_init__(self) -> None:
-        if self.X is None:
-            return
-        if isinstance(self.X, str) or not (hasattr(self.X, "shape") or hasattr(self.X, "__len__")):
-            raise ValueError(f"X must be the training rows; got {self.X!r}. Name other arguments.")
-        n_rows = self.X.shape[0] if hasattr(self.X, "shape") else len(self.X)
-        if not self.transformers and metric_of(self.model) == "precomputed":
-            n_rows = as_training_table(self.X, "precomputed").shape[0]  # it may be condensed
-        if n_rows != len(self.labels):
-            raise ValueError(
-                f"X has {n_rows:,} rows, but the estimator was fitted on {len(self.labels):,}. "
-                "Pass the training rows, in their order."
-            )
-        names = getattr(self.model, "_row_names", None)
-        if names and not self.transformers and not self.row_names.equals(self.model._row_index()):
-            raise ValueError(
-                "X's index is not the one seen at fit. Pass those rows, in that order."
-            )
-
     @classmethod
-    def of(cls, estimator: BaseEstimator, X: TableLike = None) -> Self:
-        *transformers, model = steps_of(estimator)
-        check_is_fitted(model)
-        if not hasattr(model, "labels_"):
+    def of(
+        cls, estimator: BaseEstimator, X: TableLike = None, labels: Integers | None = None
+    ) -> Self:
+        check_is_fitted(model := final_step(estimator))
+        if labels is None and not hasattr(model, "labels_"):
             raise ValueError(
                 f"{type(model).__name__} has no labels_ to draw. Pass a fitted clusterer, or a "
                 "Pipeline or a refitted search that ends in one."
             )
-        return cls(transformers, model, np.asarray(model.labels_, dtype=np.intp), X)
+        labels = np.asarray(model.labels_, dtype=np.intp) if labels is None else labels
+        if X is None:
+            return cls(estimator, labels, X)
+        _require_as_many_rows(estimator, X, len(labels))
+        ordered = in_training_order(X, getattr(model, "row_names_in_", None))
+        fitted = cls(estimator, labels, X if takes_matrix(estimator) else ordered)
+        if takes_matrix(estimator) and ordered is not X:
+            raise ValueError("X's rows are not in the order of the fit. Pass the matrix as it was.")
+        if not takes_matrix(estimator):
+            fitted._require_training_order()
+        return fitted
+
+    @property
+    def model(self) -> Any:
+        return final_step(self.estimator)
+
+    @property
+    def transformers(self) -> list[BaseEstimator]:
+        return steps_of(self.estimator)[:-1]
 
     @property
     def tree(self) -> TreeClusterer:
@@ -74,61 +69,102 @@ class Fitted:
     def row_names(self) -> pd.Index:
         if isinstance(self.X, pd.DataFrame | pd.Series):
             return self.X.index
-        if isinstance(self.model, TreeClusterer):
-            return self.model._row_index()
-        return pd.RangeIndex(len(self.labels))
+        names = getattr(self.model, "row_names_in_", None)
+        return pd.RangeIndex(len(self.labels)) if names is None else names
 
     @cached_property
     def model_input(self) -> TableLike:
         """The rows as they reach the model."""
-        rows = self.require_rows(f"{type(self.model).__name__} does not keep its input")
-        for transformer in self.transformers:
-            rows = transformer.transform(rows)
-        return rows
+        return input_of(
+            self.estimator,
+            self.require_rows(f"{type(self.model).__name__} does not keep its input"),
+        )
 
     @cached_property
-    def space(self) -> Space:
+    def space(self) -> Dissimilarities:
         """The training rows under the model's own metric, with no matrix unless one was given."""
-        n_jobs, metric = getattr(self.model, "n_jobs", -1), metric_of(self.model)
-        distance = getattr(self.model, "metric_", self.model)
-        if metric == "precomputed" and self.transformers:
-            distance = self.transformers[-1]
-        keeps_rows = isinstance(distance, Distance) and not isinstance(distance, Precomputed)
-        if keeps_rows and distance._n_features_out == len(self.labels):  # on Dask, only a sample
-            return Space.under(distance, distance._training_source(), self.row_names, n_jobs)
-        if metric != "precomputed":
-            open_table(self.model, self.model_input, reset=False)
-        if isinstance(self.model, CentroidClusterer | ModelBased):
-            self._check_labels()
-        return Space.of(self.model_input, metric, n_jobs)
+        space = space_of(self.estimator, self.X, training=True)
+        if isinstance(
+            self.model, NumericClusterer
+        ):  # for which a table on another scale is cheap to catch
+            n_moved = np.count_nonzero(self.model.predict(self.model_input) != self.labels)
+            if n_moved > _MOST_MOVED * len(self.labels) and not hasattr(self.model, "boundaries_"):
+                raise _not_the_training_rows(int(n_moved))
+        return space
+
+    def sample(self, max_rows: int) -> Integers:
+        """The positions of a fixed sample of the rows that are not blank."""
+        return self.space.positions[sample_rows(len(self.space), max_rows)]
+
+    def space_at(self, rows: Integers) -> Dissimilarities:
+        """The space of such rows, whose positions ascend."""
+        return self.space.take(np.searchsorted(self.space.positions, rows))
 
     def require_rows(self, why: str) -> TableLike:
         if self.X is None:
             raise ValueError(f"{why}. Pass X, the rows that the estimator was fitted on.")
         return self.X
 
-    def _check_labels(self) -> None:
-        """Catch a table that was sorted or rescaled since the fit, where that is cheap."""
-        n_moved = np.count_nonzero(self.model.predict(self.model_input) != self.labels)
-        if n_moved > _MOST_MOVED * len(self.labels):
-            raise ValueError(
-                f"{n_moved:,} rows of X are not in the cluster that labels_ gives them. "
-                "Pass the training rows, in their order and on the scale they were fitted on."
+    def _require_training_order(self) -> None:
+        """Catch a reordered table whose names cannot show it, by the labels that it would get.
+
+        X may also be another table about the same rows, which gives other sizes, or no labels.
+        """
+        if (rows := self._columns_seen_at_fit()) is None or not hasattr(self.estimator, "predict"):
+            return
+        glance = sample_rows(len(self.labels), _ROWS_AT_A_GLANCE)
+        try:
+            if np.array_equal(
+                self.estimator.predict(as_table(rows).take_original(glance)), self.labels[glance]
+            ):
+                return
+            predicted = self.estimator.predict(rows)
+        except (ValueError, TypeError):
+            return
+        n_moved = np.count_nonzero(predicted != self.labels)
+        sizes = [
+            np.bincount(each + 1, minlength=len(self.labels) + 1)
+            for each in (predicted, self.labels)
+        ]
+        n_unexplained = abs(sizes[0] - sizes[1]).sum() / 2
+        if n_moved > _MOST_MOVED * len(self.labels) / 2 and n_unexplained < n_moved / 20:
+            raise _not_the_training_rows(int(n_moved))
+
+    def _columns_seen_at_fit(self) -> TableLike:
+        first = steps_of(self.estimator)[0]
+        names = getattr(first, "feature_names_in_", None)
+        if names is None:
+            is_same = np.shape(self.X)[1:] == (getattr(first, "n_features_in_", None),)
+            return (
+                (self.X.to_numpy() if isinstance(self.X, pd.DataFrame) else self.X)
+                if is_same
+                else None
             )
+        has_them = set(names) <= set(getattr(self.X, "columns", ()))
+        return self.X[list(names)] if has_them else None
 
 
 def sample_rows(n_rows: int, max_rows: int) -> Integers:
     """Choose at most ``max_rows`` positions, ascending, and the same ones every time."""
-    check_integer("max_rows", max_rows, 2)
-    return np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, max_rows), replace=False))
+    size = min(n_rows, check_integer("max_rows", max_rows, 2))
+    return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
 
 
-def restrict(space: Space, rows: Integers) -> Space:
-    """The space of some rows, whose positions ascend."""
-    return space.keep(np.isin(np.arange(len(space)), rows))
+def _require_as_many_rows(estimator: BaseEstimator, X: TableLike, n_fitted: int) -> None:
+    if isinstance(X, str) or not (hasattr(X, "shape") or hasattr(X, "__len__")):
+        raise ValueError(f"X must be the training rows; got {X!r}. Name other arguments.")
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    if takes_matrix(estimator):
+        n_rows = as_training_table(X, "precomputed").shape[0]  # it may be condensed
+    if n_rows != n_fitted:
+        raise ValueError(
+            f"X has {n_rows:,} rows, but the estimator was fitted on {n_fitted:,}. "
+            "Pass the training rows, in their order."
+        )
 
 
-def square_matrix(space: Space) -> Floats:
-    """Store the dissimilarities of a space that is known to be small."""
-    matrix = np.empty((len(space), len(space)))
-    return space.reduce(lambda source: fill_symmetric(source, matrix, space.n_jobs))
+def _not_the_training_rows(n_moved: int) -> ValueError:
+    return ValueError(
+        f"{n_moved:,} rows of X are not in the cluster that labels_ gives them. "
+        "Pass the training rows, in their order and on the scale they were fitted on."
+    )

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import read_counts
+from skcluster._table import NOISE
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.plot import canvas
 from skcluster.plot.colors import INK, cluster_colors
@@ -82,9 +83,9 @@ def clustree(
     for depth, (upper, lower) in enumerate(pairwise(levels)):
         _draw_flows(ax, depth, upper, lower)
     for depth, labels in enumerate(levels):
-        _draw_nodes(ax, depth, labels, fitted.labels)
-    reach = max(partitions) / 2
-    ax.set(xlim=(-reach, reach + 0.2), ylim=(len(levels) - 0.5, -0.5), xticks=[])
+        _draw_nodes(ax, depth, labels, fitted.labels[fitted.labels != NOISE])
+    half_width = max(partitions) / 2
+    ax.set(xlim=(-half_width, half_width + 0.2), ylim=(len(levels) - 0.5, -0.5), xticks=[])
     ax.spines[["left", "bottom"]].set_visible(False)
     canvas.name_ticks(ax.yaxis, list(partitions))
     ax.set_ylabel("Number of clusters")
@@ -94,11 +95,12 @@ def clustree(
 
 def _partitions(fitted: Fitted, ks: list[int]) -> Mapping[int, Integers]:
     if isinstance(fitted.model, TreeClusterer):
-        return {k: fitted.model.cut(k) for k in ks if k <= len(fitted.labels)}
+        leaves = fitted.tree.leaf_indices_
+        return {k: fitted.tree.cut(k)[leaves] for k in ks if k <= len(leaves)}
     X = fitted.require_rows(f"{type(fitted.model).__name__} must be fitted again for each k")
     pipeline = seeded(make_pipeline(*fitted.transformers, fitted.model), 0)
     partitions = dict(sweep(pipeline, X, ks, getattr(fitted.model, "n_jobs", -1)).labels)
-    found, own = np.unique(fitted.labels, return_inverse=True)
+    found, own = np.unique(fitted.labels[fitted.labels != NOISE], return_inverse=True)
     if len(found) in partitions:  # an unseeded fit need not come out the same twice
         partitions[len(found)] = own
     return partitions

@@ -14,17 +14,17 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.space import steps_of
+from skcluster._core.space import final_step
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
+from skcluster._table import NOISE
 from skcluster.distance.base import Distance
 from skcluster.hierarchy.base import TreeClusterer
-from skcluster.metrics.space import NOISE
 from skcluster.plot import canvas
 from skcluster.plot.branches import Branches
 from skcluster.plot.colors import GREY, MIXED, cluster_colors
 from skcluster.plot.features import as_numbers, most_telling, standardized
-from skcluster.plot.fitted import Fitted, restrict, sample_rows, square_matrix
+from skcluster.plot.fitted import Fitted
 
 _MOST_LEAVES = 200
 _WIDEST_SCORE = 3  # standard deviations; an outlier would wash out the rest
@@ -62,14 +62,13 @@ def dissimilarity(
     >>> ax.images[0].get_array().tolist()
     [[0.0, 1.0, 9.0], [1.0, 0.0, 8.0], [9.0, 8.0, 0.0]]
     """
-    *transformers, last = steps_of(estimator)
+    last, labels = final_step(estimator), None
     if isinstance(last, Distance):
         check_is_fitted(last)
-        fitted = Fitted(transformers, last, np.full(last._training_source().shape[0], MIXED), X)
-    else:
-        fitted = Fitted.of(estimator, X)
-    rows = sample_rows(len(fitted.labels), max_rows)
-    matrix = square_matrix(restrict(fitted.space, rows))
+        labels = np.full(len(last.get_feature_names_out()), MIXED)
+    fitted = Fitted.of(estimator, X, labels)
+    rows = fitted.sample(max_rows)
+    matrix = fitted.space_at(rows).square()
     order = _row_order(fitted, rows, squareform(matrix, checks=False))
     rows, matrix = rows[order], matrix[np.ix_(order, order)]
 
@@ -81,7 +80,7 @@ def dissimilarity(
     if not isinstance(last, Distance):
         _draw_strip(ax, fitted.labels[rows], len(rows), (-0.5, len(rows) - 0.5))
     _strip_frame(ax)
-    ax.set_xlabel(_rows_label(names, len(rows), len(fitted.labels)))
+    ax.set_xlabel(_rows_label(names, len(rows), len(fitted.space)))
     canvas.name_both(ax, names, names)
     return ax
 
@@ -99,7 +98,7 @@ def heatmap(
 
     A model without a tree groups the rows by cluster. The columns' tree is the average linkage of
     the Euclidean distances between them, as drawn. Categories are shown as in :func:`profiles`,
-    and gaps are grey.
+    and missing values are grey.
 
     Parameters
     ----------
@@ -129,23 +128,25 @@ def heatmap(
     >>> plot.heatmap(Agglomerative(3).fit(iris), iris).images[0].get_array().shape
     (150, 4)
     """
-    check_integer("max_rows", max_rows, 2)
+    max_rows = check_integer("max_rows", max_rows, 2)
     fitted = Fitted.of(estimator, X)
     numbers = as_numbers(fitted.require_rows("A heatmap needs columns"), "heatmap")
-    scores, (n_rows, n_columns) = standardized(numbers), numbers.shape
+    has_tree = isinstance(fitted.model, TreeClusterer)
+    drawn = fitted.tree.leaf_indices_ if has_tree else np.arange(len(numbers))
+    scores, n_rows, n_columns = standardized(numbers), len(drawn), numbers.shape[1]
     columns = np.sort(most_telling(scores, fitted.labels, max_columns))
     spaced = ((np.arange(n_shown := min(n_rows, max_rows)) + 0.5) * n_rows / n_shown).astype(int)
-    rows = _row_order(fitted, np.arange(n_rows))[spaced]
+    rows = drawn[_row_order(fitted, drawn)[spaced]]
     shown = (scores if standardize else numbers).iloc[rows, columns]
 
     names = fitted.row_names[rows] if n_rows <= min(canvas.MOST_NAMED, n_shown) else []
     width = canvas.inches_for(len(columns), 6.4, 3) + canvas.inches_across(names)
     height = canvas.inches_for(len(names), 5, 1.2) + canvas.inches_across(shown.columns)
-    ax, has_tree = canvas.open_axes(ax, width, height), isinstance(fitted.model, TreeClusterer)
+    ax = canvas.open_axes(ax, width, height)
     grid = canvas.subdivide(ax, [4 if has_tree else 0.01, 20, 0.7], [1, 8])
     ax.set_subplotspec(grid[1, 1])
     if has_tree:
-        branches = Branches.of(fitted.tree.linkage_matrix_, fitted.labels, _MOST_LEAVES)
+        branches = Branches.of(fitted.tree.linkage_matrix_, fitted.labels[drawn], _MOST_LEAVES)
         replace(branches, to_scale=True).draw(_bare_panel(ax, grid[1, 0]), root="left")
     if len(columns) > 1:
         shown = _draw_column_tree(_bare_panel(ax, grid[0, 1]), shown)
@@ -173,7 +174,8 @@ def _row_order(fitted: Fitted, rows: Integers, condensed: Floats | None = None) 
     if len(rows) < 2:
         raise ValueError("One row makes no image. Fit on more rows.")
     if isinstance(fitted.model, TreeClusterer):
-        return hierarchy.leaves_list(fitted.model.linkage_matrix_).argsort()[rows].argsort()
+        leaves = np.searchsorted(fitted.tree.leaf_indices_, rows)
+        return hierarchy.leaves_list(fitted.tree.linkage_matrix_).argsort()[leaves].argsort()
     ranks = np.arange(len(rows))
     if condensed is not None:
         ranks = hierarchy.leaves_list(hierarchy.average(condensed)).argsort()

@@ -14,11 +14,11 @@ from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice
-from skcluster.metrics.space import NOISE
+from skcluster._table import NOISE
 from skcluster.plot import canvas
 from skcluster.plot.captions import Captions
 from skcluster.plot.colors import INK, cluster_colors, color_of, marker_of
-from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot.fitted import Fitted
 from skcluster.plot.projection import Projection, project
 
 _ELLIPSE_SHARE = 0.95
@@ -79,7 +79,7 @@ def clusters(
         check_choice("outline, unless None,", outline, ("auto", "hull", "ellipse"))
     fitted = Fitted.of(estimator, X)
     medoids = getattr(fitted.model, "medoid_indices_", np.empty(0, np.intp))
-    rows = np.union1d(sample_rows(len(fitted.labels), max_rows), medoids)
+    rows = np.union1d(fitted.sample(max_rows), medoids)
     projection, labels = project(fitted, rows), fitted.labels[rows]
     memberships = _memberships(fitted)
 
@@ -104,7 +104,7 @@ def clusters(
 
     canvas.legend(ax, entries, "Cluster (rows)")
     x_name, y_name = projection.axis_names
-    ax.set_xlabel(x_name + canvas.sample_note(len(rows), len(fitted.labels)), **canvas.LITERAL)
+    ax.set_xlabel(x_name + canvas.sample_note(len(rows), len(fitted.space)), **canvas.LITERAL)
     ax.set_ylabel(y_name, **canvas.LITERAL)
     if projection.to_scale:
         # Adjusting the limits of shared axes would crop the points.

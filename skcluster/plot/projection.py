@@ -7,11 +7,10 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.decomposition import PCA
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster.distance.mahalanobis import MahalanobisDistance
 from skcluster.distance.source import Source
-from skcluster.metrics.space import Space
-from skcluster.plot.fitted import Fitted, restrict, sample_rows, square_matrix
+from skcluster.plot.fitted import Fitted, sample_rows
 
 _MOST_LANDMARKS = 1000
 _ROUNDING = 1e-10  # of the largest eigenvalue
@@ -26,13 +25,12 @@ class Projection(NamedTuple):
 
 def project(fitted: Fitted, rows: Integers) -> Projection:
     """Use the model's own columns if it has just one or two, else PCA, else classical scaling."""
-    space = restrict(fitted.space, rows)
+    space = fitted.space_at(rows)
     coordinates = space.source.coordinates
     if coordinates is None or sparse.issparse(coordinates[0]):
         return _classical_scaling(space)
     vectors = np.asarray(coordinates[0], dtype=np.float64)
-    is_whitened = isinstance(getattr(fitted.model, "metric_", None), MahalanobisDistance)
-    is_raw = not fitted.transformers and not is_whitened
+    is_raw = not fitted.transformers and space.distance.keeps_columns
     if vectors.shape[1] > 2 or (vectors.shape[1] == 2 and not is_raw):
         return _principal_components(vectors)
     names = getattr(fitted.model, "feature_names_in_", ["Column 0", "Column 1"])
@@ -53,13 +51,13 @@ def _principal_components(vectors: Floats) -> Projection:
     return Projection(place(vectors), _names("PC", pca.explained_variance_ratio_), True, place)
 
 
-def _classical_scaling(space: Space) -> Projection:
+def _classical_scaling(space: Dissimilarities) -> Projection:
     """Scale some landmarks exactly, and place every row by its dissimilarities to them.
 
     De Silva and Tenenbaum's landmark MDS. If all rows are landmarks, it is R's ``cmdscale``.
     """
     landmarks = sample_rows(len(space), _MOST_LANDMARKS)
-    squares = np.square(square_matrix(restrict(space, landmarks)))
+    squares = np.square(space.take(landmarks).square())
     _require_spread(squares.any())
     means = squares.mean(axis=0)
     values, vectors = linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)

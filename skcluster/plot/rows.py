@@ -9,11 +9,13 @@ from sklearn.base import BaseEstimator
 
 from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._table import NOISE
+from skcluster.density.measures import weight_needed
 from skcluster.metrics.pairs import silhouette_widths
-from skcluster.metrics.space import NOISE, clustered
+from skcluster.metrics.partition import without_noise
 from skcluster.plot import canvas
 from skcluster.plot.colors import INK, cluster_colors
-from skcluster.plot.fitted import Fitted, restrict, sample_rows
+from skcluster.plot.fitted import Fitted, sample_rows
 
 _FEWEST_OF_A_CLUSTER = 10
 
@@ -53,14 +55,15 @@ def silhouette(
     """
     fitted = Fitted.of(estimator, X)
     rows = _sample_of_each_cluster(fitted.labels, max_rows)
-    space, codes, kept = clustered(restrict(fitted.space, rows), fitted.labels[rows])
+    rows = np.intersect1d(rows, fitted.space.positions)
+    space, codes = without_noise(fitted.space_at(rows), fitted.labels)
     widths = silhouette_widths(space, codes)
-    axis_name = "Silhouette width" + canvas.sample_note(len(rows), len(fitted.labels))
+    axis_name = "Silhouette width" + canvas.sample_note(len(rows), len(fitted.space))
     order = np.lexsort([-widths, codes])
-    rows, widths = rows[kept][order], widths[order]
+    rows, widths = space.positions[order], widths[order]
     labels = fitted.labels[rows]
     means = pd.Series(widths).groupby(labels).mean()
-    overall = means @ np.bincount(fitted.labels + 1)[means.index + 1] / len(fitted.labels)
+    overall = means @ np.bincount(fitted.labels + 1)[means.index + 1] / len(fitted.space)
 
     names = fitted.row_names[rows] if len(rows) <= canvas.MOST_NAMED else []
     width = 7 + canvas.inches_across(names)
@@ -110,13 +113,14 @@ def knn_distances(
     array([1., 1., 2., 6.])
     """
     fitted = Fitted.of(estimator, X)
-    model, n_samples = fitted.model, len(fitted.labels)
+    model = fitted.model
     if not hasattr(model, "core_sample_indices_"):
         raise ValueError(f"Expected a fitted DBSCAN; got {type(model).__name__}.")
-    rows = sample_rows(n_samples, max_rows)
-    neighbors = neighbors_of(fitted.space.source.take(rows=rows), fitted.space.n_jobs)
-    weights = getattr(model, "_weights", np.ones(n_samples))
-    radii = np.sort(neighbors.core_distances(weights, getattr(model, "_needed", model.min_samples)))
+    space = fitted.space
+    rows = sample_rows(len(space), max_rows)
+    neighbors = neighbors_of(space.source.take(rows=rows), space.n_jobs)
+    weights = getattr(model, "sample_weight_", np.ones(len(space.kept)))[space.kept]
+    radii = np.sort(neighbors.core_distances(weights, weight_needed(model.min_samples)))
     if np.isinf(radii[0]):
         raise ValueError(
             f"No row has min_samples={model.min_samples} rows within any distance. Lower it."
@@ -128,7 +132,7 @@ def knn_distances(
     ax.axhline(eps, color=INK, linestyle="--", linewidth=1)
     canvas.name_level(ax, eps, f"eps = {eps:.3g}", side="left")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.set_xlabel("Share of rows that are core" + canvas.sample_note(len(rows), n_samples))
+    ax.set_xlabel("Share of rows that are core" + canvas.sample_note(len(rows), len(space)))
     ax.set_ylabel(f"Radius that holds {model.min_samples} rows")
     ax.set(xlim=(0, 1.01), ylim=(0, 1.1 * max(eps, radii[np.isfinite(radii)][-1]) or 1))
     return ax

@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import Floats, TableLike
-from skcluster.hierarchy.compare import _same_rows
+from skcluster.hierarchy.compare import same_rows
 from skcluster.plot import canvas
 from skcluster.plot.branches import Branches
 from skcluster.plot.colors import cluster_colors
@@ -32,7 +32,7 @@ def tanglegram(
     Parameters
     ----------
     left, right : fitted Agglomerative or Divisive, or Pipelines or searches that end in one
-        Two trees of the same rows, in the same order.
+        Two trees of the same rows. Named rows are matched by name.
     X : table, optional
         The training rows, for their names. Needed only if a Pipeline's step dropped the index.
     titles : pair of str, optional
@@ -58,15 +58,18 @@ def tanglegram(
     ['ward', 'divisive']
     """
     fits = Fitted.of(left, X), Fitted.of(right, X)
-    linkages = _same_rows(*(fit.tree for fit in fits))
+    linkages, rows = zip(*same_rows(left, right), strict=True)
+    names = [fits[i].row_names[rows[i]] for i in range(2)]
     if titles is not None and (isinstance(titles, str) or len(titles) != 2):
         raise ValueError(f"titles must be two strings, for the left and the right; got {titles!r}.")
-    first, second = (Branches.of(linkages[i], fits[i].labels, max_leaves) for i in range(2))
+    first, second = (
+        Branches.of(linkages[i], fits[i].labels[rows[i]], max_leaves) for i in range(2)
+    )
     for _ in range(_UNTANGLING_ROUNDS if untangle else 0):
         second = second.turned_towards(_row_positions(first))
         first = first.turned_towards(_row_positions(second))
 
-    width = 7 + 2 * canvas.inches_across(first.leaf_names(fits[0].row_names))
+    width = 7 + 2 * canvas.inches_across(first.leaf_names(names[0]))
     ax = canvas.open_axes(ax, width, canvas.inches_for(first.n_leaves, 4.4, 1.2))
     grid = canvas.subdivide(ax, [3, 2, 3], [1])
     ax.set_subplotspec(grid[1])
@@ -80,7 +83,7 @@ def tanglegram(
         panel.set_title(title, **canvas.LITERAL)
         panel.locator_params("x", nbins=4)
         panel.set_xlabel("Height")
-        canvas.name_ticks(panel.yaxis, branches.leaf_names(fit.row_names))
+        canvas.name_ticks(panel.yaxis, branches.leaf_names(names[side]))
     return ax
 
 

@@ -61,8 +61,9 @@ def dendrogram(
     check_choice("orientation", orientation, ("vertical", "horizontal"))
     fitted = Fitted.of(estimator, X)
     linkage, is_vertical = fitted.tree.linkage_matrix_, orientation == "vertical"
-    branches = Branches.of(linkage, fitted.labels, max_leaves)
-    names = branches.leaf_names(fitted.row_names)
+    leaves = fitted.tree.leaf_indices_
+    branches = Branches.of(linkage, fitted.labels[leaves], max_leaves)
+    names = branches.leaf_names(fitted.row_names[leaves])
     along, across = canvas.inches_for(len(names), 4.4, 1), 4.2 + canvas.inches_across(names)
     if is_vertical:
         ax = canvas.open_axes(ax, max(along, 6.4), across)
@@ -76,7 +77,7 @@ def dendrogram(
     leaf_axis, height_axis = (ax.xaxis, ax.yaxis) if is_vertical else (ax.yaxis, ax.xaxis)
     height_axis.set_label_text("Height")
     if branches.is_truncated:
-        leaf_axis.set_label_text(f"{len(fitted.labels):,} rows in {branches.n_leaves} branches")
+        leaf_axis.set_label_text(f"{len(leaves):,} rows in {branches.n_leaves} branches")
     canvas.name_ticks(leaf_axis, names)
     if boxes:
         _draw_boxes(ax, branches, _cut_height(linkage, fitted.tree.n_clusters_), is_vertical)

@@ -4,28 +4,33 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, TableLike
 from skcluster._runtime.checks import check_choice
+from skcluster._state import Estimator, all_or_nothing
 from skcluster._table import (
     QUANTITIES,
     Schema,
     Table,
     as_table,
+    integer_origins,
     learn_schema,
     open_table,
     read_values,
     require_dense,
+    require_no_origins,
     require_no_overflow,
+    require_no_saved_index,
 )
 from skcluster._table.ambiguity import quantities_as_text
+from skcluster.preprocessing.sums import column_means
 
 
-class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Centre and scale the numeric columns, skip gaps, and pass other columns through.
+class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
+    """Centre and scale the numeric columns, skip missing values, and pass other columns through.
 
     Fitted on a data frame, it returns pandas frames, so that categories and names survive.
     A constant column becomes 0, where R's ``scale`` gives NaN.
@@ -70,6 +75,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Learn the centre and spread of each numeric column.
 
@@ -87,10 +93,12 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         """
         check_choice("spread", self.spread, ("sd", "mad", "range"))
         table = open_table(self, X, reset=True)
+        require_no_saved_index(table)
         # Of the ambiguous kinds of text, only hidden numbers would change what is scaled.
         schema = learn_schema(table, text_checks=[quantities_as_text])
+        require_no_origins(table, integer_origins(table, schema), "Scale")
         kinds = [kind if kind in QUANTITIES else "empty" for kind in schema["kinds"]]
-        self._schema = Schema(names=schema["names"], kinds=kinds, levels={})
+        self._schema = Schema(names=schema["names"], kinds=kinds, levels={}, origins={})
         values = _read(table, self._schema)
         require_no_overflow(table, values, len(values))
 
@@ -99,13 +107,14 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.spread == "range":
             center, scale = lowest, highest - lowest
         else:
-            center = (_column_sums(values) / np.maximum(n_present, 1)).astype(np.float64)
+            center = column_means(values, np.maximum(n_present, 1))
             deviations = abs(values - center)
             if self.spread == "mad":
-                scale = (_column_sums(deviations) / np.maximum(n_present, 1)).astype(np.float64)
+                scale = column_means(deviations, np.maximum(n_present, 1))
             else:
-                squares = _column_sums(deviations**2).astype(np.float64)
-                scale = np.sqrt(squares / np.maximum(n_present - 1, 1))
+                units = np.ldexp(1.0, np.frexp(highest - lowest)[1])  # so that no square underflows
+                squares = column_means(np.square(deviations / units), np.ones_like(n_present))
+                scale = units * np.sqrt(squares / np.maximum(n_present - 1, 1))
         varies = (lowest < highest) & (scale > 0)
         self.center_ = np.where(varies, center, lowest)
         self.scale_ = np.where(varies, scale, np.where(n_present > 0, 1.0, np.nan))
@@ -164,8 +173,3 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 def _read(table: Table, schema: Schema) -> Floats:
     require_dense(table, "Scale")
     return read_values(table, schema)
-
-
-def _column_sums(values: Floats) -> Floats:
-    # R sums in extended precision, and tied distances depend on the last bit.
-    return np.nansum(values, axis=0, dtype=np.longdouble)

@@ -1,5 +1,6 @@
 """Choose the number of clusters, and find out how far a clustering can be trusted."""
 
+from skcluster._state import publish
 from skcluster.selection.gap import gap_statistic
 from skcluster.selection.no_split import NoSplit
 from skcluster.selection.scoring import scorer
@@ -21,3 +22,5 @@ __all__ = [
     "scorer",
     "subsample_stability",
 ]
+
+publish(__name__)

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from skcluster._core import pseudo_f
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.space import final_step
 from skcluster._runtime.arrays import Integers
 from skcluster.metrics.indices.scatter import Scatter
-from skcluster.metrics.space import Space
-from skcluster.selection.sweep import Sweep, final_step
+from skcluster.selection.sweep import Sweep
 
 
 def elbow(fits: Sweep, ks: list[int]) -> pd.DataFrame:
@@ -16,7 +17,7 @@ def elbow(fits: Sweep, ks: list[int]) -> pd.DataFrame:
     Without the logarithm, the first splits would win because their sums are the largest.
     """
     sums = pd.Series({k: _within(fits.space, labels) for k, labels in fits.labels.items()})
-    logs = np.log(sums.clip(lower=sums.max() * 1e-12 or 1))
+    logs = np.log(sums.where(sums > 0, 1e-12 * sums[sums > 0].min() if sums.any() else 1))
     bends = [logs.get(k - 1, np.nan) - 2 * logs[k] + logs.get(k + 1, logs[k]) for k in ks]
     return pd.DataFrame({"withinss": sums[ks], "elbow": bends})
 
@@ -34,13 +35,9 @@ def height_jumps(fits: Sweep, ks: list[int]) -> pd.DataFrame:
     return pd.DataFrame({"last_merge": last_made, "height": following - last_made}, index=ks)
 
 
-def _within(space: Space, labels: Integers) -> float:
-    if not isinstance(space.points, str):
-        return Scatter(space.points, labels).trace
+def _within(space: Dissimilarities, labels: Integers) -> float:
+    if space.has_coordinates:
+        return Scatter(space.coordinates, labels).trace
     members = pseudo_f.choose_members(labels)
-    spreads = space.reduce(
-        lambda source: pseudo_f.spreads(
-            source.take(members.rows, members.rows), members, space.n_jobs
-        )
-    )
+    spreads = space.reduce(lambda source: pseudo_f.spreads(source, members, space.n_jobs))
     return float(spreads[:-1] @ np.bincount(labels))

@@ -3,19 +3,25 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator
 from sklearn.metrics.cluster import contingency_matrix
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.space import (
+    final_step,
+    fit_transformers,
+    input_of,
+    metric_of,
+    steps_of,
+    takes_matrix,
+)
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._table import Table, as_table
-from skcluster.distance.resolve import resolve_metric
+from skcluster._state import Estimator
+from skcluster._table import NOISE, Table, as_table, typed_frame
+from skcluster.distance.resolve import as_training_table, resolve_metric
 from skcluster.distance.source import nearest_columns
-from skcluster.distance.undefined import WatchedSource
-from skcluster.metrics.space import NOISE
-from skcluster.selection.sweep import metric_of, sweep
+from skcluster.distance.storage import fill_symmetric
+from skcluster.selection.sweep import Sweep, sweep
 
 
 class Data(NamedTuple):
@@ -23,17 +29,27 @@ class Data(NamedTuple):
 
     table: Table
     is_pairwise: bool
+    rows: Integers  # those that are not blank
 
     @classmethod
     def of(cls, estimator: BaseEstimator, X: TableLike) -> "Data":
-        if not get_tags(estimator).input_tags.pairwise:
-            return cls(as_table(X), False)
-        matrix = np.asarray(X)
-        return cls(as_table(squareform(matrix) if matrix.ndim == 1 else matrix), True)
-
-    @property
-    def n_samples(self) -> int:
-        return self.table.shape[0]
+        """Check the whole table and settle its types, which a part alone might not show."""
+        if takes_matrix(estimator):
+            distance = resolve_metric("precomputed")
+            source = distance.fit_source(as_training_table(X, distance))
+            matrix = source.stored
+            if matrix is None:
+                matrix = fill_symmetric(source, np.empty(source.shape), 1)
+            return cls(as_table(matrix), True, np.flatnonzero(~source.blank))
+        table, clusterer = as_table(X), final_step(estimator)
+        rows: Integers = np.arange(table.shape[0])
+        if isinstance(clusterer, Estimator):
+            transformed = fit_transformers(estimator, X)[0]
+            rows = Dissimilarities.of(transformed, metric_of(clusterer), clusterer.n_jobs).positions
+        # Another library's transformer may pick its columns by their types.
+        if "text" in table.kinds and isinstance(steps_of(estimator)[0], Estimator):
+            table = as_table(typed_frame(table))
+        return cls(table, False, rows)
 
     def part(self, rows: Integers, fitted_on: Integers | None = None) -> TableLike:
         if self.is_pairwise:
@@ -48,7 +64,7 @@ def bootstrap(
 
     A row drawn twice is used once, as in R's ``clusterboot``: repeats would look like clusters.
     """
-    rows = np.unique(random.integers(data.n_samples, size=data.n_samples))
+    rows = np.unique(data.rows[random.integers(len(data.rows), size=len(data.rows))])
     original, resampled = labels[rows], estimator.fit_predict(data.part(rows))
     counts = contingency_matrix(original, resampled)
     jaccards = counts / (counts.sum(axis=0) + counts.sum(axis=1, keepdims=True) - counts)
@@ -66,7 +82,7 @@ def halves(
 
     def strength(k: int, test: int) -> float:
         predicted = _predict(fits[1 - test].models[k], data, parts[1 - test], parts[test])
-        counts = contingency_matrix(fits[test].labels[k], predicted)
+        counts = contingency_matrix(_labels(fits[test], k), predicted)
         together, possible = _pairs(counts).sum(axis=1), _pairs(counts.sum(axis=1))
         return np.min(together[possible > 0] / possible[possible > 0], initial=1)
 
@@ -81,8 +97,9 @@ def learning_and_test(
     learning, test = _split(data, 2 / 3, random)
     models = sweep(estimator, data.part(learning), ks, 1).models
     agreements = {}
-    for k, labels in sweep(estimator, data.part(test), ks, 1).labels.items():
+    for k in (fits := sweep(estimator, data.part(test), ks, 1)).labels:
         if k in models:
+            labels = _labels(fits, k)
             both, first, second = _pairs_together(labels, _predict(models[k], data, learning, test))
             agreements[k] = both / np.sqrt(first * second) if both else 0.0
     return agreements
@@ -94,16 +111,22 @@ def two_subsamples(
     """The Jaccard similarity of two subsamples' pairs, among the rows that they have in common."""
     parts = [_split(data, share, random)[0] for _ in range(2)]
     _, in_first, in_second = np.intersect1d(parts[0], parts[1], return_indices=True)
-    firsts, seconds = (sweep(estimator, data.part(rows), ks, 1).labels for rows in parts)
+    firsts, seconds = (sweep(estimator, data.part(rows), ks, 1) for rows in parts)
     agreements = {}
-    for k in sorted(firsts.keys() & seconds.keys()):
-        both, first, second = _pairs_together(firsts[k][in_first], seconds[k][in_second])
+    for k in sorted(firsts.labels.keys() & seconds.labels.keys()):
+        both, first, second = _pairs_together(
+            _labels(firsts, k)[in_first], _labels(seconds, k)[in_second]
+        )
         agreements[k] = both / (first + second - both) if both else 0.0
     return agreements
 
 
+def _labels(fits: Sweep, k: int) -> Integers:
+    return fits.space.expand(fits.labels[k])
+
+
 def _split(data: Data, share: float, random: np.random.Generator) -> list[Integers]:
-    order = random.permutation(data.n_samples)
+    order = random.permutation(data.rows)
     return [np.sort(part) for part in np.split(order, [round(share * len(order))])]
 
 
@@ -122,11 +145,6 @@ def _predict(model: Any, data: Data, training: Integers, rows: Integers) -> Inte
     new = data.part(rows, training)
     if hasattr(model, "predict"):
         return model.predict(new)
-    known = data.part(training)
-    while isinstance(model, Pipeline):
-        if len(model) > 1:
-            known, new = model[:-1].transform(known), model[:-1].transform(new)
-        model = model[-1]
-    distance = resolve_metric(metric_of(model), as_table(known)).fit(known)
-    to_known = WatchedSource(distance._source(as_table(new)), substitute=np.inf)
-    return model.labels_[nearest_columns(to_known, 1)[0]]
+    clusterer, known = final_step(model), input_of(model, data.part(training))
+    distance = Dissimilarities.of(known, metric_of(clusterer), 1).distance
+    return clusterer.labels_[nearest_columns(distance.source(input_of(model, new)), 1)[0]]

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.space import final_step
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
     check_choice,
@@ -20,12 +22,12 @@ from skcluster._runtime.checks import (
     draw_seed,
     read_counts,
 )
+from skcluster.distance import References
+from skcluster.distance.base import NoCoordinates
 from skcluster.metrics.indices.scatter import Scatter
 from skcluster.metrics.pairs import summarise_pairs
-from skcluster.metrics.reference import uniform_points
-from skcluster.metrics.space import Space
 from skcluster.selection.resampling import by_count, repeat
-from skcluster.selection.sweep import Sweep, final_step, seeded, sweep
+from skcluster.selection.sweep import Sweep, seeded, sweep
 
 RULES = ("globalSEmax", "firstSEmax", "Tibs2001SEmax", "firstmax", "globalmax")
 
@@ -56,7 +58,8 @@ def gap_statistic(
     """Compare how tight the clusters are with how tight they would be in uniform data.
 
     It is the counterpart of R's ``clusGap``, and unlike most criteria it can answer 1. It needs
-    numbers without gaps. In a Pipeline, the reference is drawn after the transformers.
+    numbers without missing values. The metric draws the reference tables (see
+    :ref:`references`), after any transformers of a Pipeline.
 
     Parameters
     ----------
@@ -116,22 +119,28 @@ def gap_statistic(
 
 
 def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> pd.DataFrame:
-    check_integer("n_references", settings.n_references, 2)
+    n_references = check_integer("n_references", settings.n_references, 2)
     check_choice("reference", settings.reference, ("scaledPCA", "original"))
     if settings.power not in (1, 2):
         raise ValueError(f"power must be 1 or 2; got {settings.power!r}.")
-    points = fits.space.points
-    if isinstance(points, str):
+    try:
+        points = fits.space.coordinates
+    except NoCoordinates as reason:
         raise ValueError(
-            f"The gap statistic needs coordinates, and {points}. "
+            f"The gap statistic needs coordinates, and {reason}. "
             "Use the vote, the silhouette or prediction_strength."
-        )
+        ) from None
     labels = {k: labels for k, labels in fits.labels.items() if k == 1 or k < len(points)}
-    experiment = partial(_log_w_of_reference, points, list(labels), settings)
-    arguments = settings.n_references, settings.seed, settings.n_jobs, settings.verbose
-    references = pd.DataFrame(repeat(experiment, final_step(estimator), *arguments))
+    tables = fits.space.distance.references(
+        points if fits.space.table is None else fits.space.table
+    )
+    experiment = partial(_log_w_of_reference, tables, len(points), list(labels), settings)
+    arguments = n_references, settings.seed, settings.n_jobs, settings.verbose
+    references = pd.DataFrame(
+        repeat(experiment, final_step(estimator), *arguments), columns=list(labels)
+    )
     log_w, expected = pd.Series(_log_w(points, labels, settings.power)), references.mean()
-    error = references.std() * np.sqrt(1 + 1 / settings.n_references)
+    error = references.std() * np.sqrt(1 + 1 / n_references)
     return pd.DataFrame(
         {"log_w": log_w, "expected": expected, "gap": expected - log_w, "se": error}
     )
@@ -139,7 +148,10 @@ def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> p
 
 def pick_by_gap(table: pd.DataFrame, rule: str, se_factor: float) -> int:
     """Apply a rule of R's ``maxSE``."""
-    gaps, errors = table["gap"].to_numpy(), se_factor * table["se"].to_numpy()
+    gaps, errors = (
+        table["gap"].fillna(-np.inf).to_numpy(),
+        se_factor * table["se"].fillna(0).to_numpy(),
+    )
     slack = errors[1:] if rule == "Tibs2001SEmax" else 0
     stops = np.append(gaps[:-1] >= gaps[1:] - slack, True)
     position = gaps.argmax() if rule.startswith("global") else stops.argmax()
@@ -149,14 +161,17 @@ def pick_by_gap(table: pd.DataFrame, rule: str, se_factor: float) -> int:
 
 
 def _log_w_of_reference(
-    points: Floats,
+    tables: References,
+    n_rows: int,
     ks: list[int],
     settings: GapSettings,
     clusterer: BaseEstimator,
     random: np.random.Generator,
 ) -> dict[int, float]:
-    reference = uniform_points(points, random, rotated=settings.reference == "scaledPCA")
-    return _log_w(reference, sweep(clusterer, reference, ks, 1).labels, settings.power)
+    reference = tables.draw(n_rows, random, rotated=settings.reference == "scaledPCA")
+    fits = sweep(clusterer, reference, ks, 1, required=1)
+    logs = _log_w(fits.space.coordinates, fits.labels, settings.power)
+    return {k: log for k, log in logs.items() if np.isfinite(log)}  # few codes may fit exactly
 
 
 def _log_w(points: Floats, partitions: Mapping[int, Integers], power: int) -> dict[int, float]:
@@ -164,7 +179,9 @@ def _log_w(points: Floats, partitions: Mapping[int, Integers], power: int) -> di
     if power == 2:
         sums = [Scatter(points, labels).trace / 2 for labels in partitions.values()]
     else:
-        summaries = summarise_pairs(Space.of(points, "euclidean", 1), list(partitions.values()))
+        summaries = summarise_pairs(
+            Dissimilarities.of(points, "euclidean", 1), list(partitions.values())
+        )
         sums = [(np.diag(pairs.by_cluster_pair) / (4 * pairs.sizes)).sum() for pairs in summaries]
     with np.errstate(divide="ignore"):  # clusters of identical rows have an infinite gap
         return dict(zip(partitions, np.log(sums), strict=True))

@@ -1,16 +1,19 @@
 """The one routine that repeats a random experiment, and what the experiments share."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib.parallel import get_active_backend
 from sklearn.base import BaseEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import awaited, thread_count
+from skcluster._table import UNSEEN_WARNING
 from skcluster.selection.sweep import seeded
 
 Result = TypeVar("Result")
@@ -29,13 +32,18 @@ def repeat(
 
     It runs on threads, unless ``joblib.parallel_config`` names another backend.
     """
-    check_integer("n_resamples", n_repeats, 2)
-    streams = np.random.SeedSequence(seed).spawn(n_repeats)
+    streams = np.random.SeedSequence(seed).spawn(check_integer("n_resamples", n_repeats, 2))
+    backend, _ = get_active_backend(prefer="threads")
+    return_as = "generator" if backend.supports_return_generator else "list"
     results = []
-    with progress_bar(verbose, "Resamples", n_repeats) as progress, awaited(_run) as run:
+    with (
+        progress_bar(verbose, "Resamples", len(streams)) as progress,
+        awaited(_run) as run,
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", f".* {UNSEEN_WARNING}")  # the whole table has them
         tasks = (delayed(run)(experiment, estimator, stream) for stream in streams)
-        parallel = Parallel(thread_count(n_jobs), prefer="threads", return_as="generator")
-        for result in parallel(tasks):
+        for result in Parallel(thread_count(n_jobs), prefer="threads", return_as=return_as)(tasks):
             results.append(result)
             progress.update(1)
     return results

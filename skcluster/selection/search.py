@@ -1,5 +1,6 @@
 """Choose the number of clusters."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
@@ -10,27 +11,32 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.partitions import lazy_on_dask
+from skcluster._core.clusterer import Clusterer
+from skcluster._core.partitions import apply_lazily
+from skcluster._core.space import final_step, takes_matrix
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
 from skcluster._runtime.progress import progress_bar
+from skcluster._state import Estimator, all_or_nothing
+from skcluster._table import is_dask
+from skcluster.distance.resolve import as_training_table
 from skcluster.metrics.indices import PUBLISHED, Candidates, Index, choose_indices
 from skcluster.selection import curves, gap
-from skcluster.selection.sweep import Sweep, final_step, seeded, sweep
-from skcluster.selection.vote import Ballots, poll
+from skcluster.selection.sweep import Sweep, seeded, sweep
+from skcluster.selection.vote import Ballots, poll, silence_biased, silence_uninformed
 
 _CURVES = {"elbow": curves.elbow, "height": curves.height_jumps}
 _CRITERIA = ("vote", *_CURVES, *(name for name, index in PUBLISHED.items() if index.rule))
 
-# Among the few indices that need no coordinates, these would outvote the rest.
-_DRIFTING = ("cindex", "mcclain", "gamma", "gplus")
+_MOST_BY_DEFAULT = 15
+_ROWS_PER_CLUSTER = 5  # on average; with fewer, most indices favour ever more clusters
 
 
 def _estimator_has(method: str) -> Callable[["ClusterCountSearch"], bool]:
     return lambda search: hasattr(search.estimator, method)
 
 
-class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
+class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
     """Fit a clusterer for each number of clusters, and keep the best.
 
     By default the indices of R's NbClust vote. The search is a clusterer itself: ``predict``,
@@ -41,9 +47,11 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
     estimator : clusterer or Pipeline
         Any clusterer with ``n_clusters``, scikit-learn's too, or a Pipeline that ends in one. The
         indices use its metric, and the rows as they reach it.
-    n_clusters : int or iterable of int, default=(2, ..., 15)
+    n_clusters : int or iterable of int, default=None
         The numbers to try; those above the number of distinct rows are left out. Include 1 for
-        the gap statistic to be able to answer it.
+        the gap statistic to be able to answer it. By default 2 to 15, but for fewer than 75 rows
+        only to a fifth of the rows (or their square root, if that is more). Under
+        ``definitions="nbclust"`` the default is always R's, 2 to 15.
     criterion : {"vote", "gap", "elbow", "height"} or the name of an index, default="vote"
         ``"elbow"`` is the sharpest bend in the logarithm of the within sum of squares, and
         ``"height"`` the largest jump between a tree's merges.
@@ -97,7 +105,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
     def __init__(
         self,
         estimator: BaseEstimator,
-        n_clusters: int | Iterable[int] = tuple(range(2, 16)),
+        n_clusters: int | Iterable[int] | None = None,
         *,
         criterion: str = "vote",
         indices: str | Iterable[str] | None = None,
@@ -128,6 +136,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
+    @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Try each number of clusters.
 
@@ -146,11 +155,13 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         check_choice("criterion", self.criterion, _CRITERIA)
         check_choice("gap_rule", self.gap_rule, gap.RULES)
         check_number("gap_se_factor", self.gap_se_factor, 0)
-        wanted, indices = read_counts(self.n_clusters), self._indices()
+        wanted, indices = self._counts(X), self._indices()
         seed = draw_seed(self.random_state)
         estimator = seeded(self.estimator, seed)
-        needs_neighbors = self.criterion == "elbow" or any(
-            i.needs_neighbors for i in indices.values()
+        needs_neighbors = (
+            self.criterion == "elbow"
+            or self._is_own_vote
+            or any(index.needs_neighbors for index in indices.values())
         )
         steps = (-1, 0, 1) if needs_neighbors else (0,)
         fitted = sorted({k + step for k in wanted for step in steps} - {0})
@@ -168,7 +179,8 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
             reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
             raise ValueError(f"No index could pick a number of clusters:{reasons}")
         leaders = self.votes_.index[self.votes_ == self.votes_.max()]
-        casting_vote = ballots.picks.get("silhouette") if self._has_few_voters(fits) else None
+        has_few_voters = self._is_own_vote and not fits.space.has_coordinates
+        casting_vote = ballots.picks.get("silhouette") if has_few_voters else None
         self.best_n_clusters_ = int(min(leaders, key=lambda k: (k != casting_vote, k)))
         self.best_estimator_ = fits.models[self.best_n_clusters_]
         self.labels_ = final_step(self.best_estimator_).labels_
@@ -179,7 +191,6 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         return self
 
     @available_if(_estimator_has("predict"))
-    @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Label rows with the best fit.
 
@@ -194,7 +205,10 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
             The labels.
         """
         check_is_fitted(self, "labels_")
-        return self.best_estimator_.predict(X)
+        best = self.best_estimator_
+        if is_dask(X) and not isinstance(best, Clusterer):
+            return apply_lazily(best, "predict", X)
+        return best.predict(X)
 
     @available_if(_estimator_has("score"))
     def score(self, X: TableLike, y: Any = None) -> float:
@@ -228,10 +242,6 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         if hasattr(clusterer, "summary"):
             return clusterer.summary()
         return pd.DataFrame({"size": np.bincount(self.labels_)}).rename_axis("cluster")
-
-    def _for_workers(self) -> BaseEstimator:
-        best = self.best_estimator_
-        return best._for_workers() if hasattr(best, "_for_workers") else best
 
     def _indices(self) -> dict[str, Index]:
         listed = choose_indices("all" if self.indices is None else self.indices, self.definitions)
@@ -272,20 +282,25 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, BaseEstimator):
         def recluster(points: TableLike) -> Mapping[int, Integers]:
             return sweep(final_step(estimator), points, sorted(fits.labels), self.n_jobs).labels
 
-        ballots = poll(indices, Candidates(fits.space, fits.labels, ks, recluster, gap_curve))
-        if self._has_few_voters(fits):
-            _silence_drifters(ballots)
+        candidates = Candidates(fits.space, fits.labels, ks, recluster, gap_curve)
+        ballots = poll(indices, candidates)
+        if self._is_own_vote:
+            silence_uninformed(ballots, indices, candidates)
+            if not fits.space.has_coordinates:
+                silence_biased(ballots)
         return ballots
 
-    def _has_few_voters(self, fits: Sweep) -> bool:
-        is_own_vote = self.criterion == "vote" and self.definitions == "published"
-        return is_own_vote and isinstance(fits.space.points, str)
+    @property
+    def _is_own_vote(self) -> bool:
+        return self.criterion == "vote" and self.definitions == "published"
 
-
-def _silence_drifters(ballots: Ballots) -> None:
-    if set(ballots.picks) - set(_DRIFTING):
-        for name in _DRIFTING:
-            if ballots.picks.pop(name, None):
-                ballots.abstentions[name] = (
-                    "drifts towards large k, and too few others vote to offset it"
-                )
+    def _counts(self, X: TableLike) -> list[int]:
+        if self.n_clusters is not None:
+            return read_counts(self.n_clusters)
+        if self.definitions == "nbclust":
+            return list(range(2, _MOST_BY_DEFAULT + 1))
+        n_rows = as_training_table(
+            X, "precomputed" if takes_matrix(self.estimator) else "auto"
+        ).shape[0]
+        most = max(n_rows // _ROWS_PER_CLUSTER, math.isqrt(n_rows), 3)
+        return list(range(2, min(most, _MOST_BY_DEFAULT) + 1))

@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClusterMixin
 
+from skcluster._core.space import metric_of, steps_of
 from skcluster._runtime.arrays import TableLike
-from skcluster._runtime.checks import check_integer, check_share, draw_seed, read_counts
-from skcluster._table import as_table
-from skcluster.metrics.reference import plain_frame, uniform_frame, uniform_points
+from skcluster._runtime.checks import check_integer, check_number, draw_seed, read_counts
+from skcluster._table import Table, as_table
+from skcluster.distance import Distance, References
+from skcluster.distance.resolve import resolve_metric
 from skcluster.selection import experiments
 from skcluster.selection.experiments import Data
 from skcluster.selection.resampling import by_count, repeat
@@ -140,7 +142,7 @@ def prediction_strength(
     4               0.55  0.08  False
     5               0.49  0.06  False
     """
-    check_share("cutoff", cutoff)
+    check_number("cutoff", cutoff, 0, inclusive=False, below=1)
     experiment = partial(experiments.halves, Data.of(estimator, X), read_counts(n_clusters))
     seed = draw_seed(random_state)
     strengths = pd.DataFrame(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
@@ -178,8 +180,7 @@ def clest(
     n_resamples : int, default=10
         The number of splits of each table.
     n_references : int, default=20
-        The number of uniform tables: in a box along the principal axes or, for a mixed table,
-        column by column.
+        The number of tables without clusters; see :ref:`references`.
     random_state : int, RandomState or None, default=None
         Seeds the draws, and any part of ``estimator`` that has no seed.
     n_jobs : int, default=-1
@@ -208,12 +209,12 @@ def clest(
     check_integer("n_references", n_references, 2)
     if data.is_pairwise:
         raise ValueError("clest draws new rows, so it needs the table, not a precomputed matrix.")
-    frame = plain_frame(data.table, "clest")
+    tables = _references(estimator, data.table)
     experiment = partial(experiments.learning_and_test, data, ks)
     observed = pd.DataFrame(
         repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose)
     ).median()
-    on_reference = partial(_clest_of_reference, frame, ks, n_resamples)
+    on_reference = partial(_clest_of_reference, tables, len(data.rows), ks, n_resamples)
     references = pd.DataFrame(
         repeat(on_reference, estimator, n_references, seed + 1, n_jobs, verbose)
     )
@@ -286,7 +287,7 @@ def subsample_stability(
     4                0.85    0.42  False
     5                0.70    0.06  False
     """
-    check_share("fraction", fraction, minimum=0.5)
+    check_number("fraction", fraction, 0.5, inclusive=False, below=1)
     data, ks, seed = Data.of(estimator, X), read_counts(n_clusters), draw_seed(random_state)
     experiment = partial(experiments.two_subsamples, data, ks, fraction)
     agreements = pd.DataFrame(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
@@ -296,19 +297,25 @@ def subsample_stability(
     return by_count(columns, max([1, *means.index[is_stable]]))
 
 
+def _references(estimator: BaseEstimator, table: Table) -> References:
+    """Those of the metric, unless other steps come before it and may change the columns."""
+    first = steps_of(estimator)[0]
+    if isinstance(first, Distance):
+        return first.references(table)
+    if isinstance(first, ClusterMixin):
+        return resolve_metric(metric_of(first), table).references(table)
+    return References(table)
+
+
 def _clest_of_reference(
-    frame: pd.DataFrame,
+    references: References,
+    n_rows: int,
     ks: list[int],
     n_resamples: int,
     estimator: BaseEstimator,
     random: np.random.Generator,
 ) -> pd.Series:
-    if (frame.dtypes == np.float64).all() and frame.notna().all(axis=None):
-        points = uniform_points(frame.to_numpy(), random, rotated=True)
-        reference = pd.DataFrame(points, columns=frame.columns)
-    else:
-        reference = uniform_frame(frame, len(frame), random)
-    data = Data(as_table(reference), is_pairwise=False)
+    data = Data(as_table(references.draw(n_rows, random, rotated=True)), False, np.arange(n_rows))
     splits = [
         experiments.learning_and_test(data, ks, estimator, random) for _ in range(n_resamples)
     ]

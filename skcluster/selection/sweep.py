@@ -1,34 +1,28 @@
 """Fit any clusterer, or a Pipeline that ends in one, for many numbers of clusters."""
 
 from collections.abc import Mapping
-from copy import copy
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
-from skcluster._core.clusterer import PartitionClusterer, require_distinct_rows
+from skcluster._core.clusterer import MetricClusterer
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.space import final_step, fit_transformers, metric_of, space_of
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.progress import SILENT, Progress
-from skcluster.distance.pairwise import METRICS
-from skcluster.distance.resolve import Metric
-from skcluster.distance.source import distinct_rows
-from skcluster.metrics.space import Space
+from skcluster._runtime.threads import thread_count
+from skcluster.distance.repeats import distinct_rows, require_distinct_rows
+
+_MOST_ROWS_KEPT = 5000  # up to here the matrix is stored, for the fits and the indices: 200 MB
 
 
 class Sweep(NamedTuple):
     """The fits, for those k that the distinct rows allow."""
 
     models: dict[int, BaseEstimator]  # whole, with any steps before the clusterer
-    labels: Mapping[int, Integers]  # numbered without holes
-    space: Space  # in which the clusterer worked
-
-
-def final_step(estimator: BaseEstimator) -> BaseEstimator:
-    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+    labels: Mapping[int, Integers]  # of the space's rows, numbered without holes
+    space: Dissimilarities  # in which the clusterer worked
 
 
 def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
@@ -36,16 +30,6 @@ def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
     params = estimator.get_params()
     unseeded = [key for key in params if key.endswith("random_state") and params[key] is None]
     return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
-
-
-def metric_of(clusterer: BaseEstimator) -> Metric:
-    """The metric of a clusterer, scikit-learn's too, in this package's terms."""
-    if get_tags(clusterer).input_tags.pairwise:
-        return "precomputed"
-    metric: Any = getattr(clusterer, "metric", "euclidean")
-    metric = {"l1": "manhattan", "l2": "euclidean", "hamming": "matching"}.get(str(metric), metric)
-    is_known = not isinstance(metric, str) or metric in (*METRICS, "gower", "mahalanobis")
-    return metric if is_known and metric is not None else "auto"
 
 
 def sweep(
@@ -60,36 +44,48 @@ def sweep(
 
     Transformers, a matrix of dissimilarities and a tree are fitted only once.
     """
-    required = required or ks[0]
-    if isinstance(estimator, Pipeline):
-        head = clone(estimator[:-1])
-        X = head.fit_transform(X) if len(head) else X
-        inner = sweep(estimator[-1], X, ks, n_jobs, progress, required)
-        models = {k: copy(head) for k in inner.models}
-        for k, model in models.items():
-            model.steps = [*head.steps, (estimator.steps[-1][0], inner.models[k])]
-        return inner._replace(models=models)
+    clusterer, required = final_step(estimator), required or ks[0]
+    _require_count_to_vary(clusterer)
+    rows, complete = fit_transformers(estimator, X)
 
-    if "n_clusters" not in estimator.get_params():
-        raise ValueError(
-            f"{type(estimator).__name__} has no n_clusters to vary. "
-            "Search its own parameters with GridSearchCV and scorer."
-        )
-    if isinstance(estimator, PartitionClusterer):
-        shared = clone(estimator)._share(X, required)
-        space = Space.under(shared.distance, shared.source, shared.row_names, n_jobs)
-        space.source, fit = shared.cheapest_source, shared.fit
+    def fit(k: int, on: TableLike) -> BaseEstimator:
+        return clone(clusterer).set_params(n_clusters=k).fit(on)
+
+    if not isinstance(clusterer, MetricClusterer):
+        space = Dissimilarities.of(rows, metric_of(clusterer), n_jobs)
+    elif _has_own_fit(clusterer):
+        space = space_of(fit(required, rows), rows, training=True)
     else:
-        space, fit = Space.of(X, metric_of(estimator), n_jobs), partial(_fit_alone, estimator, X)
-        require_distinct_rows(space.source, required)
+        rows = space = Dissimilarities.of(
+            rows, clusterer.metric, min(n_jobs, clusterer.n_jobs, key=thread_count)
+        )
+        if len(space) <= _MOST_ROWS_KEPT:
+            space.square()
+    require_distinct_rows(space.source, required)
+
     most, models = len(distinct_rows(space.source, ks[-1])), {}
     for k in ks:
         if k <= max(most, required):
-            models[k] = fit(k)
+            models[k] = fit(k, rows)
         progress.update(1)
-    labels = {k: np.unique(model.labels_, return_inverse=True)[1] for k, model in models.items()}
-    return Sweep(models, labels, space)
+    labels = {
+        k: np.unique(model.labels_[space.kept], return_inverse=True)[1]
+        for k, model in models.items()
+    }
+    return Sweep({k: complete(model) for k, model in models.items()}, labels, space)
 
 
-def _fit_alone(clusterer: BaseEstimator, X: TableLike, k: int) -> BaseEstimator:
-    return clone(clusterer).set_params(n_clusters=k).fit(X)
+def _has_own_fit(clusterer: BaseEstimator) -> bool:
+    """A subclass's ``fit`` expects the table, and may change it."""
+    return not type(clusterer).fit.__module__.startswith("skcluster.")
+
+
+def _require_count_to_vary(clusterer: BaseEstimator) -> None:
+    params = clusterer.get_params()
+    if "n_clusters" not in params:
+        raise ValueError(
+            f"{type(clusterer).__name__} has no n_clusters to vary. "
+            "Search its own parameters with GridSearchCV and scorer."
+        )
+    if params.get("distance_threshold") is not None:
+        raise ValueError("A search over n_clusters needs distance_threshold=None.")

@@ -1,5 +1,6 @@
 """Ask each index for its pick."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -7,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skcluster._runtime.checks import warn
 from skcluster.metrics.indices import Abstention, Candidates, Index
+from skcluster.metrics.indices.index import best
+
+_FAVOUR_MANY = ("cindex", "mcclain", "gamma", "gplus")
+_TRUSTED = ("ch", "silhouette")
+_CLEAR = 0.5  # Kaufman and Rousseeuw's silhouette for a reasonable structure
+_ROUNDING = 1e-9
 
 
 class Ballots(NamedTuple):
@@ -35,3 +43,52 @@ def poll(indices: Mapping[str, Index], candidates: Candidates) -> Ballots:
         if name in picks and picks[name] not in ks:
             abstentions[name] = f"picks k={picks.pop(name)}, which is outside the range"
     return Ballots(pd.DataFrame(scores, index=ks), picks, abstentions)
+
+
+def silence_uninformed(
+    ballots: Ballots, indices: Mapping[str, Index], candidates: Candidates
+) -> None:
+    """Withdraw the picks that the range decided, and not the rows.
+
+    An index that picks the last k, and would prefer the next, abstains if it improved at every
+    step. So do all such indices if they would carry the vote.
+    """
+    last, drifting = candidates.ks[-1], []
+    for name in list(ballots.picks):
+        values = ballots.scores[name].dropna().to_numpy()
+        if len(values) > 1 and np.allclose(values, values[0], rtol=_ROUNDING, atol=0):
+            _withdraw(ballots, name, "has the same value for every k")
+        elif _drifts(indices[name], ballots.picks[name], candidates):
+            drifting.append(name)
+    votes = Counter(ballots.picks.values())
+    for name in drifting:
+        steps = indices[name].better * ballots.scores[name].dropna().diff()
+        if not (steps < 0).any() or votes[last] == max(votes.values()):
+            _withdraw(ballots, name, "only drifts to the end of the range of k")
+    if set(_TRUSTED) <= set(drifting) and ballots.scores["silhouette"][last] > _CLEAR:
+        warn(
+            f"The {' and '.join(_TRUSTED)} indices are still improving at {last} "
+            "clusters, so there may be more. Pass a longer range as n_clusters."
+        )
+
+
+def silence_biased(ballots: Ballots) -> None:
+    """Among the few indices that need no coordinates, these would outvote the rest."""
+    if set(ballots.picks) - set(_FAVOUR_MANY):
+        for name in [name for name in _FAVOUR_MANY if name in ballots.picks]:
+            _withdraw(ballots, name, "drifts towards large k, and too few others vote to offset it")
+
+
+def _drifts(index: Index, pick: int, candidates: Candidates) -> bool:
+    """Whether the index picks the last k only because it may not pick the next."""
+    if index.rule is not best or pick != candidates.ks[-1] or len(candidates.ks) < 2:
+        return False
+    with suppress(Abstention):
+        here, beyond = (index.value_at(candidates, k) for k in (pick, pick + 1))
+        return index.better * beyond > index.better * here
+    return False
+
+
+def _withdraw(ballots: Ballots, name: str, reason: str) -> None:
+    del ballots.picks[name]
+    ballots.abstentions[name] = reason

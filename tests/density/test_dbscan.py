@@ -100,10 +100,11 @@ def test_a_search_prefers_rings_to_fragments():
     assert adjusted_rand_score(RING, search.predict(RINGS)) > 0.95
 
 
-def test_a_row_with_nothing_to_compare_is_noise():
-    with pytest.warns(UserWarning, match="most affected: 600"):
-        labels = DBSCAN(0.2).fit_predict(np.vstack([RINGS, [np.nan, np.nan]]))
-    assert_array_equal(labels, [*DBSCAN(0.2).fit_predict(RINGS), -1])
+@pytest.mark.parametrize("far", [9, 99, 999_999_999, -3.4e38])
+@pytest.mark.parametrize("n_far", [1, 3])
+def test_far_rows_leave_the_automatic_radius_as_it_is(far, n_far):
+    outliers = [[far * (1 + i), 0] for i in range(n_far)]
+    assert DBSCAN().fit(np.vstack([outliers, RINGS])).eps_ == DBSCAN().fit(RINGS).eps_
 
 
 @pytest.mark.parametrize(("n_features", "metric"), [(2, "auto"), (20, "auto"), (2, "gower")])

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
 
-from skcluster import PAM, GowerDistance
+from skcluster import GowerDistance
 from tests.r import r_cases, r_table
 
 
@@ -73,11 +73,11 @@ def test_nothing_to_compare_is_nan_under_rs_rule_unless_identical():
     assert np.isnan(matrix[0, 1]) and np.isnan(matrix[2, 4]) and matrix[2, 3] == 0
 
 
-def test_a_nearly_empty_row_is_no_medoid(customers):
+def test_a_nearly_empty_row_is_not_close_to_everything(customers):
     table = customers.assign(country="NO").astype({"member": "boolean"})
-    table.iloc[[3, 4], :-1] = None
-    assert {3, 4} & set(PAM(3, metric=GowerDistance(missing="skip")).fit(table).medoid_indices_)
-    assert not {3, 4} & set(PAM(3).fit(table).medoid_indices_)
+    table.iloc[3, :-1] = None
+    assert not GowerDistance(missing="skip").fit_transform(table)[3].any()
+    assert np.delete(GowerDistance().fit_transform(table)[3], 3).min() > 0.2
 
 
 def test_empty_and_weightless_columns_change_nothing():

@@ -33,12 +33,42 @@ def test_equals_r_to_the_bit(table, params, expected):
 
 @r_cases("correlation")
 def test_correlations_equal_r(table, params, expected):
-    assert_allclose(condensed(table, **params), expected["d"], atol=1e-14)
+    repeats = pdist(table.fillna(np.pi)) == 0
+    assert_allclose(condensed(table, **params), np.where(repeats, 0, expected["d"]), atol=1e-14)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "pearson", "spearman", "kendall", "hamming"])
+def test_incomplete_rows_are_compared_on_the_columns_that_they_share(metric, counts, rng):
+    rows = np.where(rng.random(counts.shape) < 0.3 * (np.arange(300) % 2)[:, None], np.nan, counts)
+    matrix = PairwiseDistance(metric).fit_transform(rows)
+    for i, j in rng.integers(300, size=(60, 2)):
+        shared = rows[[i, j]][:, ~np.isnan(rows[i] + rows[j])]
+        assert matrix[i, j] == pytest.approx(condensed(shared, metric=metric)[0], abs=1e-13)
+    assert_array_equal(PairwiseDistance(metric).fit(rows).transform(rows), matrix)
+    assert_array_equal(matrix[::2, ::2], PairwiseDistance(metric).fit_transform(rows[::2]))
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e-3, 1e3, 1e170])
+@pytest.mark.parametrize("p", [3, 200])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_power_neither_underflows_nor_overflows(unit, p, form):
+    rows = np.array([[0, 0], [1, 1], [0, 3.0]])
+    expected = [2 ** (1 / p), 3, 2 * (1 + 0.5**p) ** (1 / p)]
+    assert_allclose(condensed(form(rows * unit), metric="minkowski", p=p) / unit, expected)
 
 
 @pytest.mark.parametrize(
     "metric",
-    ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation", "braycurtis"],
+    [
+        "euclidean",
+        "sqeuclidean",
+        "cityblock",
+        "chebyshev",
+        "cosine",
+        "correlation",
+        "braycurtis",
+        "hamming",
+    ],
 )
 def test_equals_scipy(metric, counts):
     ours = PairwiseDistance(metric).fit(counts).transform(counts[:20] + 1)
@@ -119,7 +149,8 @@ def test_a_constant_row_has_no_correlation():
     [
         ({"metric": "gower"}, [[0]], "metric must be one of"),
         ({"metric": "minkowski", "p": 0}, [[0]], "p must be"),
-        ({"metric": "minkowski", "p": 200}, [[0, 1], [0, 1000]], "column 1, row 1 would overflow"),
+        ({}, [[0, 1], [0, 1e200]], "column 1, row 1 would overflow"),
+        ({}, [[1, 0], [1, 1e-170]], "Column 1 spans only 1e-170.*underflow"),
         ({"metric": "pearson"}, sparse.eye(3), "does not take sparse"),
         ({}, sparse.csr_array([[0, np.nan]]), "NaN or infinity at column 1, row 0"),
         ({}, pd.DataFrame({"x": [1], "town": ["Oslo"]}), "'town'.*gower"),

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_iris, make_blobs
 
 from skcluster import BreimanForest, RandomForestEmbedding
 from skcluster.forest import outlier_scores, prototypes
@@ -49,7 +49,7 @@ def test_class_weights_recall_more_of_a_rare_class(rng):
 @pytest.mark.parametrize(
     ("y", "params", "message"),
     [
-        (["a", None, "b"], {}, "gap .* row 1"),
+        (["a", None, "b"], {}, "missing .* row 1"),
         (["a", "b"], {}, "each of the 3 rows"),
         (["a", "b", "a"], {"class_weight": {"c": 2}}, "names 'c'"),
     ],
@@ -94,3 +94,10 @@ def test_prototypes_keep_the_table_s_own_units_and_levels(customers):
     assert medians["joined"].dt.year.tolist() == [2020, 2020, 2021]
     assert_allclose(medians["spend"], [0, 10, 20], atol=0.5)
     assert found["spend"].is_monotonic_increasing
+
+
+@pytest.mark.parametrize("heavy", range(3))
+def test_a_heavy_class_does_not_erase_the_others(heavy):
+    forest = BreimanForest(200, class_weight={heavy: 100}, random_state=0)
+    confusion = forest.fit(*load_iris(return_X_y=True)).oob_confusion_
+    assert forest.oob_score_ > 0.85 and confusion.loc[heavy, heavy] >= 47

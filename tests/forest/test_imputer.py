@@ -1,5 +1,10 @@
+import datetime
+import tracemalloc
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -44,3 +49,50 @@ def test_types_and_observed_cells_are_kept(customers):
 def test_each_row_is_filled_on_its_own(customers):
     imputer = ProximityImputer(random_state=0).fit(customers)
     assert_frame_equal(imputer.transform(customers[11:12]), imputer.transform(customers)[11:12])
+
+
+WHOLE = np.arange(24) % 4
+COLUMNS = {
+    "large": pd.array(2**60 + WHOLE, "Int64"),
+    "small": pd.array(WHOLE, "Int8"),
+    "single": WHOLE.astype(np.float32) / 3,
+    "nullable": pd.array(WHOLE / 3, "Float32"),
+    "flag": pd.array(WHOLE > 1, "boolean"),
+    "seconds": pd.to_datetime(WHOLE * 10**6, unit="s").as_unit("s"),
+    "nanoseconds": pd.to_datetime(WHOLE * 10**15 + 7, unit="ns", utc=True).tz_convert(
+        "Europe/Oslo"
+    ),
+    "duration": pd.to_timedelta(WHOLE, "D").as_unit("s"),
+    "month": pd.PeriodIndex.from_ordinals(WHOLE, freq="M"),
+    "days": np.array([datetime.date(2020, 1, 1 + i) for i in WHOLE]),
+    "decimals": np.array([Decimal(f"{i}.25") for i in WHOLE]),
+    "objects": pd.Series(list("abcd") * 6, dtype=object),
+    "ordered": pd.Categorical.from_codes(WHOLE, list("dcba"), ordered=True),
+    "arrow integers": pd.arrays.ArrowExtensionArray(pa.array(2**60 + WHOLE)),
+    "arrow decimals": pd.arrays.ArrowExtensionArray(pa.array([Decimal(f"{i}.25") for i in WHOLE])),
+    "arrow levels": pd.arrays.ArrowExtensionArray(pa.array(list("abcd") * 6).dictionary_encode()),
+}
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_observed_cells_and_the_dtype_stay_as_they_are(name):
+    whole = pd.DataFrame({"a": COLUMNS[name], "x": WHOLE + np.arange(24) / 100})
+    table = whole.assign(a=whole["a"].drop([5, 6]))
+    filled = ProximityImputer(n_estimators=20, random_state=0).fit_transform(table)
+    assert filled["a"].dtype == whole["a"].dtype and filled["a"].notna().all()
+    assert filled["a"].drop([5, 6]).tolist() == whole["a"].drop([5, 6]).tolist()
+    assert len(set(map(type, filled["a"]))) == 1
+
+
+def test_memory_does_not_grow_with_levels_times_rows(rng):
+    table = pd.DataFrame(
+        {"a": pd.Categorical(rng.integers(2000, size=10_000)), "x": rng.random(10_000)}
+    )
+    table.loc[::2, "a"] = np.nan
+    imputer = ProximityImputer(n_estimators=2, random_state=0).fit(table)
+    imputer.transform(table[:1])  # compiles
+    tracemalloc.start()
+    imputer.transform(table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2000 * 10_000 / 5

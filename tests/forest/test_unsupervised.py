@@ -49,7 +49,7 @@ def test_both_classes_grow_the_same_forest(customers):
 
 @pytest.mark.parametrize("n_samples", [150, 400])
 def test_the_embedding_is_classical_scaling(n_samples):
-    table = r_table("votes").drop(columns="class")
+    table = r_table("votes").drop(columns="class").dropna(how="all")
     forest = RandomForestEmbedding(60, n_components=4, random_state=0).fit(table[:n_samples])
     squares = ForestDistance(60, random_state=0).fit(table[:n_samples]).transform(table) ** 2
     centred = squares - squares[:n_samples].mean(axis=0)

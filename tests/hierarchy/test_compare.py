@@ -29,7 +29,7 @@ def test_a_precomputed_tree_needs_its_input_again(rng):
     assert cophenetic_correlation(pipeline, X=X) == expected
     assert cophenetic_correlation(pipeline[-1], X=pdist(X)) == expected
     with pytest.raises(ValueError, match="Pass X"):
-        cophenetic_correlation(pipeline)
+        cophenetic_correlation(pipeline[-1])
 
 
 def test_a_precomputed_tree_gets_its_input_through_any_wrapping(rng):
@@ -44,8 +44,8 @@ def test_a_precomputed_tree_gets_its_input_through_any_wrapping(rng):
 
 def test_only_trees_of_the_same_rows_compare(customers):
     tree = Agglomerative().fit(customers)
-    for other in customers[1:], customers[::-1]:
-        with pytest.raises(ValueError, match="same rows in the same order"):
+    for other in customers[1:], customers.rename(index={"c0": "new"}):
+        with pytest.raises(ValueError, match=r"same rows|matched by name"):
             bakers_gamma(tree, Agglomerative().fit(other))
     with pytest.raises(ValueError, match="got PAM"):
         bakers_gamma(tree, PAM(2).fit(customers))
@@ -75,8 +75,8 @@ def test_no_flip_shortens_the_optimal_order(seed, linkage):
     [
         ("Zürich", "Zürich"),
         ("a b", "'a b'"),
-        ("a_b", "'a_b'"),
-        ("it's", "'it''s'"),
+        ("a_b", "a_b"),
+        ("it's", "it\u2019s"),
         ("(a:1,b);", "'(a:1,b);'"),
         ("[x]", "'[x]'"),
         ("a\nb", "'a b'"),

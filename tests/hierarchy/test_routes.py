@@ -37,7 +37,7 @@ each_linkage = pytest.mark.parametrize("linkage", sorted(set(LINKAGES) - {"weigh
 
 @pytest.fixture(autouse=True)
 def every_table_is_long(monkeypatch):
-    monkeypatch.setattr("skcluster.hierarchy.agglomerative._MOST_CLASSIC_ROWS", 1)
+    monkeypatch.setattr("skcluster.hierarchy.routes._MOST_CLASSIC_ROWS", 1)
     monkeypatch.setattr("skcluster._neighbors.prim._COLUMNS_PER_BLOCK", 256)
     monkeypatch.setattr("skcluster._neighbors.prim._WORTH_THREADS", 800)
 
@@ -87,12 +87,12 @@ def test_centres_far_from_the_origin_lose_no_digits(rng):
     assert_allclose(far, near, rtol=1e-9)
 
 
-def test_a_blank_row_joins_last(rng):
-    X = rng.normal(size=(50, 2))
-    X[7] = np.nan
-    with pytest.warns(UserWarning, match="most affected: 7\\."):
+def test_a_pair_with_nothing_to_compare_is_the_farthest_apart(rng):
+    X = np.full((50, 4), np.nan)
+    X[:25, :2], X[25:, 2:] = rng.normal(size=(2, 25, 2))
+    with pytest.warns(UserWarning, match="nothing to compare"):
         model = Agglomerative(linkage="single").fit(X)
-    assert np.flatnonzero(model.labels_).tolist() == [7]
+    assert model.labels_.tolist() == [0] * 25 + [1] * 25
     assert model.distances_[-1] == np.nanmax(PairwiseDistance().fit_transform(X))
 
 

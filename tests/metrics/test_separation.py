@@ -61,8 +61,8 @@ def test_noise_is_no_cluster_and_counts_zero():
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_undefined_pairs_are_the_farthest_apart(measure):
-    rows = X.copy()
-    rows[4] = np.nan
+    rows = np.hstack([X, X])
+    rows[4, : X.shape[1]] = rows[5:9, X.shape[1] :] = np.nan
     matrix = PairwiseDistance().fit_transform(rows)
     expected = measure(np.nan_to_num(matrix, nan=np.nanmax(matrix)), LABELS, metric="precomputed")
     with pytest.warns(UserWarning, match="most affected: 4"):
@@ -132,7 +132,7 @@ def test_dbcv_takes_many_columns_repeats_and_tiny_clusters():
         ([0, 1], "each of the 4 rows"),
         ([0, 0, -1, -1], "1 cluster"),
         ([0, 1, 2, 3], "fewer clusters than rows"),
-        (["a", None, "b", "b"], "gap at position 1"),
+        (["a", None, "b", "b"], "missing at position 1"),
     ],
 )
 def test_bad_labels(measure, labels, message):

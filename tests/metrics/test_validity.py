@@ -45,7 +45,7 @@ def test_shifting_and_reordering_the_rows_changes_nothing(rng):
         (np.column_stack([X, [0.1] * 300]), "ratkowsky", "constant$"),
         (np.column_stack([X, LABELS * 0.1]), "friedman", "constant within the 4 clusters"),
         (np.tile(X, 101), "marriot", "more rows than columns"),
-        (np.where(X > 12, np.nan, X), "ch", "coordinates, and the rows have gaps"),
+        (np.where(X > 12, np.nan, X), "ch", "coordinates, and the rows have missing values"),
         (X, "kl", "partition into 3"),
     ],
 )

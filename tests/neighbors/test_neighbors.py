@@ -47,9 +47,7 @@ def search(request, rows, monkeypatch):
     distance = PairwiseDistance(metric).fit(rows)
 
     def search(queries=None):
-        source = (
-            distance._training_source() if queries is None else distance._source(as_table(queries))
-        )
+        source = distance.source() if queries is None else distance.source(as_table(queries))
         return route(source, n_jobs=3), distance.transform(rows if queries is None else queries)
 
     return search

@@ -178,9 +178,9 @@ def test_other_rows_than_the_training_rows_are_refused(blobs):
     with pytest.raises(ValueError, match="X has 5 rows"):
         plot.clusters(kmeans, blobs.head())
     with pytest.raises(ValueError, match="in their order and on the scale"):
-        plot.clusters(kmeans, blobs.sort_values("a"))
-    with pytest.raises(ValueError, match="index is not the one seen at fit"):
-        plot.heatmap(tree().fit(blobs), blobs.sort_values("a"))
+        plot.clusters(kmeans, blobs * 100 + 1000)
+    with pytest.raises(ValueError, match="cannot be matched by name"):
+        plot.heatmap(tree().fit(blobs[1:]), blobs[:-1])
     with pytest.raises(ValueError, match="pick one"):
         plot.clusters(kmeans, blobs, ax=plt.subplots(2)[1])
 

@@ -92,7 +92,7 @@ def test_bad_input(blobs):
         (lambda: plot.importances(pam), "holds no forest"),
         (lambda: plot.importances(ForestDistance(5).fit(blobs), kind="permutation"), "Breiman"),
         (lambda: plot.profiles(pam, blobs["a"]), "no columns"),
-        (lambda: plot.profiles(pam, blobs * np.nan), "only gaps"),
+        (lambda: plot.profiles(pam, blobs * np.nan), "no values"),
         (lambda: plot.heatmap(pam, sparse.csr_array(blobs)), "toarray"),
         (lambda: plot.dissimilarity(GowerDistance().fit(blobs), blobs[:5]), "X has 5 rows"),
         (lambda: plot.dissimilarity(pam, max_rows=1), "max_rows"),

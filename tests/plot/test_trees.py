@@ -113,6 +113,6 @@ def test_bad_input(blobs):
     with pytest.raises(ValueError, match="max_leaves must be"):
         plot.dendrogram(model, max_leaves=1)
     with pytest.raises(ValueError, match="same rows"):
-        plot.tanglegram(model, Agglomerative().fit(blobs[::-1]))
+        plot.tanglegram(model, Agglomerative().fit(blobs[1:]))
     with pytest.raises(ValueError, match="titles must be two"):
         plot.tanglegram(model, model, titles="ab")

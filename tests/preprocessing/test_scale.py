@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,3 +44,10 @@ def test_a_mixed_array():
 def test_numbers_written_as_text_are_not_left_unscaled():
     with pytest.raises(ValueError, match="'price' holds numbers"):
         Scale().fit(pd.DataFrame({"price": [f"{n},5" for n in range(20)]}))
+
+
+def test_the_mean_is_the_exact_one_rounded_once(rng):
+    """So no bit depends on what long double is on this machine."""
+    rows = rng.normal(size=(999, 20)) * 10.0 ** rng.integers(-6, 7, (999, 20))
+    exact = [float(sum(map(Fraction, column)) / len(rows)) for column in rows.T]
+    assert Scale().fit(rows).center_.tolist() == exact

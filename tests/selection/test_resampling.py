@@ -86,8 +86,9 @@ def test_workers_change_nothing_and_progress_shows(method, capsys):
     assert "100%" in capsys.readouterr().err
 
 
-def test_resamples_run_in_other_processes():
-    with joblib.parallel_config("loky"):
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_resamples_run_in_other_processes(backend):
+    with joblib.parallel_config(backend):
         in_processes = bootstrap_stability(PAM(5), X, n_resamples=4, random_state=0, n_jobs=2)
     assert in_processes.equals(bootstrap_stability(PAM(5), X, n_resamples=4, random_state=0))
 
@@ -122,3 +123,19 @@ def test_bootstrap_leaves_noise_out():
 def test_bad_parameters(method, params):
     with pytest.raises(ValueError, match=f"^{next(iter(params))} must"):
         run(method, PAM(), X, **params)
+
+
+@pytest.mark.parametrize("method", [bootstrap_stability, *WITHOUT_COORDINATES])
+def test_a_part_is_read_as_the_whole_table_is(method):
+    towns = [f"{chr(97 + i % 26)}{chr(97 + i // 26)}" for i in [*range(120), *range(40)]]
+    table = (
+        pd.DataFrame(X).add_prefix("x").assign(town=towns, doors=["2", "4"] * 79 + ["4", "more"])
+    )
+    params = {"n_resamples": 3, "random_state": 0} | (
+        {"n_references": 2} if method is clest else {}
+    )
+    assert method(PAM(4), table, **params).equals(
+        method(PAM(4), table.astype({"town": "category", "doors": "category"}), **params)
+    )
+    with pytest.raises(ValueError, match="'x0' holds numbers"):
+        method(PAM(4), table.assign(x0=["?", *X[1:, 0]]), **params)

@@ -9,7 +9,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
 from skcluster import DBSCAN, PAM, Agglomerative, FuzzyCMeans, GowerDistance, KMeansR, Scale
-from skcluster._core import clusterer as _base
 from skcluster.hierarchy import classic
 from skcluster.selection import ClusterCountSearch
 from tests.benchmarks.workloads import mixed
@@ -112,7 +111,7 @@ def test_any_set_of_counts(criterion, ks):
 @pytest.mark.parametrize("estimator", [PAM, Agglomerative])
 @pytest.mark.parametrize("most_rows_kept", [0, 5000])
 def test_shared_work_gives_the_same_fit(estimator, most_rows_kept, customers, monkeypatch):
-    monkeypatch.setattr(_base, "_MOST_ROWS_KEPT", most_rows_kept)
+    monkeypatch.setattr("skcluster.selection.sweep._MOST_ROWS_KEPT", most_rows_kept)
     search = ClusterCountSearch(estimator(), [2, 3, 4]).fit(customers)
     alone = estimator(3).fit(customers)
     assert search.best_estimator_.n_clusters == 3 and search.summary().equals(alone.summary())

@@ -124,9 +124,9 @@ def test_plain_labels_pass(levels):
 
 
 @pytest.mark.parametrize("distance", [GowerDistance(), PairwiseDistance()])
-def test_a_saved_index_gets_a_warning(distance, rng):
-    table = pd.DataFrame({"Unnamed: 0": range(1, 31), "x": rng.normal(size=30)})
-    with pytest.warns(UserWarning, match="'Unnamed: 0' only counts the rows") as caught:
+def test_a_column_that_counts_the_rows_gets_a_warning(distance, rng):
+    table = pd.DataFrame({"id": range(1, 31), "x": rng.normal(size=30)})
+    with pytest.warns(UserWarning, match="'id' only counts the rows") as caught:
         distance.fit(table)
     assert caught[0].filename == __file__
     distance.fit(table.to_numpy())

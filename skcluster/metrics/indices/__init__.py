@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from skcluster._runtime.checks import check_choice
+from skcluster.metrics.indices.abstention import Abstention, Inapplicable
 from skcluster.metrics.indices.candidates import Candidates
-from skcluster.metrics.indices.index import Abstention, Inapplicable, Index
+from skcluster.metrics.indices.index import Index
 from skcluster.metrics.indices.nbclust import NBCLUST
 from skcluster.metrics.indices.published import PUBLISHED
 

@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster.distance.base import NoCoordinates
 from skcluster.metrics.indices import ranks
-from skcluster.metrics.indices.index import Abstention, Inapplicable
+from skcluster.metrics.indices.abstention import Abstention, Inapplicable
 from skcluster.metrics.indices.scatter import Scatter
 from skcluster.metrics.pairs import Pairs, summarise_pairs
-from skcluster.metrics.space import Space
 
 #: Clusters other points by the same method, for the same numbers of clusters.
 Recluster: TypeAlias = Callable[[Floats], Mapping[int, Integers]]
@@ -25,7 +26,7 @@ class Candidates:
 
     def __init__(
         self,
-        space: Space,
+        space: Dissimilarities,
         labels: Mapping[int, Integers],
         ks: list[int],
         recluster: Recluster | None = None,
@@ -45,9 +46,10 @@ class Candidates:
 
     @property
     def points(self) -> Floats:
-        if isinstance(self.space.points, str):
-            raise Inapplicable(f"needs coordinates, and {self.space.points}")
-        return self.space.points
+        try:
+            return self.space.coordinates
+        except NoCoordinates as reason:
+            raise Inapplicable(f"needs coordinates, and {reason}") from None
 
     def scatter(self, k: int) -> Scatter:
         if k not in self._scatters:

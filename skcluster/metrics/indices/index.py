@@ -6,25 +6,17 @@ number of clusters in a data set". Every tie goes to the smallest k.
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from skcluster.metrics.indices.candidates import Candidates
+from skcluster.metrics.indices.abstention import Abstention
+from skcluster.metrics.indices.candidates import Candidates
 
-Formula: TypeAlias = Callable[["Candidates", int], float]
-Rule: TypeAlias = Callable[["Index", "Candidates"], int]
+Formula: TypeAlias = Callable[[Candidates, int], float]
+Rule: TypeAlias = Callable[["Index", Candidates], int]
 
 HIGHER, LOWER = 1, -1
-
-
-class Abstention(Exception):
-    """An index has no value for a partition, or no pick. The message completes "It ..."."""
-
-
-class Inapplicable(Abstention):
-    """An index has no value for any partition of these rows."""
 
 
 class Index(NamedTuple):
@@ -39,7 +31,7 @@ class Index(NamedTuple):
         """Whether its pick needs the partitions with one cluster more or fewer."""
         return self.refits or self.rule in (largest_jump, sharpest_bend)
 
-    def value_at(self, candidates: "Candidates", k: int) -> float:
+    def value_at(self, candidates: Candidates, k: int) -> float:
         if candidates.labels_at(k).max() == 0 and not self.at_one:
             raise Abstention("needs at least two clusters")
         with np.errstate(all="ignore"):
@@ -63,18 +55,18 @@ def highest(score: Callable[[int], float], ks: list[int]) -> int:
     return max(scores, key=scores.__getitem__)
 
 
-def best(index: Index, candidates: "Candidates") -> int:
+def best(index: Index, candidates: Candidates) -> int:
     return highest(lambda k: index.better * index.value_at(candidates, k), candidates.ks)
 
 
-def largest_jump(index: Index, candidates: "Candidates") -> int:
+def largest_jump(index: Index, candidates: Candidates) -> int:
     def jump(k: int) -> float:
         return abs(index.value_at(candidates, k) - index.value_at(candidates, k - 1))
 
     return highest(jump, candidates.ks[1:])
 
 
-def sharpest_bend(index: Index, candidates: "Candidates") -> int:
+def sharpest_bend(index: Index, candidates: Candidates) -> int:
     """The largest second difference of a falling index, or the least of a rising one."""
 
     def bend(k: int) -> float:
@@ -84,10 +76,10 @@ def sharpest_bend(index: Index, candidates: "Candidates") -> int:
     return highest(bend, candidates.ks[1:-1])
 
 
-def first(passes: Callable[["Candidates", int, float], bool], offset: int = 0) -> Rule:
+def first(passes: Callable[[Candidates, int, float], bool], offset: int = 0) -> Rule:
     """The rule that picks ``offset`` from the first k whose value passes a test."""
 
-    def rule(index: Index, candidates: "Candidates") -> int:
+    def rule(index: Index, candidates: Candidates) -> int:
         highest(lambda k: index.value_at(candidates, k), candidates.ks)  # or says why it has none
         for k in candidates.ks:
             with suppress(Abstention), np.errstate(all="ignore"):

@@ -12,12 +12,11 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 from skcluster._runtime.arrays import Floats
+from skcluster.metrics.indices.abstention import Abstention, Inapplicable
 from skcluster.metrics.indices.candidates import Candidates
 from skcluster.metrics.indices.index import (
     HIGHER,
     LOWER,
-    Abstention,
-    Inapplicable,
     Index,
     best,
     first,

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.memory import available_bytes
-from skcluster.distance.storage import fill_condensed
-from skcluster.metrics.indices.index import Inapplicable
-from skcluster.metrics.space import Space
+from skcluster.metrics.indices.abstention import Inapplicable
 
 _MOST_SORTED = 300_000_000  # pairs: 2.4 GB
 _MOST_RANKED = 50_000_000  # pairs: 1.4 GB, since each must keep its two rows
@@ -32,13 +31,13 @@ class RankedPairs(NamedTuple):
         return Concordance(*map(np.float64, _count(self, labels)))
 
 
-def sorted_dissimilarities(space: Space) -> Floats:
+def sorted_dissimilarities(space: Dissimilarities) -> Floats:
     values = _condensed(space, _MOST_SORTED, bytes_per_pair=8)
     values.sort()
     return values
 
 
-def ranked_pairs(space: Space) -> RankedPairs:
+def ranked_pairs(space: Dissimilarities) -> RankedPairs:
     values = _condensed(space, _MOST_RANKED, bytes_per_pair=28)
     order, rows = np.argsort(values), np.arange(len(space), dtype=np.uint16)
     values.sort()
@@ -46,12 +45,11 @@ def ranked_pairs(space: Space) -> RankedPairs:
     return RankedPairs(values, np.repeat(rows, rows[::-1])[order], second_rows[order])
 
 
-def _condensed(space: Space, most_pairs: int, bytes_per_pair: int) -> Floats:
+def _condensed(space: Dissimilarities, most_pairs: int, bytes_per_pair: int) -> Floats:
     n_pairs = len(space) * (len(space) - 1) // 2
     if n_pairs > most_pairs or n_pairs * bytes_per_pair > available_bytes():
         raise Inapplicable(f"has too many pairs of rows to sort ({n_pairs:,})")
-    out = np.empty(n_pairs)
-    return space.reduce(lambda source: fill_condensed(source, out, space.n_jobs))
+    return space.condensed()
 
 
 @kernel

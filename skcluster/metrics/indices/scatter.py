@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from skcluster._core.pseudo_f import cluster_means
+from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster.metrics.indices.index import Abstention
+from skcluster.metrics.indices.abstention import Abstention
 
 _ROUNDING = 1e-14  # relative: what is left of a constant when its mean is taken away
 _RANK_TOLERANCE = 1e-11  # of the eigenvalues, once the columns have unit length
@@ -21,10 +21,10 @@ class Scatter:
         self.n, self.p = points.shape
         self.sizes = np.bincount(labels)
         self.k = len(self.sizes)
-        self.centroids = cluster_means(points, labels)[0]
+        self.centroids = cluster_means(points, labels, self.k)
         squares = np.square(self._residuals())
         #: (clusters, columns)
-        self.column_squares = cluster_means(squares, labels)[0] * self.sizes[:, None]
+        self.column_squares = cluster_sums(squares, labels, self.k)[0]
         self.cluster_squares = self.column_squares.sum(axis=1)
         self.trace = self.cluster_squares.sum()
         self.mean_radius = np.sqrt(squares.sum(axis=1)).mean()
@@ -44,7 +44,8 @@ class Scatter:
         """The matrix, if it can be inverted."""
         matrix, where = self.matrix, "" if self.k == 1 else f" within the {self.k} clusters"
         lengths = np.sqrt(np.diag(matrix))
-        if (lengths <= _ROUNDING * np.linalg.norm(self.points, axis=0)).any():
+        typical = np.median(abs(self.points[:: 1 + self.n // 256]), axis=0)
+        if (lengths <= _ROUNDING * np.sqrt(self.n) * typical).any():
             raise Abstention(f"cannot take a column that is constant{where}")
         if self.p > self.n - self.k:
             raise Abstention(f"needs more rows than columns plus clusters at k={self.k}")

@@ -1,0 +1,74 @@
+"""Keep count of the pairs with nothing to compare, and of the largest entry, as blocks stream."""
+
+from dataclasses import dataclass, field, replace
+from threading import Lock
+from typing import Self
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster.distance.source import ALL, Selection, Source
+
+
+@dataclass(eq=False)
+class Tally:
+    """What has been seen of one source."""
+
+    by_row: Integers  # the undefined pairs
+    by_column: Integers
+    largest: float = 0.0
+    is_final: bool = False  # ``largest`` can no longer change
+    was_reported: bool = False
+    lock: Lock = field(default_factory=Lock)
+
+    @classmethod
+    def for_shape(cls, shape: tuple[int, int]) -> Self:
+        return cls(np.zeros(shape[0], np.intp), np.zeros(shape[1], np.intp))
+
+    @property
+    def met_undefined(self) -> bool:
+        return bool(self.by_row.any())
+
+    def watch(self, source: Source, substitute: float) -> Source:
+        """The same entries, with ``substitute`` for NaN, noted here as they are computed."""
+        return _Tallied(source, self, substitute, *map(np.arange, source.shape))
+
+
+@dataclass(frozen=True, eq=False)
+class _Tallied(Source):
+    source: Source
+    tally: Tally
+    substitute: float
+    rows: Integers  # their places in the tally
+    columns: Integers
+
+    @property
+    def threaded(self) -> bool:  # type: ignore[override]
+        return self.source.threaded
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape
+
+    @property
+    def block_shape(self) -> tuple[int, int]:
+        return self.source.block_shape
+
+    def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
+        part = self.source.take(rows, columns)
+        return replace(self, source=part, rows=self.rows[rows], columns=self.columns[columns])
+
+    def block(self, rows: slice, columns: slice) -> Floats:
+        block, tally = self.source.block(rows, columns), self.tally
+        largest = block.max()
+        if np.isnan(largest):
+            undefined = np.isnan(block)
+            largest = block.max(initial=0.0, where=~undefined)
+            block[undefined] = self.substitute
+            with tally.lock:
+                tally.by_row[self.rows[rows]] += undefined.sum(axis=1)
+                tally.by_column[self.columns[columns]] += undefined.sum(axis=0)
+        if not tally.is_final:
+            with tally.lock:
+                tally.largest = max(tally.largest, float(largest))
+        return block

@@ -1,0 +1,73 @@
+"""The base of every estimator."""
+
+import sys
+from collections.abc import Callable
+from copy import copy
+from functools import wraps
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from skcluster._state import format_1
+from skcluster._state.plain import from_plain, to_plain
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+FORMAT = 2
+
+
+class Estimator(BaseEstimator):
+    """An estimator whose pickles hold a format number, arrays and built-in containers."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_format": FORMAT} | {name: to_plain(value) for name, value in vars(self).items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        number = state.pop("_format", 1)
+        if number > FORMAT:
+            raise ValueError(
+                f"This {type(self).__name__} was stored in format {number}, and this version of "
+                f"skcluster reads up to format {FORMAT}. Upgrade skcluster."
+            )
+        if number == 1:
+            self.__dict__.update(format_1.migrate(type(self), state))
+        else:
+            self.__dict__.update({name: from_plain(value) for name, value in state.items()})
+
+    def __copy__(self) -> Self:
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
+
+def all_or_nothing(fit: Method) -> Method:
+    """Run a fit on a copy, whose state replaces the estimator's in one step once it returns.
+
+    A fit that is refused or interrupted then leaves the estimator as it was. The copy sees NumPy's
+    integers as Python's, which cannot overflow.
+    """
+
+    @wraps(fit)
+    def wrapper(self: Estimator, *arguments: Any, **keywords: Any) -> Any:
+        draft = copy(self)
+        integers = {
+            name: value
+            for name, value in vars(self).items()
+            if isinstance(value, np.integer) and not name.startswith("_") and not name.endswith("_")
+        }
+        draft.__dict__.update({name: int(value) for name, value in integers.items()})
+        result = fit(draft, *arguments, **keywords)
+        self.__dict__ = vars(draft) | integers
+        return self if result is draft else result
+
+    return wrapper  # type: ignore[return-value]
+
+
+def publish(package: str) -> None:
+    """Make pickles name a package's estimators by its path, so that their modules may move."""
+    for name in sys.modules[package].__all__:
+        exported = getattr(sys.modules[package], name)
+        if isinstance(exported, type) and issubclass(exported, Estimator):
+            exported.__module__ = package

@@ -1,0 +1,65 @@
+"""Open the pickles of version 0.1.0. Only this module knows their paths and attribute names."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+#: The modules that format 1 names and that no longer exist, with the class that each held.
+_MOVED = {
+    "partition.kmeans": "KMeansR",
+    "partition.pam": "PAM",
+    "partition.clara": "CLARA",
+    "partition.ordered": "OrderedPartition",
+    "fuzzy.cmeans": "FuzzyCMeans",
+    "fuzzy.fanny": "Fanny",
+    "distance.scale": "Scale",
+}
+_RENAMED = {"_farthest": "_undefined_as", "_rulers": "_scales"}
+_KEEP_ROW_NAMES = ("Clusterer", "Forest")
+
+
+def register_paths() -> None:
+    """Let ``pickle.load`` find the moved classes. Call it once the package has imported them."""
+    for path, name in _MOVED.items():
+        module = sys.modules[f"skcluster.{path}"] = ModuleType(f"skcluster.{path}")
+        setattr(module, name, getattr(sys.modules["skcluster"], name))
+
+
+def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
+    """Turn the attributes of an estimator in format 1 into those of format 2."""
+    state = {_RENAMED.get(name, name): value for name, value in old.items()}
+    if "n_features_in_" not in state:  # never fitted
+        return state
+    bases = {base.__name__ for base in estimator.__mro__}
+    if bases.intersection(_KEEP_ROW_NAMES):
+        names = state.get("_row_names")
+        state["_row_names"] = None if names is None else pd.Index(names)
+    if "MetricClusterer" in bases:
+        sampled = state.pop("_sample_labels", None)
+        state["_metric_labels"] = state["labels_"] if sampled is None else sampled
+        state.setdefault("_undefined_as", np.inf)
+        state.setdefault("_spreads", None)
+    if "OrderedPartition" in bases:
+        state["_runs"] = state["labels_"]
+    if "ForestDistance" in bases:  # which cells had a value is not known
+        state["_rows"] = np.pad(
+            state["_rows"], [(0, 0), (0, state["n_features_in_"])], constant_values=1
+        )
+    if "Precomputed" in bases:
+        state["_names"] = None
+    if "MahalanobisDistance" in bases:
+        state["_origin"] = state["location_"]
+    if state.get("_schema") is not None:
+        state["_schema"] = {**state["_schema"], "origins": {}}
+    if "_trees" in state:
+        state["_kept"] = np.ones(state["_leaves"].shape[1], bool)
+        state["_trees"] = [(_renamed_fields(nodes), subsets) for nodes, subsets in state["_trees"]]
+    return state
+
+
+def _renamed_fields(nodes: Any) -> Any:
+    fields = [(name.replace("gaps", "missing"), nodes.dtype[name]) for name in nodes.dtype.names]
+    return nodes.view(np.dtype(fields, align=True))

@@ -1,0 +1,143 @@
+"""Take frames, sparse matrices and pandas' scalars apart into arrays and built-in containers.
+
+Each becomes ``{_TAG: kind, "parts": [...]}``, and ``_BUILDERS[kind]`` puts it together again.
+Stored models hold these kinds, so a builder may be added but never changed.
+"""
+
+import importlib
+import io
+from collections.abc import Callable
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+from scipy import sparse
+
+from skcluster._table.frames import without_arrow
+
+_TAG = "skcluster.kind"
+_SIMPLE = (str, int, float, bool, type(None))
+
+
+def to_plain(value: Any) -> Any:
+    """Anything else, such as another estimator, is left to store itself."""
+    if type(value) in _SIMPLE:
+        return value
+    if type(value) in (list, tuple):
+        return type(value)(map(to_plain, value))
+    if type(value) is dict and all(type(key) in (str, int) for key in value):
+        return {key: to_plain(item) for key, item in value.items()}
+    if found := _take_apart(value):
+        return {_TAG: found[0], "parts": to_plain(list(found[1:]))}
+    return value
+
+
+def from_plain(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(from_plain, value))
+    if type(value) is not dict:
+        return value
+    if _TAG in value:
+        return _BUILDERS[value[_TAG]](*from_plain(value["parts"]))
+    return {key: from_plain(item) for key, item in value.items()}
+
+
+def _take_apart(value: Any) -> tuple[Any, ...] | None:
+    match value:
+        case np.ndarray() if value.dtype == object:
+            is_text = infer_dtype(value.ravel(), skipna=False) == "string"
+            return None if is_text else ("objects", value.ravel().tolist(), value.shape)
+        case dict() if type(value) is dict:
+            return "dict", list(value.items())
+        case pd.DataFrame():
+            return "frame", [_cells(column) for _, column in value.items()], *value.axes
+        case pd.Series():
+            return "series", _cells(value), value.index, value.name
+        case pd.RangeIndex():
+            return "range index", value.start, value.stop, value.step, value.name
+        case pd.MultiIndex():
+            return (
+                "multi index",
+                list(value.levels),
+                list(map(np.asarray, value.codes)),
+                list(value.names),
+            )
+        case pd.Index():
+            return "index", _cells(pd.Series(value, dtype=value.dtype)), value.name
+        case pd.Categorical():
+            return "categorical", value.codes, value.categories, value.ordered
+        case pd.arrays.DatetimeArray() if value.tz is not None:
+            return "zoned dates", value.tz_convert(None).to_numpy(), _zone(value.tz)
+        case pd.api.extensions.ExtensionArray():
+            return "extension", value.to_numpy(object, na_value=None), str(value.dtype)
+        case pd.Timestamp():
+            return "timestamp", value.to_datetime64(), value.tz and _zone(value.tz)
+        case pd.Timedelta():
+            return "timedelta", value.to_timedelta64()
+        case pd.Period():
+            return "period", value.ordinal, value.freqstr
+        case pd.Interval():
+            return "interval", value.left, value.right, value.closed
+    if value is pd.NA or value is pd.NaT:
+        return ("NA" if value is pd.NA else "NaT",)
+    if sparse.issparse(value):
+        rows = value.tocsr()
+        return "csr", rows.data, rows.indices, rows.indptr, rows.shape, sparse.isspmatrix(value)
+    if nw.dependencies.is_polars_dataframe(value):
+        return "polars", value.write_ipc(None).getvalue()
+    if nw.dependencies.is_pyarrow_table(value):
+        file = io.BytesIO()
+        importlib.import_module("pyarrow.feather").write_feather(value, file)
+        return "arrow", file.getvalue()
+    return None
+
+
+def _cells(column: pd.Series) -> Any:
+    column = without_arrow(column)
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+
+
+def _zone(zone: Any) -> str:
+    name = str(zone)
+    if name.startswith("tzfile("):
+        return "dateutil/" + name.rpartition("zoneinfo/")[2].rstrip("')")
+    return name if "(" not in name else pd.Timestamp(0, tz=zone).strftime("UTC%z")
+
+
+def _series(cells: Any, index: pd.Index, name: Any = None) -> pd.Series:
+    return pd.Series(cells, index, cells.dtype, name)
+
+
+def _frame(columns: list[Any], index: pd.Index, names: pd.Index) -> pd.DataFrame:
+    rows = pd.RangeIndex(len(index))
+    frame = pd.DataFrame({j: _series(cells, rows) for j, cells in enumerate(columns)}, rows)
+    return frame.set_axis(index).set_axis(names, axis=1)
+
+
+def _csr(data: Any, indices: Any, indptr: Any, shape: tuple[int, int], is_matrix: bool) -> Any:
+    return (sparse.csr_matrix if is_matrix else sparse.csr_array)((data, indices, indptr), shape)
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "objects": lambda cells, shape: np.fromiter(cells, object, len(cells)).reshape(shape),
+    "dict": dict,
+    "frame": _frame,
+    "series": _series,
+    "range index": lambda start, stop, step, name: pd.RangeIndex(start, stop, step, name=name),
+    "multi index": lambda levels, codes, names: pd.MultiIndex(levels, codes, names=names),
+    "index": lambda cells, name: pd.Index(cells, cells.dtype, name=name, tupleize_cols=False),
+    "categorical": pd.Categorical.from_codes,
+    "zoned dates": lambda dates, zone: pd.DatetimeIndex(dates, tz="UTC").tz_convert(zone).array,
+    "extension": pd.array,
+    "timestamp": lambda date, zone: pd.Timestamp(date, tz="UTC").tz_convert(zone),
+    "timedelta": pd.Timedelta,
+    "period": lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=freq),
+    "interval": pd.Interval,
+    "NA": lambda: pd.NA,
+    "NaT": lambda: pd.NaT,
+    "csr": _csr,
+    "polars": lambda data: importlib.import_module("polars").read_ipc(io.BytesIO(data)),
+    "arrow": lambda data: importlib.import_module("pyarrow.feather").read_table(io.BytesIO(data)),
+}

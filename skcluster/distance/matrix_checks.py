@@ -1,0 +1,114 @@
+"""Tell a matrix of dissimilarities, with the rounding that real ones have, from anything else."""
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.threads import chunks
+from skcluster._table import Table
+from skcluster.distance.source import BLOCK_SIDE
+
+NAME = "metric='precomputed'"
+
+_ULPS = 32  # that a formula such as 1 - cosine may be off, however small its results
+
+
+class NotDissimilarities(ValueError):
+    """A matrix breaks a rule of dissimilarities by more than rounding."""
+
+
+def require_not_negative(entries: Floats) -> bool:
+    """Refuse infinity and negative entries. Return whether some are negative by rounding."""
+    if np.fmax.reduce(entries, None) == np.inf:
+        position = tuple(np.argwhere(np.isinf(entries))[0].tolist())
+        raise NotDissimilarities(
+            f"The precomputed matrix holds infinity at {position}. Replace it with a large "
+            "number, or with NaN to have the pair taken as the farthest apart."
+        )
+    least = np.fmin.reduce(entries, None)
+    if least < 0 and -least > _rounding(entries):
+        position = tuple(np.argwhere(entries == least)[0].tolist())
+        raise NotDissimilarities(
+            f"Negative values in data passed to {NAME}, such as {least:g} at {position}. If these "
+            "are correlations or cosines, turn them into dissimilarities by 1 - S."
+        )
+    return bool(least < 0)
+
+
+def is_flawless(matrix: Floats) -> bool:
+    """Whether a square matrix is exactly symmetric, with a zero diagonal and no NaN."""
+    return not np.diagonal(matrix).any() and _first_asymmetry(matrix, 0.0, 0.0) is None
+
+
+def as_one_triangle(matrix: Floats) -> Floats | None:
+    """If a square matrix is filled on one side only, a view that has that side below."""
+    if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+        return None
+    for view in matrix, matrix.T:
+        is_empty_above = all(not (abs(view[i, i + 1 :]) > 0).any() for i in range(len(view)))
+        if is_empty_above and not (abs(np.diagonal(view)) > _rounding(matrix)).any():
+            return view
+    return None
+
+
+def lower_triangle(table: Table, matrix: Floats) -> Floats:
+    """Check a square matrix, and return a view whose lower triangle holds every pair."""
+    allowed = _rounding(matrix)
+    if len(off_zero := np.flatnonzero(abs(np.diagonal(matrix)) > allowed)):
+        i = off_zero[0]
+        raise NotDissimilarities(
+            f"{NAME} needs a zero diagonal, but {table.cell(i, i)} is {matrix[i, i]:g}. If these "
+            "are similarities, turn them into dissimilarities first, for example by S.max() - S."
+        )
+    if (triangle := as_one_triangle(matrix)) is not None:
+        return triangle
+    if (pair := _first_asymmetry(matrix, _tolerance(matrix), allowed)) is None:
+        return matrix
+    i, j = pair
+    remedy = (
+        "If 0 stands for a pair that was left out, as in a neighbour graph, pass the rows "
+        "themselves with their metric. If each pair is on one side only, use np.fmax(D, D.T)."
+        if ((matrix.T == 0) & (matrix > allowed)).any()
+        else "Average the two halves with (D + D.T) / 2."
+    )
+    raise NotDissimilarities(
+        f"{NAME} needs a symmetric matrix, but {table.cell(i, j)} is {matrix[i, j]:g} and its "
+        f"mirror image is {matrix[j, i]:g}. {remedy}"
+    )
+
+
+def _tolerance(entries: Floats) -> float:
+    return 1e-4 if entries.dtype == np.float32 else 1e-5
+
+
+def _rounding(entries: Floats) -> float:
+    """How far from 0 an entry may be that stands for 0."""
+    some = entries[:: max(1, len(entries) // (16 if entries.ndim == 2 else 1024))]
+    positive = some[some > 0]
+    typical = float(np.median(positive)) if len(positive) else 1.0
+    absolute = min(_ULPS * float(np.finfo(entries.dtype).eps), typical / 10)
+    return max(_tolerance(entries) * typical, absolute)
+
+
+def _first_asymmetry(matrix: Floats, relative: float, absolute: float) -> tuple[int, int] | None:
+    for rows in chunks(len(matrix), BLOCK_SIDE):
+        i, j = _find_asymmetry(matrix, rows.start, rows.stop, relative, absolute)
+        if i >= 0:
+            return i, j
+    return None
+
+
+@kernel
+def _find_asymmetry(
+    matrix: Floats, top: int, bottom: int, relative: float, absolute: float
+) -> tuple[int, int]:
+    """Find a pair beyond the tolerances, or (-1, -1). NaN passes unless they are 0."""
+    for left in range(0, bottom, 16):  # narrow bands keep the mirror images in cache
+        for i in range(top, bottom):
+            for j in range(left, min(left + 16, i)):
+                lower, upper = matrix[i, j], matrix[j, i]
+                if lower != upper and (
+                    relative == 0 or abs(lower - upper) > relative * abs(lower) + absolute
+                ):
+                    return i, j
+    return -1, -1

@@ -1,0 +1,21 @@
+"""Read the rows and the labels that a measure is to judge."""
+
+from typing import Any
+
+import numpy as np
+
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._runtime.arrays import Integers
+from skcluster._table import NOISE
+
+
+def without_noise(space: Dissimilarities, labels: Any) -> tuple[Dissimilarities, Integers]:
+    """Leave out the noise, and require a partition that can be judged."""
+    codes = space.read_labels(labels)
+    rows, n_clusters = np.flatnonzero(codes != NOISE), codes.max() + 1
+    if not 2 <= n_clusters < len(rows):
+        raise ValueError(
+            f"labels has {n_clusters} cluster(s) among {len(rows)} rows that are not noise. "
+            "It needs at least 2, and fewer clusters than rows."
+        )
+    return space.take(rows), codes[rows]

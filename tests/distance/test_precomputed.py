@@ -1,0 +1,98 @@
+"""Matrices as people make them, and where the advice in each refusal leads."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist, squareform
+from sklearn.datasets import make_blobs
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.neighbors import kneighbors_graph
+
+from skcluster import PAM, Agglomerative, KMeansR, metrics, selection
+from tests.discovery import ANY_METRIC, make
+
+X, GROUP = make_blobs(60, centers=9 * np.eye(3), random_state=0)
+D = squareform(pdist(X))
+TRIANGLES = [
+    np.tril(D),
+    np.triu(D),
+    np.where(np.tri(60).T, D, np.nan),
+    np.where(np.tri(60, k=-1), D, np.nan),
+]
+
+
+def one_minus_cosine(dtype):
+    rows = np.vstack([X, X[:3] * 3]).astype(dtype)
+    matrix = 1 - cosine_similarity(rows)
+    matrix[0, 0] = matrix[0, 60] = matrix[60, 0] = -np.finfo(dtype).eps
+    return matrix
+
+
+@pytest.mark.parametrize("estimator", ANY_METRIC)
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_entries_below_0_by_rounding(estimator, dtype):
+    matrix = one_minus_cosine(dtype)
+    expected = make(estimator, metric="precomputed").fit_predict(matrix.clip(0))
+    for form in matrix, matrix.astype(float), squareform(matrix, checks=False):
+        model = make(estimator, metric="precomputed").fit(form)
+        assert_array_equal(model.labels_, expected)
+    assert_array_equal(model.predict(matrix), expected)
+
+
+def test_a_function_may_round_below_0_too():
+    def cosine(a, b):
+        return 1 - cosine_similarity(np.float32([a]), np.float32([b])).item() - 1e-7
+
+    rows = np.vstack([X[:12], X[:12] * 3])
+    assert Agglomerative(3, metric=cosine, linkage="average").fit(rows).distances_.min() == 0
+
+
+@pytest.mark.parametrize("estimator", [PAM, Agglomerative, KMeansR])
+@pytest.mark.parametrize(
+    "matrix", [one_minus_cosine(np.float64), one_minus_cosine(np.float32), *TRIANGLES[:2]]
+)
+def test_none_is_taken_for_features(estimator, matrix):
+    with pytest.raises(ValueError, match="metric='precomputed'"):
+        estimator(3).fit(matrix)
+
+
+@pytest.mark.parametrize("triangle", TRIANGLES)
+def test_one_triangle_stands_for_the_whole(triangle):
+    tree, whole = (Agglomerative(3, metric="precomputed").fit(each) for each in (triangle, D))
+    assert_array_equal(tree.linkage_matrix_, whole.linkage_matrix_)
+    assert_array_equal(tree.predict(triangle), whole.labels_)
+    assert tree.score(triangle) == whole.score(D)
+    assert_allclose(
+        *(metrics.silhouette_samples(each, GROUP, metric="precomputed") for each in (triangle, D))
+    )
+    tables = [
+        selection.prediction_strength(tree, each, [2, 4], n_resamples=3, random_state=0)
+        for each in (triangle, D)
+    ]
+    assert tables[0].equals(tables[1])
+
+
+def test_a_neighbour_graph_is_not_made_dense_or_averaged():
+    graph = kneighbors_graph(X, 5, mode="distance")
+    for form in graph, graph.toarray():
+        with pytest.raises(ValueError, match="neighbour graph") as caught:
+            PAM(3, metric="precomputed").fit(form)
+        assert "toarray" not in str(caught.value) and "/ 2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "advice"),
+    [
+        (D * (1 + np.tri(60) / 9), "(D + D.T) / 2"),
+        (D * (np.indices(D.shape).sum(axis=0) % 2 == np.tri(60)), "np.fmax(D, D.T)"),
+        (7 * np.exp(-D / 9), "S.max() - S"),
+        (np.corrcoef(X), "1 - S"),
+    ],
+)
+def test_following_the_advice_finds_the_groups(matrix, advice):
+    model = PAM(3, metric="precomputed")
+    with pytest.raises(ValueError) as caught:
+        model.fit(matrix)
+    assert advice in str(caught.value)
+    mended = eval(advice, {"D": matrix, "S": matrix, "np": np})
+    assert_array_equal(model.fit_predict(mended), model.fit_predict(D))
