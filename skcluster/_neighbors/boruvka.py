@@ -1,8 +1,14 @@
 """Single linkage in few dimensions: a minimum spanning tree by Boruvka's rounds on a kd-tree.
 
-In each round, every component takes its shortest edge to another. Invariant: a point's cost is at
+In each round, every component takes one shortest edge to another. Invariant: a point's cost is at
 most its total to any point of another component, and equal to that to its partner if it has one.
 March, Ram and Gray (2010), "Fast Euclidean minimum spanning tree".
+
+Ties may fall in any way, provided that a component takes only one edge. Each group of components
+that the edges connect then has a single cycle. Without one edge of that cycle it is a tree, in
+which every component's edge leads towards a root. Imagine them added from the root outwards: each
+component is still whole when its turn comes, so its edge is the shortest across a cut, and safe.
+A second edge from the same component would not be, as that cut has been crossed already.
 """
 
 import numpy as np
@@ -41,8 +47,10 @@ def span(source: MinkowskiSource, n_jobs: int | None, progress: Progress) -> Mer
 
         known = np.flatnonzero(partners != NOBODY)
         np.minimum.at(shortest, labels[known], costs[known])
-        n_before = n_edges
-        n_edges = _join(field, known[costs[known] == shortest[labels[known]]], edges, n_edges)
+        tied = known[costs[known] == shortest[labels[known]]]
+        chosen = np.full(n, n)  # the first slot, whichever thread found its edge
+        np.minimum.at(chosen, labels[tied], tied)
+        n_before, n_edges = n_edges, _join(field, chosen[chosen < n], edges, n_edges)
         flatten(labels)
         packets.summarise_nodes(field)
         progress.update(n_edges - n_before)
@@ -72,7 +80,7 @@ def _search(field: Field, slots: Integers, shortest: Floats, work: Work) -> None
 
 @kernel
 def _join(field: Field, slots: Integers, edges: Merges, n_edges: int) -> int:
-    """Add the edges that close no cycle. Those on a cycle are equally long, so any may go."""
+    """Add the edge from each slot to its partner, unless it closes a cycle."""
     for slot in slots:
         partner = field.partners[slot]
         if find(field.labels, slot) != find(field.labels, partner):

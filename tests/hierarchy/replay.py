@@ -20,19 +20,29 @@ def coefficients(linkage, n_i, n_j, n_k, beta):
 
 
 def assert_each_merge_is_a_minimum(tree, matrix, linkage, beta=-0.25):
+    """A merged cluster takes the place of its first part, and the other is put infinitely far."""
     power = 2 if linkage in ("ward", "ward.D2", "centroid", "median") else 1
-    n = len(matrix)
-    between = np.zeros((2 * n - 1, 2 * n - 1))
-    between[:n, :n] = matrix**power
-    sizes, alive = np.ones(2 * n - 1), list(range(n))
-    for new, (i, j, height, size) in enumerate(tree, start=n):
-        i, j = int(i), int(j)
-        least = between[np.ix_(alive, alive)][np.triu_indices(len(alive), 1)].min()
-        np.testing.assert_allclose([between[i, j], height**power], least, rtol=1e-9, atol=1e-12)
+    between, n = matrix**power, len(matrix)
+    np.fill_diagonal(between, np.inf)
+    at_least = between.min(axis=1)  # lower bounds, which spare most rows a second look
+    sizes, alive, places = np.ones(n), np.ones(n, bool), list(range(n))
+    for step, (left, right, height, size) in enumerate(tree):
+        i, j = places[int(left)], places[int(right)]
+        slack = 1e-9 * between[i, j] + 1e-12
+        assert abs(height**power - between[i, j]) <= slack < np.inf, f"height of merge {step}"
+        for k in np.flatnonzero(at_least < between[i, j] - slack):
+            at_least[k] = between[k, alive].min()
+            assert at_least[k] >= between[i, j] - slack, f"a pair is closer than merge {step}"
 
-        a, b, c, d = coefficients(linkage, sizes[i], sizes[j], sizes, beta)
-        merged = a * between[i] + b * between[j] + c * between[i, j]
-        between[new] = between[:, new] = merged + d * abs(between[i] - between[j])
-        sizes[new] = sizes[i] + sizes[j]
-        assert size == sizes[new]
-        alive = [node for node in alive if node not in (i, j)] + [new]
+        alive[[i, j]] = False
+        to_i, to_j = between[i, alive], between[j, alive]
+        a, b, c, d = coefficients(linkage, sizes[i], sizes[j], sizes[alive], beta)
+        merged = np.full(n, np.inf)
+        merged[alive] = a * to_i + b * to_j + c * between[i, j] + d * abs(to_i - to_j)
+        between[i] = between[:, i] = merged
+        between[j] = np.inf
+        np.minimum(at_least, merged, out=at_least)
+        at_least[i], at_least[j], alive[i] = merged.min(), np.inf, True
+        sizes[i] += sizes[j]
+        assert size == sizes[i]
+        places.append(i)

@@ -1,0 +1,57 @@
+"""The kd-tree and the screen against the full matrix, under the real thresholds."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.sparse.csgraph import connected_components
+
+from skcluster import DBSCAN, Agglomerative, PairwiseDistance
+from skcluster._neighbors import adjacency, tree_components
+from skcluster._neighbors.tree_search import TreeNeighbors
+from tests.awkward_rows import AWKWARD
+from tests.spying import count_calls
+
+each_table = pytest.mark.parametrize("name", AWKWARD)
+
+
+def assert_is_dbscan(X, metric):
+    matrix = PairwiseDistance(metric).fit_transform(X.astype(float))
+    for eps in np.quantile(np.partition(matrix, 4)[:, 4], [0.2, 0.7], method="lower"):
+        near = matrix <= eps  # an entry of the matrix, so that many pairs lie on the boundary
+        cores = np.flatnonzero(near.sum(axis=1) >= 5)
+        n_clusters, core_labels = connected_components(near[np.ix_(cores, cores)])
+        lowest = np.where(near[:, cores], core_labels, n_clusters).min(axis=1)
+        model = DBSCAN(float(eps), min_samples=5, metric=metric).fit(X)
+        assert_array_equal(model.core_sample_indices_, cores)
+        assert_array_equal(model.labels_, np.where(lowest < n_clusters, lowest, -1))
+        assert_array_equal(model.predict(X), model.labels_)
+
+
+@each_table
+@pytest.mark.parametrize(
+    ("n_columns", "metric"), [(2, "euclidean"), (3, "manhattan"), (5, "maximum")]
+)
+def test_dbscan_in_a_kd_tree(name, n_columns, metric, monkeypatch):
+    links = count_calls(monkeypatch, tree_components, "_link_leaves")
+    assert_is_dbscan(AWKWARD[name](1500, n_columns), metric)
+    assert links
+
+
+@each_table
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_screened_dbscan(name, dtype, monkeypatch):
+    blocks = count_calls(monkeypatch, adjacency, "_screen_block")
+    assert_is_dbscan(AWKWARD[name](2101, 13).astype(dtype), "euclidean")
+    assert blocks
+
+
+@each_table
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_nearest_row_in_a_kd_tree(name, metric, monkeypatch):
+    X = AWKWARD[name](5100, 2)
+    new = AWKWARD[name](5100, 2, seed=1)[:400] + 0.5  # half-way between rows of the grid
+    model = Agglomerative(2000, linkage="single", metric=metric).fit(X)
+    searches = count_calls(monkeypatch, TreeNeighbors, "nearest")
+    nearest = PairwiseDistance(metric).fit(X).transform(new).argmin(axis=1)
+    assert_array_equal(model.predict(new), model.labels_[nearest])
+    assert searches
