@@ -13,10 +13,10 @@ A second edge from the same component would not be, as that cut has been crossed
 
 import numpy as np
 
-from skcluster._neighbors import packets
+from skcluster._neighbors import partner_search
 from skcluster._neighbors.kdtree import LEAF
 from skcluster._neighbors.merges import Merges, by_height
-from skcluster._neighbors.packets import NOBODY, Field, Work
+from skcluster._neighbors.partner_search import NOBODY, UNWEIGHTED, PartnerSearch, Work
 from skcluster._neighbors.union_find import find, flatten, union
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import bit
@@ -29,62 +29,65 @@ from skcluster.distance.vector_sources import MinkowskiSource
 def span(source: MinkowskiSource, n_jobs: int | None, progress: Progress) -> Merges:
     """The edges of a minimum spanning tree of the source's rows, the shortest first."""
     n = source.shape[0]
-    field = packets.make_field(source.rule, source.right, np.full(n, 0.5), n_jobs)
-    labels, costs, partners = field.labels[:n], field.costs[:n], field.partners[:n]
+    search = partner_search.prepare(source.rule, source.right, np.full(n, UNWEIGHTED), n_jobs)
+    labels, costs, partners = search.labels[:n], search.costs[:n], search.partners[:n]
     edges, n_edges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1)), 0
     shortest = np.empty(n)  # for each component, the shortest edge found so far
 
-    def search(slots: Integers) -> None:
-        _search(field, slots, shortest, packets.make_work(field))
+    def run(slots: Integers) -> None:
+        _search(search, slots, shortest, partner_search.make_work(search))
 
     while n_edges < n - 1:
         partners[labels[partners] == labels] = NOBODY
         known, unknown = np.flatnonzero(partners != NOBODY), np.flatnonzero(partners == NOBODY)
         shortest[:] = np.inf
         np.minimum.at(shortest, labels[known], costs[known])
-        parts = chunks(len(unknown), packets.searches_per_task(field))
-        parallel_map(search, [unknown[part] for part in parts], n_jobs)
+        parts = chunks(len(unknown), partner_search.searches_per_task(search))
+        parallel_map(run, [unknown[part] for part in parts], n_jobs)
 
         known = np.flatnonzero(partners != NOBODY)
         np.minimum.at(shortest, labels[known], costs[known])
         tied = known[costs[known] == shortest[labels[known]]]
         chosen = np.full(n, n)  # the first slot, whichever thread found its edge
         np.minimum.at(chosen, labels[tied], tied)
-        n_before, n_edges = n_edges, _join(field, chosen[chosen < n], edges, n_edges)
+        n_before, n_edges = n_edges, _join(search, chosen[chosen < n], edges, n_edges)
         flatten(labels)
-        packets.summarise_nodes(field)
+        partner_search.summarise_nodes(search)
         progress.update(n_edges - n_before)
-    return by_height(Merges(field.tree.rows[edges.rows], source.finish(edges.heights)))
+    return by_height(Merges(search.tree.rows[edges.rows], source.finish(edges.heights)))
 
 
 @kernel
-def _search(field: Field, slots: Integers, shortest: Floats, work: Work) -> None:
+def _search(search: PartnerSearch, slots: Integers, shortest: Floats, work: Work) -> None:
     """Threads race to lower ``shortest``. Any value is a valid bound, and it is inclusive, so the
     race changes how much is searched but not which edges are shortest."""
     start = 0
     while start < len(slots):
-        leaf, mask, stop = packets.next_packet(slots, start)
+        leaf, mask, stop = partner_search.next_leaf(slots, start)
         for slot in slots[start:stop]:
-            bound = np.nextafter(shortest[field.labels[slot]], np.inf)
-            if field.costs[slot] < bound:
-                field.costs[slot] = bound
+            bound = np.nextafter(shortest[search.labels[slot]], np.inf)
+            if search.costs[slot] < bound:
+                search.costs[slot] = bound
             else:
                 mask ^= bit(slot % LEAF)
         if mask:
-            packets.search(field, leaf, mask, work)
+            partner_search.find_partners(search, leaf, mask, work)
         for slot in slots[start:stop]:
-            if field.partners[slot] != NOBODY and field.costs[slot] < shortest[field.labels[slot]]:
-                shortest[field.labels[slot]] = field.costs[slot]
+            if (
+                search.partners[slot] != NOBODY
+                and search.costs[slot] < shortest[search.labels[slot]]
+            ):
+                shortest[search.labels[slot]] = search.costs[slot]
         start = stop
 
 
 @kernel
-def _join(field: Field, slots: Integers, edges: Merges, n_edges: int) -> int:
+def _join(search: PartnerSearch, slots: Integers, edges: Merges, n_edges: int) -> int:
     """Add the edge from each slot to its partner, unless it closes a cycle."""
     for slot in slots:
-        partner = field.partners[slot]
-        if find(field.labels, slot) != find(field.labels, partner):
-            union(field.labels, slot, partner)
+        partner = search.partners[slot]
+        if find(search.labels, slot) != find(search.labels, partner):
+            union(search.labels, slot, partner)
             edges.rows[n_edges, 0], edges.rows[n_edges, 1] = slot, partner
-            edges.heights[n_edges], n_edges = field.costs[slot], n_edges + 1
+            edges.heights[n_edges], n_edges = search.costs[slot], n_edges + 1
     return n_edges

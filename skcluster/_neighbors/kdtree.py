@@ -84,8 +84,8 @@ def bound_between(rule: Any, tree: KDTree, a: int, b: int) -> float:
     """The same between two nodes."""
     total, boxes = 0.0, tree.boxes
     for c in range(boxes.shape[2]):
-        gap = max(max(boxes[a, 0, c] - boxes[b, 1, c], boxes[b, 0, c] - boxes[a, 1, c]), 0.0)
-        total = add(rule, total, gap, 0.0)
+        separation = max(max(boxes[a, 0, c] - boxes[b, 1, c], boxes[b, 0, c] - boxes[a, 1, c]), 0.0)
+        total = add(rule, total, separation, 0.0)
     return total
 
 

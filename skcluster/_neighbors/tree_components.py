@@ -93,18 +93,18 @@ def _link_within_leaves(graph: _Graph, first_node: int, stop_node: int) -> None:
         if graph.tree.n_leaves[node] > 1:
             continue
         leaf = graph.tree.first_leaf[node]
-        first, unreached = leaf * LEAF, np.uint64(graph.members[leaf])
+        first, ungrouped = leaf * LEAF, np.uint64(graph.members[leaf])
         graph.delegates[node], graph.whole[node] = -1, True
-        while unreached:
-            root, unreached = pop_lowest_bit(unreached)
+        while ungrouped:
+            root, ungrouped = pop_lowest_bit(ungrouped)
             group = frontier = bit(root)
-            while frontier and unreached:
+            while frontier and ungrouped:
                 slot, frontier = pop_lowest_bit(frontier)
-                reached = _members_within(graph, leaf, first + slot) & unreached
-                group, frontier, unreached = (
-                    group | reached,
-                    frontier | reached,
-                    unreached ^ reached,
+                found = _members_within(graph, leaf, first + slot) & ungrouped
+                group, frontier, ungrouped = (
+                    group | found,
+                    frontier | found,
+                    ungrouped ^ found,
                 )
             graph.delegates[node], graph.whole[node] = first + root, group == graph.members[leaf]
             rest = group

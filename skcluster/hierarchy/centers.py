@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skcluster._neighbors import kdtree, packets
+from skcluster._neighbors import kdtree, partner_search
 from skcluster._neighbors.kdtree import LEAF
 from skcluster._neighbors.merges import Merges, by_height
-from skcluster._neighbors.packets import NOBODY, Field, Work
+from skcluster._neighbors.partner_search import NOBODY, UNWEIGHTED, PartnerSearch, Work
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import bit
 from skcluster._runtime.jit import inlined, kernel
@@ -33,7 +33,7 @@ _SLOTS_PER_SEARCH = 16  # looking through so many costs a round as much as one s
 class _Clusters(NamedTuple):
     """Indexed by slot."""
 
-    field: Field
+    search: PartnerSearch
     formula: int
     rows: Integers  # any one of each cluster's
     sizes: Floats  # 0 in an empty slot
@@ -52,7 +52,9 @@ def agglomerate(
     step, in_rounds = 0, formula == WARD
     while step < n - 1:
         if in_rounds:
-            n_merged = _merge_reciprocal(clusters, merges, step, packets.make_work(clusters.field))
+            n_merged = _merge_reciprocal(
+                clusters, merges, step, partner_search.make_work(clusters.search)
+            )
             n_searches = int(_is_stale(clusters).sum()) + (n - step) // _SLOTS_PER_SEARCH
             in_rounds = n_searches < _MOST_SEARCHES_PER_MERGE * n_merged
         else:
@@ -60,56 +62,60 @@ def agglomerate(
             _merge_in_order(clusters, merges, range(step, step + n_merged))
         step += n_merged
         progress.update(n_merged)
-        if 4 * (n - step) <= 3 * len(clusters.field.tree.rows):
+        if 4 * (n - step) <= 3 * len(clusters.search.tree.rows):
             clusters = _reindex(clusters, n_jobs)
         if in_rounds:
             _search_stale(clusters, n_jobs)
-    np.sqrt(merges.heights, out=merges.heights)
-    return by_height(merges) if formula == WARD else merges
+    if formula == WARD:  # doubled, so that two single rows merge at their distance
+        return by_height(Merges(merges.rows, np.sqrt(2 * merges.heights)))
+    return Merges(merges.rows, np.sqrt(merges.heights))
 
 
 def _index(
     points: Floats, formula: int, rows: Integers, sizes: Floats, levels: Floats, n_jobs: int | None
 ) -> _Clusters:
-    eases = 0.5 / sizes if formula == WARD else np.full(len(sizes), 0.5)
-    field = packets.make_field(SquaredDifference(), points, eases, n_jobs)
-    rows, sizes, levels = (kdtree.by_slot(field.tree, each, 0) for each in (rows, sizes, levels))
-    field.costs[len(points) :] = np.inf
-    return _Clusters(field, formula, rows, sizes, levels, np.full(len(sizes), -1.0))
+    inverse_sizes = 1 / sizes if formula == WARD else np.full(len(sizes), UNWEIGHTED)
+    search = partner_search.prepare(SquaredDifference(), points, inverse_sizes, n_jobs)
+    rows, sizes, levels = (kdtree.by_slot(search.tree, each, 0) for each in (rows, sizes, levels))
+    search.costs[len(points) :] = np.inf
+    return _Clusters(search, formula, rows, sizes, levels, np.full(len(sizes), -1.0))
 
 
 def _reindex(old: _Clusters, n_jobs: int | None) -> _Clusters:
     """Build a tree with tight boxes and no empty slots, and carry the searches over."""
     kept = np.flatnonzero(old.sizes)
-    points = old.field.tree.points[kept // LEAF, :, kept % LEAF]
+    points = old.search.tree.points[kept // LEAF, :, kept % LEAF]
     new = _index(points, old.formula, old.rows[kept], old.sizes[kept], old.levels[kept], n_jobs)
-    kept, slots = kept[new.field.tree.rows], slice(len(kept))
+    kept, slots = kept[new.search.tree.rows], slice(len(kept))
     new_slots = np.full(len(old.sizes), NOBODY)
     new_slots[kept] = np.arange(len(kept))
-    new.field.costs[slots] = old.field.costs[kept]
-    new.field.partners[slots] = new_slots[old.field.partners[kept]]
+    new.search.costs[slots] = old.search.costs[kept]
+    new.search.partners[slots] = new_slots[old.search.partners[kept]]
     new.partner_sizes[slots] = np.where(_is_stale(old), -1, old.partner_sizes)[kept]
     return new
 
 
 def _is_stale(clusters: _Clusters) -> np.ndarray:
     sizes = clusters.sizes
-    return (sizes[clusters.field.partners] != clusters.partner_sizes) & (sizes > 0)
+    return (sizes[clusters.search.partners] != clusters.partner_sizes) & (sizes > 0)
 
 
 def _search_stale(clusters: _Clusters, n_jobs: int | None) -> None:
     slots = np.flatnonzero(_is_stale(clusters))
 
-    def search(part: slice) -> None:
-        _search(clusters, slots[part], packets.make_work(clusters.field))
+    def run(part: slice) -> None:
+        _search(clusters, slots[part], partner_search.make_work(clusters.search))
 
-    parallel_map(search, chunks(len(slots), packets.searches_per_task(clusters.field)), n_jobs)
+    parallel_map(run, chunks(len(slots), partner_search.searches_per_task(clusters.search)), n_jobs)
 
 
 def _merge_in_order(clusters: _Clusters, merges: Merges, steps: range) -> None:
-    work, winners = packets.make_work(clusters.field), np.empty(2 * len(clusters.sizes), np.intp)
-    _hold_tournament(clusters.field.costs, winners)
-    for part in chunks(steps.stop, packets.searches_per_task(clusters.field), steps.start):
+    work, winners = (
+        partner_search.make_work(clusters.search),
+        np.empty(2 * len(clusters.sizes), np.intp),
+    )
+    _hold_tournament(clusters.search.costs, winners)
+    for part in chunks(steps.stop, partner_search.searches_per_task(clusters.search), steps.start):
         _merge_cheapest(clusters, winners, merges, part.start, part.stop, work)
 
 
@@ -117,39 +123,39 @@ def _merge_in_order(clusters: _Clusters, merges: Merges, steps: range) -> None:
 def _search(clusters: _Clusters, slots: Integers, work: Work) -> None:
     start = 0
     while start < len(slots):
-        leaf, mask, stop = packets.next_packet(slots, start)
+        leaf, mask, stop = partner_search.next_leaf(slots, start)
         for slot in slots[start:stop]:
-            clusters.field.costs[slot] = np.inf
-        packets.search(clusters.field, leaf, mask, work)
+            clusters.search.costs[slot] = np.inf
+        partner_search.find_partners(clusters.search, leaf, mask, work)
         for slot in slots[start:stop]:
-            clusters.partner_sizes[slot] = clusters.sizes[clusters.field.partners[slot]]
+            clusters.partner_sizes[slot] = clusters.sizes[clusters.search.partners[slot]]
         start = stop
 
 
 @inlined
 def _is_current(clusters: _Clusters, slot: int) -> bool:
-    return clusters.sizes[clusters.field.partners[slot]] == clusters.partner_sizes[slot]
+    return clusters.sizes[clusters.search.partners[slot]] == clusters.partner_sizes[slot]
 
 
 @kernel
 def _merge(clusters: _Clusters, a: int, merges: Merges, step: int, work: Work) -> tuple[int, int]:
     """Merge a cluster with its partner. Return the slot of the result, and the one left empty."""
-    field, sizes, levels = clusters.field, clusters.sizes, clusters.levels
-    b, cost = field.partners[a], field.costs[a]
+    search, sizes, levels = clusters.search, clusters.sizes, clusters.levels
+    b, cost = search.partners[a], search.costs[a]
     a, b = (a, b) if sizes[a] >= sizes[b] else (b, a)
     if clusters.formula == WARD:  # so that rounding cannot sort a merge before its parts
         cost = levels[a] = max(cost, max(levels[a], levels[b]))
-        field.eases[a] = 0.5 / (sizes[a] + sizes[b])
+        search.inverse_sizes[a] = 1 / (sizes[a] + sizes[b])
     merges.rows[step, 0], merges.rows[step, 1] = clusters.rows[a], clusters.rows[b]
     merges.heights[step] = cost
 
     share = 0.5 if clusters.formula == MEDIAN else sizes[b] / (sizes[a] + sizes[b])
-    points, center = field.tree.points, work.queries[0]
+    points, center = search.tree.points, work.queries[0]
     for c in range(len(center)):
         here, there = points[a // LEAF, c, a % LEAF], points[b // LEAF, c, b % LEAF]
         center[c], points[b // LEAF, c, b % LEAF] = here + share * (there - here), np.inf
-    packets.move(field.tree, a, center)
-    sizes[a], sizes[b], field.costs[b] = sizes[a] + sizes[b], 0.0, np.inf
+    partner_search.move(search.tree, a, center)
+    sizes[a], sizes[b], search.costs[b] = sizes[a] + sizes[b], 0.0, np.inf
     clusters.partner_sizes[a] = clusters.partner_sizes[b] = -1.0
     return a, b
 
@@ -157,9 +163,9 @@ def _merge(clusters: _Clusters, a: int, merges: Merges, step: int, work: Work) -
 @kernel
 def _merge_reciprocal(clusters: _Clusters, merges: Merges, first_step: int, work: Work) -> int:
     """Comparing costs, not partners, finds many pairs among ties too."""
-    costs, step = clusters.field.costs, first_step
+    costs, step = clusters.search.costs, first_step
     for slot in range(len(costs)):
-        if _is_current(clusters, slot) and costs[slot] <= costs[clusters.field.partners[slot]]:
+        if _is_current(clusters, slot) and costs[slot] <= costs[clusters.search.partners[slot]]:
             _merge(clusters, slot, merges, step, work)
             step += 1
     return step - first_step
@@ -169,7 +175,7 @@ def _merge_reciprocal(clusters: _Clusters, merges: Merges, first_step: int, work
 def _merge_cheapest(
     clusters: _Clusters, winners: Integers, merges: Merges, start: int, stop: int, work: Work
 ) -> None:
-    costs = clusters.field.costs
+    costs = clusters.search.costs
     for step in range(start, stop):
         slot = winners[1]
         while not _is_current(clusters, slot):
@@ -183,11 +189,11 @@ def _merge_cheapest(
 
 @inlined
 def _search_again(clusters: _Clusters, slot: int, winners: Integers, work: Work) -> None:
-    field = clusters.field
-    field.costs[slot] = np.inf
-    packets.search(field, slot // LEAF, bit(slot % LEAF), work)
-    clusters.partner_sizes[slot] = clusters.sizes[field.partners[slot]]
-    _replay(field.costs, winners, slot)
+    search = clusters.search
+    search.costs[slot] = np.inf
+    partner_search.find_partners(search, slot // LEAF, bit(slot % LEAF), work)
+    clusters.partner_sizes[slot] = clusters.sizes[search.partners[slot]]
+    _replay(search.costs, winners, slot)
 
 
 @kernel

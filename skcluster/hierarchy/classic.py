@@ -5,8 +5,8 @@ among the clusters with higher names. The pair to merge is the first cluster who
 closest. Murtagh (1985), "Multidimensional clustering algorithms".
 
 R's ``hclust`` looks for a new partner as soon as the old one merges, and its ties depend on that.
-It is safer to look only when the old gap, a lower bound, has become the least: many clusters with
-one partner then do not make the time cubic.
+It is safer to look only when the old distance, a lower bound, has become the least: many clusters
+with one partner then do not make the time cubic.
 """
 
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class _Clusters(NamedTuple):
     sizes: Floats
     alive: Integers  # the names of the remaining clusters, ascending, in a shrinking prefix
     partners: Integers
-    gaps: Floats  # to the partners
+    distances: Floats  # to the partners
 
 
 def agglomerate(
@@ -65,27 +65,27 @@ def _choose_first_partners(clusters: _Clusters, start: int, stop: int) -> None:
 
 @inlined
 def _choose_partner(clusters: _Clusters, position: int, n_alive: int) -> None:
-    name, partner, gap = clusters.alive[position], _NOBODY, np.inf
+    name, partner, least = clusters.alive[position], _NOBODY, np.inf
     offset = clusters.matrix.offsets[name]
     for later in clusters.alive[position + 1 : n_alive]:
         distance = clusters.matrix.entries[np.uintp(offset + later)]
-        if distance < gap:
-            partner, gap = later, distance
-    clusters.partners[name], clusters.gaps[name] = partner, gap
+        if distance < least:
+            partner, least = later, distance
+    clusters.partners[name], clusters.distances[name] = partner, least
 
 
 @inlined
 def _closest(clusters: _Clusters, n_alive: int) -> int:
     """The first cluster whose partner is closest."""
-    alive, gaps = clusters.alive, clusters.gaps
+    alive, distances = clusters.alive, clusters.distances
     while True:
-        first, least = 0, gaps[alive[0]]
+        first, least = 0, distances[alive[0]]
         for position in range(1, n_alive):
-            if gaps[np.uintp(alive[position])] < least:
-                first, least = position, gaps[alive[position]]
+            if distances[np.uintp(alive[position])] < least:
+                first, least = position, distances[alive[position]]
         if clusters.partners[alive[first]] == _UNKNOWN:
             _choose_partner(clusters, first, n_alive)
-        if not gaps[alive[first]] > least:
+        if not distances[alive[first]] > least:
             return alive[first]
 
 
@@ -93,12 +93,12 @@ def _closest(clusters: _Clusters, n_alive: int) -> int:
 def _merge(
     clusters: _Clusters, linkage: Linkage, ties_as_r: bool, start: int, stop: int, merges: Merges
 ) -> None:
-    matrix, sizes, alive, partners, gaps = clusters
+    matrix, sizes, alive, partners, distances = clusters
     entries = matrix.entries
     for step in range(start, stop):
         n_alive = len(sizes) - step
         i = _closest(clusters, n_alive)
-        j, d_ij = partners[i], gaps[i]
+        j, d_ij = partners[i], distances[i]
         merges.rows[step, 0], merges.rows[step, 1], merges.heights[step] = i, j, d_ij
         if j == _NOBODY:  # overflow; the caller finds the infinite height
             continue
@@ -118,8 +118,8 @@ def _merge(
                     linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k]
                 )
                 entries[ik] = d_k
-                if k < i and d_k < gaps[k]:  # strictly closer, so no need to look again
-                    partners[k], gaps[k] = _MERGED, d_k
+                if k < i and d_k < distances[k]:  # strictly closer, so no need to look again
+                    partners[k], distances[k] = _MERGED, d_k
         sizes[i] += n_j
 
         for position in range(first_at_least(alive, 0, n_alive, j)):

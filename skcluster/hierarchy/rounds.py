@@ -32,7 +32,7 @@ _UNPAIRED = -1
 class _Round(NamedTuple):
     lower: Integers  # for each pair, by rising higher member ...
     higher: Integers
-    gaps: Floats
+    heights: Floats
     pair_of: Integers  # for each cluster, the pair whose higher member it is
     kept: Integers  # the clusters that live on
 
@@ -45,7 +45,7 @@ def agglomerate(
     joined, heights = [], []
     plan = _plan(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), len(sizes))
     while True:
-        partners, gaps, least = _sweep(matrix, sizes, linkage, plan, n_jobs)
+        partners, distances, least = _sweep(matrix, sizes, linkage, plan, n_jobs)
         sizes[plan.higher] += sizes[plan.lower]
         # A row keeps its start, but its columns now count from another place.
         offsets = matrix.offsets[plan.kept] + plan.kept - np.arange(len(plan.kept))
@@ -53,13 +53,15 @@ def agglomerate(
         rows, sizes, levels = rows[plan.kept], sizes[plan.kept], levels[plan.kept]
 
         is_lower = np.zeros(len(rows), bool)
-        _match(partners, gaps, least, is_lower)
+        _match(partners, distances, least, is_lower)
         lower = np.flatnonzero(is_lower)
         if len(lower) * _MOST_CLUSTERS_PER_PAIR < len(rows):
             break
-        plan = _plan(lower, partners[lower], gaps[lower], len(rows))
+        plan = _plan(lower, partners[lower], distances[lower], len(rows))
         # Rounding must not sort a merge before its parts.
-        levels[plan.higher] = np.max([plan.gaps, levels[plan.lower], levels[plan.higher]], axis=0)
+        levels[plan.higher] = np.max(
+            [plan.heights, levels[plan.lower], levels[plan.higher]], axis=0
+        )
         joined.append(rows[np.column_stack([plan.lower, plan.higher])])
         heights.append(levels[plan.higher])
         progress.update(len(lower))
@@ -70,37 +72,39 @@ def agglomerate(
     return by_height(Merges(np.concatenate(joined), np.concatenate(heights)))
 
 
-def _plan(lower: Integers, higher: Integers, gaps: Floats, n: int) -> _Round:
+def _plan(lower: Integers, higher: Integers, heights: Floats, n: int) -> _Round:
     order, pair_of = np.argsort(higher), np.full(n, _UNPAIRED)
     pair_of[higher[order]] = np.arange(len(order))
-    return _Round(lower[order], higher[order], gaps[order], pair_of, np.delete(np.arange(n), lower))
+    return _Round(
+        lower[order], higher[order], heights[order], pair_of, np.delete(np.arange(n), lower)
+    )
 
 
 def _sweep(
     matrix: Triangle, sizes: Floats, linkage: Linkage, plan: _Round, n_jobs: int | None
 ) -> tuple[Integers, Floats, Floats]:
-    """Merge. Return each cluster's nearest higher one, the gap to it, and the least gap to any."""
+    """Merge. Return each cluster's nearest higher one, its distance, and the least to any."""
     n = len(plan.kept)
-    partners, gaps = np.empty(n, np.intp), np.empty(n)
+    partners, distances = np.empty(n, np.intp), np.empty(n)
 
     def sweep(part: slice) -> Floats:
         least = np.full(n, np.inf)
         _merge_and_scan(
-            matrix, sizes, linkage, plan, part.start, part.stop, (partners, gaps, least)
+            matrix, sizes, linkage, plan, part.start, part.stop, (partners, distances, least)
         )
         return least
 
     parts = chunks(n, max(n // _MOST_TASKS, _FEWEST_ROWS_PER_TASK))
     by_column = np.min(parallel_map(sweep, parts, n_jobs), axis=0)
-    return partners, gaps, np.minimum(gaps, by_column)
+    return partners, distances, np.minimum(distances, by_column)
 
 
 @kernel
-def _match(partners: Integers, gaps: Floats, least: Floats, is_lower: np.ndarray) -> None:
-    """Pair clusters whose gap is the least of both. Comparing gaps finds many pairs among ties."""
-    for i in range(len(gaps)):
+def _match(partners: Integers, distances: Floats, least: Floats, is_lower: np.ndarray) -> None:
+    """Pair clusters whose distance is the least of both, which finds many pairs among ties too."""
+    for i in range(len(distances)):
         j = partners[i]
-        if gaps[i] < np.inf and gaps[i] == least[i] == least[j]:
+        if distances[i] < np.inf and distances[i] == least[i] == least[j]:
             is_lower[i], least[i], least[j] = True, -np.inf, -np.inf
 
 
@@ -114,7 +118,7 @@ def _merge_and_scan(
     stop: int,
     out: tuple[Integers, Floats, Floats],
 ) -> None:
-    partners, gaps, least = out
+    partners, distances, least = out
     for place in range(start, stop):
         k, later = plan.kept[place], plan.kept[place + 1 :]
         row = matrix.entries[matrix.offsets[k] + k + 1 :]
@@ -122,7 +126,7 @@ def _merge_and_scan(
             _merge_into_row(matrix, sizes, linkage, plan, k)
             for c in range(len(later)):
                 row[c] = row[np.uintp(later[c] - k - 1)]
-        gaps[place], nearest = _scan(row, least[place + 1 :])
+        distances[place], nearest = _scan(row, least[place + 1 :])
         partners[place] = place + 1 + nearest
 
 
@@ -131,13 +135,15 @@ def _merge_into_row(
     matrix: Triangle, sizes: Floats, linkage: Linkage, plan: _Round, k: int
 ) -> None:
     entries, offset = matrix.entries, matrix.offsets[k]
-    mate, gap, size = k, 0.0, sizes[k]
+    mate, height, size = k, 0.0, sizes[k]
     if plan.pair_of[k] != _UNPAIRED:
-        mate, gap = plan.lower[plan.pair_of[k]], plan.gaps[plan.pair_of[k]]
+        mate, height = plan.lower[plan.pair_of[k]], plan.heights[plan.pair_of[k]]
         own, other = entries[offset + k + 1 :], entries[matrix.offsets[mate] + k + 1 :]
         n_mate, n_own, n_later, size = sizes[mate], size, sizes[k + 1 :], size + sizes[mate]
         for c in range(len(n_later)):
-            own[c] = merged_dissimilarity(linkage, other[c], own[c], gap, n_mate, n_own, n_later[c])
+            own[c] = merged_dissimilarity(
+                linkage, other[c], own[c], height, n_mate, n_own, n_later[c]
+            )
 
     for pair in range(first_at_least(plan.higher, 0, len(plan.higher), k + 1), len(plan.higher)):
         i, j = plan.lower[pair], plan.higher[pair]
@@ -145,27 +151,27 @@ def _merge_into_row(
         if mate != k and i < k:  # that entry was not in this row, so it is still the old one
             from_mate = between(matrix, i, mate)
             to_i = merged_dissimilarity(
-                linkage, from_mate, to_i, gap, sizes[mate], sizes[k], sizes[i]
+                linkage, from_mate, to_i, height, sizes[mate], sizes[k], sizes[i]
             )
         entries[offset + j] = merged_dissimilarity(
-            linkage, to_i, entries[offset + j], plan.gaps[pair], sizes[i], sizes[j], size
+            linkage, to_i, entries[offset + j], plan.heights[pair], sizes[i], sizes[j], size
         )
 
 
 @inlined
 def _scan(row: Floats, least: Floats) -> tuple[float, int]:
     """Lower ``least`` to the row's entries. Return the smallest of them, and its place."""
-    gap, nearest, whole = np.inf, -1, len(least) - len(least) % _LANES
+    smallest, nearest, whole = np.inf, -1, len(least) - len(least) % _LANES
     for first in range(0, whole, _LANES):
         values = load(row, first, _LANES)
         store(least, first, minimum(load(least, first, _LANES), values))
-        closer = bits_below(values, gap)
+        closer = bits_below(values, smallest)
         while closer:
             lane, closer = pop_lowest_bit(closer)
-            if row[first + lane] < gap:
-                gap, nearest = row[first + lane], first + lane
+            if row[first + lane] < smallest:
+                smallest, nearest = row[first + lane], first + lane
     for c in range(whole, len(least)):
         least[c] = min(least[c], row[c])
-        if row[c] < gap:
-            gap, nearest = row[c], c
-    return gap, nearest
+        if row[c] < smallest:
+            smallest, nearest = row[c], c
+    return smallest, nearest

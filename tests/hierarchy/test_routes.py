@@ -16,10 +16,10 @@ UNTIED = {
     "plane": (blobs(2500, 2, 5), "euclidean"),
     "space": (blobs(900, 20, 5), "euclidean"),
     "wide": (blobs(200, 50, 5), "euclidean"),
-    "growing gaps": (1.02 ** np.arange(600.0)[:, None], "euclidean"),
+    "growing steps": (1.02 ** np.arange(600.0)[:, None], "euclidean"),
     "one hub": (np.diag(1 + RANDOM.random(150) * 9)[:, ::-1], "euclidean"),
     "manhattan": (blobs(700, 3, 5), "manhattan"),
-    "gaps": (mixed(400, missing=0.1), "gower"),
+    "missing values": (mixed(400, missing=0.1), "gower"),
     "sparse": (sparse.csr_array(blobs(300, 30, 4).clip(0)), "cosine"),
 }
 TIED = {

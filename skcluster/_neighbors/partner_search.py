@@ -1,7 +1,8 @@
-"""Find, for points of a kd-tree, the cheapest other point; a leaf's points search as one *packet*.
+"""Find, for points of a kd-tree, the cheapest other point: its *partner*.
 
-The cost of a pair is its total divided by the sum of the two points' *eases*, which is the form of
-Ward's criterion. With every ease at 1/2 it is the plain total. Points with one label never pair.
+The cost of a pair is its total divided by the sum of the two points' inverse sizes. For squared
+distances, that is Ward's criterion: the rise in the sum of squares if the two were merged. Points
+with one label never pair. The queries of one leaf walk the tree together.
 """
 
 from typing import Any, NamedTuple
@@ -17,20 +18,21 @@ from skcluster._runtime.lanes import bits_below, load, maximum, minimum, repeat,
 from skcluster.distance.vector_kernels import add
 
 NOBODY = -1
+UNWEIGHTED = 0.5  # as every inverse size, it makes each cost the plain total
 
 _MIXED = -1  # as a node's label
 _MOST_ONE_BY_ONE = 4  # queries; more are tested against a box as lanes
 _OPERATIONS_PER_TASK = 2**28  # if nothing could be pruned
 
 
-class Field(NamedTuple):
+class PartnerSearch(NamedTuple):
     """A tree and its searches, by slot. An empty slot's point is at infinity."""
 
     rule: Any
     tree: KDTree
-    eases: Floats
+    inverse_sizes: Floats
     labels: Integers
-    node_eases: Floats  # at least the largest in the node
+    node_inverse_sizes: Floats  # at least the largest in the node
     node_labels: Integers
     costs: Floats  # a search looks below this, and lowers it ...
     partners: Integers  # ... when it finds one of these
@@ -43,49 +45,51 @@ class Work(NamedTuple):
     totals: Floats
 
 
-def make_field(rule: Any, points: Floats, eases: Floats, n_jobs: int | None) -> Field:
+def prepare(rule: Any, points: Floats, inverse_sizes: Floats, n_jobs: int | None) -> PartnerSearch:
     """Index some points, each with a label of its own. Their slots come first."""
     tree = kdtree.build(points, n_jobs)
     tree.points[-1, :, (len(points) - 1) % LEAF + 1 :] = np.inf
     n_slots, n_nodes = len(tree.points) * LEAF, len(tree.boxes)
-    by_slot = kdtree.by_slot(tree, eases, 0), np.arange(n_slots)
+    by_slot = kdtree.by_slot(tree, inverse_sizes, 0), np.arange(n_slots)
     by_node = np.empty(n_nodes), np.empty(n_nodes, np.intp)
-    field = Field(rule, tree, *by_slot, *by_node, np.zeros(n_slots), np.full(n_slots, NOBODY))
-    summarise_nodes(field)
-    return field
+    search = PartnerSearch(
+        rule, tree, *by_slot, *by_node, np.zeros(n_slots), np.full(n_slots, NOBODY)
+    )
+    summarise_nodes(search)
+    return search
 
 
-def make_work(field: Field) -> Work:
+def make_work(search: PartnerSearch) -> Work:
     nodes, masks = np.empty(kdtree.MOST_LEVELS, np.intp), np.empty(kdtree.MOST_LEVELS, np.uint64)
-    return Work(nodes, masks, np.empty((LEAF, field.tree.points.shape[1])), np.empty(LEAF))
+    return Work(nodes, masks, np.empty((LEAF, search.tree.points.shape[1])), np.empty(LEAF))
 
 
-def searches_per_task(field: Field) -> int:
+def searches_per_task(search: PartnerSearch) -> int:
     """Few enough to balance the threads and to heed Ctrl-C."""
-    n_features = field.tree.points.shape[1]
-    reached = min(len(field.costs), LEAF * 2**n_features)
-    return int(np.clip(_OPERATIONS_PER_TASK // (reached * n_features), LEAF, 1024))
+    n_features = search.tree.points.shape[1]
+    n_visited = min(len(search.costs), LEAF * 2**n_features)
+    return int(np.clip(_OPERATIONS_PER_TASK // (n_visited * n_features), LEAF, 1024))
 
 
 @kernel
-def summarise_nodes(field: Field) -> None:
-    tree, eases, labels = field.tree, field.node_eases, field.node_labels
+def summarise_nodes(search: PartnerSearch) -> None:
+    tree, inverse_sizes, labels = search.tree, search.node_inverse_sizes, search.node_labels
     for node in range(len(labels) - 1, -1, -1):
         if tree.n_leaves[node] == 1:
             first = tree.first_leaf[node] * LEAF
-            ease, label = 0.0, field.labels[first]
+            inverse_size, label = 0.0, search.labels[first]
             for slot in range(first, min(first + LEAF, len(tree.rows))):
-                ease = max(ease, field.eases[slot])
-                label = label if field.labels[slot] == label else _MIXED
-            eases[node], labels[node] = ease, label
+                inverse_size = max(inverse_size, search.inverse_sizes[slot])
+                label = label if search.labels[slot] == label else _MIXED
+            inverse_sizes[node], labels[node] = inverse_size, label
         else:
             left, right = node + 1, kdtree.right_child(tree, node)
-            eases[node] = max(eases[left], eases[right])
+            inverse_sizes[node] = max(inverse_sizes[left], inverse_sizes[right])
             labels[node] = labels[left] if labels[left] == labels[right] else _MIXED
 
 
 @inlined
-def next_packet(slots: Integers, start: int) -> tuple[int, Any, int]:
+def next_leaf(slots: Integers, start: int) -> tuple[int, Any, int]:
     """Gather the slots from ``start`` on that share a leaf: the leaf, their bits, and their end."""
     leaf, mask, stop = slots[start] // LEAF, np.uint64(0), start
     while stop < len(slots) and slots[stop] // LEAF == leaf:
@@ -94,12 +98,12 @@ def next_packet(slots: Integers, start: int) -> tuple[int, Any, int]:
 
 
 @kernel
-def search(field: Field, leaf: int, mask: Any, work: Work) -> None:
+def find_partners(search: PartnerSearch, leaf: int, mask: Any, work: Work) -> None:
     """Search for the points of a leaf whose bits are set. Ties fall the same for any ``mask``."""
-    tree, rest, label = field.tree, mask, field.labels[leaf * LEAF + pop_lowest_bit(mask)[0]]
+    tree, rest, label = search.tree, mask, search.labels[leaf * LEAF + pop_lowest_bit(mask)[0]]
     while rest:
         lane, rest = pop_lowest_bit(rest)
-        label = label if field.labels[leaf * LEAF + lane] == label else _MIXED
+        label = label if search.labels[leaf * LEAF + lane] == label else _MIXED
         for c in range(tree.points.shape[1]):
             work.queries[lane, c] = tree.points[leaf, c, lane]
 
@@ -113,11 +117,11 @@ def search(field: Field, leaf: int, mask: Any, work: Work) -> None:
     while top:
         top -= 1
         node = work.nodes[top]
-        if label != _MIXED and field.node_labels[node] == label:
+        if label != _MIXED and search.node_labels[node] == label:
             continue
-        mask = _within_reach(field, leaf, work.masks[top], node, work)
+        mask = _may_improve(search, leaf, work.masks[top], node, work)
         if mask and tree.n_leaves[node] == 1:
-            _scan(field, leaf, mask, tree.first_leaf[node], work)
+            _scan(search, leaf, mask, tree.first_leaf[node], work)
         elif mask:
             left, right = node + 1, kdtree.right_child(tree, node)
             is_left = tree.boxes[home, 0, tree.split_columns[node]] < tree.split_values[node]
@@ -126,44 +130,48 @@ def search(field: Field, leaf: int, mask: Any, work: Work) -> None:
 
 
 @inlined
-def _within_reach(field: Field, leaf: int, mask: Any, node: int, work: Work) -> Any:
+def _may_improve(search: PartnerSearch, leaf: int, mask: Any, node: int, work: Work) -> Any:
     """The queries that may find a cheaper partner in the node's box."""
-    tree, first, ease = field.tree, leaf * LEAF, field.node_eases[node]
+    tree, first, inverse_size = search.tree, leaf * LEAF, search.node_inverse_sizes[node]
     if count_bits(mask) <= _MOST_ONE_BY_ONE:
         rest = mask
         while rest:
             lane, rest = pop_lowest_bit(rest)
-            limit = field.costs[first + lane] * (field.eases[first + lane] + ease)
-            if kdtree.bound_to_point(field.rule, tree, node, work.queries[lane]) >= limit:
+            limit = search.costs[first + lane] * (search.inverse_sizes[first + lane] + inverse_size)
+            if kdtree.bound_to_point(search.rule, tree, node, work.queries[lane]) >= limit:
                 mask ^= bit(lane)
         return mask
-    gaps, n_features = repeat(0.0, LEAF), tree.points.shape[1]
+    bounds, n_features = repeat(0.0, LEAF), tree.points.shape[1]
     for c in range(n_features):
         values = load(tree.points, (leaf * n_features + c) * LEAF, LEAF)
         nearest = minimum(maximum(values, tree.boxes[node, 0, c]), tree.boxes[node, 1, c])
-        gaps = add(field.rule, gaps, values, nearest)
-    limits = load(field.costs, first, LEAF) * (load(field.eases, first, LEAF) + ease)
-    return mask & bits_below(gaps, limits)
+        bounds = add(search.rule, bounds, values, nearest)
+    limits = load(search.costs, first, LEAF) * (
+        load(search.inverse_sizes, first, LEAF) + inverse_size
+    )
+    return mask & bits_below(bounds, limits)
 
 
 @inlined
-def _scan(field: Field, leaf: int, mask: Any, other_leaf: int, work: Work) -> None:
+def _scan(search: PartnerSearch, leaf: int, mask: Any, other_leaf: int, work: Work) -> None:
     first = other_leaf * LEAF
     while mask:
         lane, mask = pop_lowest_bit(mask)
         slot = leaf * LEAF + lane
-        ease, cost = field.eases[slot], field.costs[slot]
-        totals = kdtree.leaf_totals(field.rule, field.tree, other_leaf, work.queries[lane])
-        cheaper = bits_below(totals, cost * (load(field.eases, first, LEAF) + ease))
+        inverse_size, cost = search.inverse_sizes[slot], search.costs[slot]
+        totals = kdtree.leaf_totals(search.rule, search.tree, other_leaf, work.queries[lane])
+        cheaper = bits_below(
+            totals, cost * (load(search.inverse_sizes, first, LEAF) + inverse_size)
+        )
         if cheaper:
             store(work.totals, 0, totals)
-            partner = field.partners[slot]
+            partner = search.partners[slot]
             while cheaper:
                 other, cheaper = pop_lowest_bit(cheaper)
-                offer = work.totals[other] / (field.eases[first + other] + ease)
-                if offer < cost and field.labels[first + other] != field.labels[slot]:
+                offer = work.totals[other] / (search.inverse_sizes[first + other] + inverse_size)
+                if offer < cost and search.labels[first + other] != search.labels[slot]:
                     cost, partner = offer, first + other
-            field.costs[slot], field.partners[slot] = cost, partner
+            search.costs[slot], search.partners[slot] = cost, partner
 
 
 @inlined
