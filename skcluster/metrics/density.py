@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
+from skcluster._neighbors import prim
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import check_number
+from skcluster._runtime.progress import SILENT
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 from skcluster.metrics.space import NOISE, Space, read_labels
@@ -104,25 +106,10 @@ def _core_distances(within: Source, dimension: float, n_jobs: int | None) -> Flo
 
 
 def _sparseness(within: Source, cores: Floats) -> tuple[float, Flags]:
-    """The longest inner edge of the spanning tree under mutual reachability, and the inner rows.
-
-    Prim's algorithm. A row is often equally reachable from many. It then joins the densest, so
-    that the order of the rows does not decide; NumPy orders complex numbers in just that way.
-    """
-    n = len(cores)
-    edges, parents = np.full(n, complex(np.inf, 0)), np.zeros(n, np.intp)
-    outside, row = np.ones(n, bool), 0
-    for _ in range(n - 1):
-        outside[row] = False
-        distances = within.block(slice(row, row + 1), slice(0, n))[0]
-        reach = np.maximum(distances, np.maximum(cores, cores[row]))
-        offers = reach + 1j * np.minimum(cores, cores[row])
-        better = outside & (offers < edges)
-        edges[better], parents[better] = offers[better], row
-        row = int(np.where(outside, edges, np.inf).argmin())
-    is_inner = np.bincount(np.concatenate([parents[1:], np.arange(1, n)])) > 1
-    lengths = edges.real[1:]
-    inner_lengths = lengths[is_inner[1:] & is_inner[parents[1:]]]
+    """The longest inner edge of the spanning tree under mutual reachability, and the inner rows."""
+    ends, lengths = prim.span(within, 1, SILENT, core_distances=cores)
+    is_inner = np.bincount(ends.ravel()) > 1
+    inner_lengths = lengths[is_inner[ends].all(axis=1)]
     longest = (inner_lengths if len(inner_lengths) else lengths).max()
     return float(longest), is_inner if is_inner.any() else ~is_inner
 
