@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
+from skcluster._runtime.memory import allocate
 
 NO_LABEL = -1
 ANY_LABEL = np.iinfo(np.int32).max
@@ -23,7 +24,7 @@ class Among(NamedTuple):
 class Neighbors(ABC):
     """Searches a source's training rows for each of its rows, the *queries*.
 
-    A radius is inclusive. No list of neighbours is ever stored.
+    A radius is inclusive, and the rows within it are never listed. NaN is infinitely far.
     """
 
     shape: tuple[int, int]
@@ -72,6 +73,21 @@ class Neighbors(ABC):
         out: Floats,
     ) -> None:
         """Fill ``out`` for the flagged queries, using heaps of ``capacity`` entries."""
+
+    def k_nearest(self, k: int) -> Integers:
+        """For each query, its ``k`` nearest training rows in order; the earlier row on ties.
+
+        ``k`` is from 1 to the number of training rows. A query that is one of them finds itself.
+        """
+        out = allocate((self.shape[0], k), "The list of neighbours", "Ask for fewer.", np.intp)
+        self._k_nearest(out)
+        for rows in (out[query] for query in np.flatnonzero(out[:, -1] < 0)):
+            rows[rows < 0] = np.setdiff1d(np.arange(k), rows)[: np.count_nonzero(rows < 0)]
+        return out
+
+    @abstractmethod
+    def _k_nearest(self, out: Integers) -> None:
+        """Fill ``out`` with the nearest rows at a finite distance, and -1 where they run out."""
 
     def warn_of_undefined(self, row_names: pd.Index) -> None:  # noqa: B027 (most routes meet none)
         """Name the queries that had nothing to compare with some training row."""

@@ -57,6 +57,15 @@ class StreamedNeighbors(Neighbors):
         self._reduce(_lower_labels, radius, rows, columns, lowest, (labels[columns],))
         return np.where(lowest == ANY_LABEL, NO_LABEL, lowest)
 
+    def _k_nearest(self, out: Integers) -> None:
+        def search(strip: slice) -> None:
+            heaps = np.full((strip.stop - strip.start, out.shape[1] + 1, 2), np.inf)
+            for part, block in self.source.blocks(strip):
+                _offer_block(block, part.start, heaps)
+            heap.drain(heaps, out[strip])
+
+        self.source.map_strips(search, self.n_jobs, self.verbose)
+
     def _core_distances(
         self,
         weights: Floats,
@@ -164,3 +173,11 @@ def _push_nearer(
                 heap.push(heaps[i], block[i, j], weights[j], needed)
                 bound = heap.bound(heaps[i], needed)
         bounds[i] = bound
+
+
+@kernel
+def _offer_block(block: Floats, first: int, heaps: Floats) -> None:
+    for i in range(len(block)):
+        for j in range(block.shape[1]):
+            if block[i, j] < heaps[i, 1, 0]:  # the rows come in order, so a tie cannot win
+                heap.offer(heaps[i], block[i, j], first + j)

@@ -86,6 +86,17 @@ class TreeNeighbors(Neighbors):
 
         self.source.finish(self._map(search, queries, out))
 
+    def _k_nearest(self, out: Integers) -> None:
+        index = self._index(np.arange(self.shape[1]))
+        takes_root = bool(self.source.rooted and self.source.power == 2)
+
+        def search(rows: Integers, queries: Floats, stack: Integers, out: Integers) -> None:
+            heaps = np.full((len(rows), out.shape[1] + 1, 2), np.inf)
+            _offer_leaves(index, queries, takes_root, stack, np.empty(LEAF), heaps)
+            heap.drain(heaps, out)
+
+        self._map(search, np.ones(self.shape[0], bool), out)
+
     def _index(self, labels: Integers, weights: Floats | None = None) -> _Index:
         tree = self.tree
         index = _Index(
@@ -105,7 +116,7 @@ class TreeNeighbors(Neighbors):
         rows = rows if queries.all() else rows[queries[rows]]
 
         def run(part: slice) -> None:
-            results = np.empty(part.stop - part.start, out.dtype)
+            results = np.empty_like(out[part])
             stack = np.empty(kdtree.MOST_LEVELS, np.intp)
             search(rows[part], points.take(rows[part], axis=0), stack, results)
             out[rows[part]] = results
@@ -228,3 +239,26 @@ def _core_distances(
                     heap.push(nearest, totals[slot], index.weights[leaf * LEAF + slot], needed)
                     limit = heap.bound(nearest, needed)
         out[i] = limit
+
+
+@kernel
+def _offer_leaves(
+    index: _Index, queries: Floats, takes_root: bool, stack: Integers, totals: Floats, heaps: Floats
+) -> None:
+    """The heaps hold distances, not totals: two totals may round to one root, and so tie."""
+    for i in range(len(queries)):
+        query, limit, stack[0], top = queries[i], np.inf, 0, 1
+        while True:
+            leaf, top = _next_leaf(index, query, limit, (0, ANY_LABEL, NO_LABEL), stack, top)
+            if leaf < 0:
+                break
+            lanes = kdtree.leaf_totals(index.rule, index.tree, leaf, query)
+            store(totals, 0, lanes)
+            within = bits_below(lanes, limit)
+            while within:
+                slot, within = pop_lowest_bit(within)
+                total, row = totals[slot], index.labels[leaf * LEAF + slot]
+                if row != NO_LABEL:
+                    heap.offer(heaps[i], np.sqrt(total) if takes_root else total, row)
+            beyond = np.nextafter(heaps[i, 1, 0], np.inf)  # an earlier row may tie with the last
+            limit = np.nextafter(beyond * beyond, np.inf) if takes_root else beyond

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
-from skcluster._runtime.jit import kernel
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 from skcluster.metrics.pairs import silhouette_widths
@@ -172,29 +172,11 @@ def connectivity(
 def connectivity_in(space: Space, labels: Integers, n_neighbors: int = 10) -> float:
     n_neighbors = min(n_neighbors, len(labels) - 1)
 
-    def penalties(source: Source) -> list[float]:
-        def read(rows: slice) -> float:
-            distances = np.full((rows.stop - rows.start, n_neighbors), np.inf)
-            neighbors = np.zeros(distances.shape, np.intp)
-            for columns, block in source.blocks(rows):
-                _keep_nearest(block, rows.start, columns.start, distances, neighbors)
-            return ((labels[neighbors] != labels[rows, None]) / np.arange(1, n_neighbors + 1)).sum()
-
-        return source.map_strips(read, space.n_jobs)
-
-    return float(sum(space.reduce(penalties)))
-
-
-@kernel
-def _keep_nearest(
-    block: Floats, top: int, left: int, distances: Floats, neighbors: Integers
-) -> None:
-    for i in range(len(block)):
-        for j in range(block.shape[1]):
-            place = distances.shape[1] - 1
-            if block[i, j] < distances[i, place] and top + i != left + j:
-                while place and distances[i, place - 1] > block[i, j]:
-                    distances[i, place] = distances[i, place - 1]
-                    neighbors[i, place] = neighbors[i, place - 1]
-                    place -= 1
-                distances[i, place], neighbors[i, place] = block[i, j], left + j
+    nearest = space.reduce(
+        lambda source: neighbors_of(source, space.n_jobs).k_nearest(n_neighbors + 1)
+    )
+    is_self = nearest == np.arange(len(labels))[:, None]
+    is_self[:, -1] |= ~is_self.any(axis=1)  # earlier copies of a row may crowd it out
+    others = nearest[~is_self].reshape(len(labels), n_neighbors)
+    n_strangers = (labels[others] != labels[:, None]).sum(axis=0)
+    return float((n_strangers / np.arange(1, n_neighbors + 1)).sum())

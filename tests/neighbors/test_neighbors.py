@@ -11,6 +11,7 @@ from skcluster._neighbors import Among, adjacency, kdtree, streamed
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._neighbors.tree_search import TreeNeighbors
 from skcluster._table import as_table
+from tests.neighbors.matrix_source import MatrixSource
 
 N = 1003
 DATA = {
@@ -88,6 +89,29 @@ def test_lowest_label(search, rows, rng):
         assert_array_equal(
             neighbors.lowest_label(radius, labels, queries), np.where(expected < 99, expected, -1)
         )
+
+
+@pytest.mark.parametrize("k", [1, 2, 11, N])
+def test_k_nearest(search, rows, k):
+    for queries in None, rows[:400] + 0.1:
+        neighbors, matrix = search(queries)
+        assert_array_equal(neighbors.k_nearest(k), np.argsort(matrix, kind="stable")[:, :k])
+
+
+def test_nan_is_infinitely_far_in_streamed_searches(rng):
+    matrix = PairwiseDistance().fit_transform(DATA["tenths"](rng)[:300])
+    undefined = np.triu(rng.random(matrix.shape) < 0.5, 1)
+    undefined[7, 8:] = undefined[:7, 7] = True
+    matrix[undefined | undefined.T] = np.inf
+    neighbors = StreamedNeighbors(MatrixSource(np.where(matrix < np.inf, matrix, np.nan)), 1)
+    near, ones, everyone = matrix <= 0.3, np.ones(300), np.ones(300, bool)
+
+    assert_array_equal(neighbors.k_nearest(150), np.argsort(matrix, kind="stable")[:, :150])
+    assert_array_equal(neighbors.core_distances(ones, 150), np.sort(matrix)[:, 149])
+    assert_array_equal(neighbors.is_core(0.3, ones, 5), near.sum(axis=1) >= 5)
+    assert_array_equal(neighbors.lowest_label(0.3, np.arange(300), everyone), near.argmax(axis=1))
+    components = np.unique(neighbors.components(0.3, everyone), return_inverse=True)[1]
+    assert_array_equal(components, connected_components(near)[1])
 
 
 @pytest.mark.parametrize("own", [True, False])
