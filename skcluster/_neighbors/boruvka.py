@@ -73,11 +73,9 @@ def _search(search: PartnerSearch, slots: Integers, shortest: Floats, work: Work
         if mask:
             partner_search.find_partners(search, leaf, mask, work)
         for slot in slots[start:stop]:
-            if (
-                search.partners[slot] != NOBODY
-                and search.costs[slot] < shortest[search.labels[slot]]
-            ):
-                shortest[search.labels[slot]] = search.costs[slot]
+            label = search.labels[slot]
+            if search.partners[slot] != NOBODY and search.costs[slot] < shortest[label]:
+                shortest[label] = search.costs[slot]
         start = stop
 
 

@@ -52,9 +52,8 @@ def prepare(rule: Any, points: Floats, inverse_sizes: Floats, n_jobs: int | None
     n_slots, n_nodes = len(tree.points) * LEAF, len(tree.boxes)
     by_slot = kdtree.by_slot(tree, inverse_sizes, 0), np.arange(n_slots)
     by_node = np.empty(n_nodes), np.empty(n_nodes, np.intp)
-    search = PartnerSearch(
-        rule, tree, *by_slot, *by_node, np.zeros(n_slots), np.full(n_slots, NOBODY)
-    )
+    found = np.zeros(n_slots), np.full(n_slots, NOBODY)
+    search = PartnerSearch(rule, tree, *by_slot, *by_node, *found)
     summarise_nodes(search)
     return search
 
@@ -146,10 +145,8 @@ def _may_improve(search: PartnerSearch, leaf: int, mask: Any, node: int, work: W
         values = load(tree.points, (leaf * n_features + c) * LEAF, LEAF)
         nearest = minimum(maximum(values, tree.boxes[node, 0, c]), tree.boxes[node, 1, c])
         bounds = add(search.rule, bounds, values, nearest)
-    limits = load(search.costs, first, LEAF) * (
-        load(search.inverse_sizes, first, LEAF) + inverse_size
-    )
-    return mask & bits_below(bounds, limits)
+    divisors = load(search.inverse_sizes, first, LEAF) + inverse_size
+    return mask & bits_below(bounds, load(search.costs, first, LEAF) * divisors)
 
 
 @inlined
@@ -160,9 +157,8 @@ def _scan(search: PartnerSearch, leaf: int, mask: Any, other_leaf: int, work: Wo
         slot = leaf * LEAF + lane
         inverse_size, cost = search.inverse_sizes[slot], search.costs[slot]
         totals = kdtree.leaf_totals(search.rule, search.tree, other_leaf, work.queries[lane])
-        cheaper = bits_below(
-            totals, cost * (load(search.inverse_sizes, first, LEAF) + inverse_size)
-        )
+        divisors = load(search.inverse_sizes, first, LEAF) + inverse_size
+        cheaper = bits_below(totals, cost * divisors)
         if cheaper:
             store(work.totals, 0, totals)
             partner = search.partners[slot]

@@ -64,7 +64,7 @@ def span(
             edges.rows[step], edges.heights[step] = (outside.nearest[place], newest), length
             step += 1
         waiting = ~np.isnan(outside.lengths)
-        outside = _Outside(*(values[waiting] for values in outside))
+        outside = _Outside._make(values[waiting] for values in outside)
         progress.update(n_steps)
     return by_height(edges)
 

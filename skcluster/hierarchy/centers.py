@@ -52,9 +52,8 @@ def agglomerate(
     step, in_rounds = 0, formula == WARD
     while step < n - 1:
         if in_rounds:
-            n_merged = _merge_reciprocal(
-                clusters, merges, step, partner_search.make_work(clusters.search)
-            )
+            work = partner_search.make_work(clusters.search)
+            n_merged = _merge_reciprocal(clusters, merges, step, work)
             n_searches = int(_is_stale(clusters).sum()) + (n - step) // _SLOTS_PER_SEARCH
             in_rounds = n_searches < _MOST_SEARCHES_PER_MERGE * n_merged
         else:
@@ -110,10 +109,8 @@ def _search_stale(clusters: _Clusters, n_jobs: int | None) -> None:
 
 
 def _merge_in_order(clusters: _Clusters, merges: Merges, steps: range) -> None:
-    work, winners = (
-        partner_search.make_work(clusters.search),
-        np.empty(2 * len(clusters.sizes), np.intp),
-    )
+    work = partner_search.make_work(clusters.search)
+    winners = np.empty(2 * len(clusters.sizes), np.intp)
     _hold_tournament(clusters.search.costs, winners)
     for part in chunks(steps.stop, partner_search.searches_per_task(clusters.search), steps.start):
         _merge_cheapest(clusters, winners, merges, part.start, part.stop, work)
