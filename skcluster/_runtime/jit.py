@@ -4,12 +4,15 @@ Kernels are serial, release the GIL, compile at their first call and cache to di
 use ``parallel=True``, whose threading layers abort after a fork or under concurrent callers.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
+
+from skcluster._runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,10 +21,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """Override NUMBA_DISABLE_JIT for a moment: lanes and intrinsics cannot run as plain Python."""
+    with global_compiler_lock:
+        config: Any = numba.config
+        disabled, config.DISABLE_JIT = config.DISABLE_JIT, 0
+        try:
+            yield
+        finally:
+            config.DISABLE_JIT = disabled
+
+
+@_jit_enabled()
 def _compile(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(**_OPTIONS | options)(function)
+    dispatcher.compile = _jit_enabled()(dispatcher.compile)
     with suppress(RuntimeError):  # no writable folder: compile afresh in each process
-        dispatcher.enable_caching()
+        dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
