@@ -1,26 +1,22 @@
 """Refuse at once what cannot fit, instead of swapping or being killed half-way."""
 
 import math
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import psutil
 from numpy.typing import DTypeLike, NDArray
 
+from skcluster._runtime import cgroups
+
 _TOO_SMALL_TO_ASK = 2**24  # bytes; asking the system takes longer than a small fit
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def available_bytes() -> int:
     """The memory that this process can still take."""
     process = psutil.Process()
-    available, used = psutil.virtual_memory().available, process.memory_info()
-    for path in _CONTAINER_LIMITS:  # psutil reports the host's memory inside a container
-        with suppress(OSError, ValueError):
-            available = min(available, int(Path(path).read_text()) - used.rss)
+    available = min([psutil.virtual_memory().available, *cgroups.bytes_left()])
     if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
-        available = min(available, limit - used.vms)
+        available = min(available, limit - process.memory_info().vms)
     return max(available, 0)
 
 
