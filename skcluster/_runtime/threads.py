@@ -15,8 +15,7 @@ from numbers import Integral
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
-import joblib
-
+from skcluster._runtime.cores import Allowance, allowance
 from skcluster._runtime.progress import SILENT, Progress
 
 Item = TypeVar("Item")
@@ -26,6 +25,8 @@ _MAX_THREADS = 512  # only a ceiling: the pool starts threads as they are asked 
 
 # In a helper thread, one list for each call that it serves; a caller that leaves fills its list.
 _abandoned_flags: ContextVar[tuple[list[bool], ...]] = ContextVar("abandoned", default=())
+# And what its caller was allowed, since the limits of joblib and OpenMP do not cross threads.
+_inherited: ContextVar[Allowance | None] = ContextVar("inherited", default=None)
 
 
 @cache
@@ -33,30 +34,31 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="skcluster")
 
 
-@cache
-def _usable_cores() -> int:
-    return joblib.cpu_count()
-
-
-if hasattr(os, "register_at_fork"):
-    # A child inherits the pool without its threads, and may be pinned to other cores.
+if hasattr(os, "register_at_fork"):  # a child inherits the pool without its threads
     os.register_at_fork(after_in_child=_pool.cache_clear)
-    os.register_at_fork(after_in_child=_usable_cores.cache_clear)
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Turn ``n_jobs`` into a number of threads: -1 is every usable core, -2 all but one."""
+    """Turn ``n_jobs`` into a number of threads: -1 is every core allowed, -2 all but one.
+
+    None is one, unless ``joblib.parallel_config`` gives a number. A positive number stands.
+    """
+    _check(n_jobs)
     if n_jobs is None:
-        return 1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        return _allowance().default
+    return int(n_jobs) if n_jobs > 0 else max(1, _allowance().every + 1 + int(n_jobs))
+
+
+def _check(n_jobs: int | None) -> None:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all; got {n_jobs!r}.")
-    if n_jobs > 0:
-        return int(n_jobs)
-    cores = _usable_cores()
-    limit = os.environ.get("OMP_NUM_THREADS", "")  # joblib sets it in its workers
-    if limit.isdecimal() and int(limit) > 0:
-        cores = min(cores, int(limit))
-    return max(1, cores + 1 + int(n_jobs))
+
+
+def _allowance() -> Allowance:
+    own, inherited = allowance(), _inherited.get()
+    if inherited is None:
+        return own
+    return Allowance(min(own.every, inherited.every), min(own.every, inherited.default))
 
 
 def chunks(length: int, size: int, start: int = 0) -> list[slice]:
@@ -72,22 +74,26 @@ def stop_if_abandoned() -> None:
 
 @contextmanager
 def awaited(function: Callable[..., Result]) -> Iterator[Callable[..., Result]]:
-    """Wrap a function for other threads, so that they abandon it once this block is left."""
+    """Wrap a function for other threads, which heed this one's limits and stop when it leaves."""
     abandoned: list[bool] = []
     try:
-        yield partial(_serve, (*_abandoned_flags.get(), abandoned), function)
+        yield partial(_serve, (*_abandoned_flags.get(), abandoned), _allowance(), function)
     finally:
         abandoned.append(True)
 
 
 def _serve(
-    flags: tuple[list[bool], ...], function: Callable[..., Result], *arguments: Any
+    flags: tuple[list[bool], ...],
+    allowed: Allowance,
+    function: Callable[..., Result],
+    *arguments: Any,
 ) -> Result:
-    token = _abandoned_flags.set(flags)
+    flags_before, allowed_before = _abandoned_flags.set(flags), _inherited.set(allowed)
     try:
         return function(*arguments)
     finally:
-        _abandoned_flags.reset(token)
+        _abandoned_flags.reset(flags_before)
+        _inherited.reset(allowed_before)
 
 
 class Least(Generic[Result]):
@@ -134,8 +140,12 @@ def parallel_map(
         finally:
             pending.clear()  # after an error, the other threads stop too
 
+    _check(n_jobs)
+    n_helpers = min(thread_count(n_jobs), len(items)) - 1 if len(items) > 1 else 0
+    if not n_helpers:
+        work()
+        return results
     with awaited(work) as help_out:
-        n_helpers = min(thread_count(n_jobs), len(items)) - 1
         helpers = [_pool().submit(help_out) for _ in range(n_helpers)]
         work()
         for helper in helpers:

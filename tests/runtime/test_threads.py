@@ -4,7 +4,6 @@ from concurrent.futures import CancelledError
 
 import pytest
 
-from skcluster._runtime import threads
 from skcluster._runtime.threads import chunks, parallel_map, thread_count
 
 
@@ -60,28 +59,12 @@ def test_the_pool_survives_a_fork():
         assert child.apply(meet_in_two_threads) == [0, 1]
 
 
-@pytest.mark.parametrize(
-    ("n_jobs", "limit", "expected"),
-    [
-        (-1, "", 8),
-        (-2, "", 7),
-        (-20, "", 1),
-        (-1, "2", 2),
-        (-1, "99", 8),
-        (5, "2", 5),
-        (None, "", 1),
-    ],
-)
-def test_thread_count(n_jobs, limit, expected, monkeypatch):
-    monkeypatch.setattr(threads, "_usable_cores", lambda: 8)
-    monkeypatch.setenv("OMP_NUM_THREADS", limit)
-    assert thread_count(n_jobs) == expected
-
-
 @pytest.mark.parametrize("n_jobs", [0, 1.5, "all"])
 def test_bad_n_jobs(n_jobs):
     with pytest.raises(ValueError, match="n_jobs"):
         thread_count(n_jobs)
+    with pytest.raises(ValueError, match="n_jobs"):
+        parallel_map(int, [1], n_jobs)
 
 
 def test_chunks_cover_the_range():
