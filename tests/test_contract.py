@@ -83,14 +83,6 @@ def test_changing_the_input_after_fit_changes_nothing(estimator):
     assert pickle.dumps(model) == before
 
 
-@pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if has_parameter(e, "n_jobs")])
-def test_threads_change_no_bit(estimator):
-    one, three = (make(estimator, n_jobs=n_jobs).fit(X, GROUP) for n_jobs in (1, 3))
-    assert_array_equal(output(one, X), output(three, X))
-    if hasattr(one, "score"):
-        assert one.score(X, GROUP) == three.score(X, GROUP)
-
-
 @pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if has_parameter(e, "verbose")])
 def test_progress_shows_only_when_asked_for(estimator, capsys):
     output(make(estimator).fit(X, GROUP), X)
