@@ -41,9 +41,9 @@ def _groups() -> Iterator[tuple[Path, tuple[str, str, str]]]:
             own["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
     for line in _lines(_PROCESS / "mountinfo"):
         _, _, _, root, mount_point, *_, system, _, options = line.split(" ")
-        if system in own and (system == "cgroup2" or "memory" in options.split(",")):
-            # A container may have only its own group mounted, and under another name.
-            below = own[system].relative_to(root) if own[system].is_relative_to(root) else Path()
+        has_memory = system == "cgroup2" or "memory" in options.split(",")
+        if system in own and has_memory and own[system].is_relative_to(root):
+            below = own[system].relative_to(root)  # a container has only its own group mounted
             for level in below, *below.parents:
                 yield Path(mount_point, level), _NAMES[system]
 

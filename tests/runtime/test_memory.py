@@ -51,10 +51,15 @@ def test_the_tightest_level_counts(groups, job, step, left):
     assert memory.available_bytes() == left * MB
 
 
-@pytest.mark.parametrize(("own", "root"), [("/", "/"), ("/docker/a", "/docker/a"), ("/a", "/b")])
+@pytest.mark.parametrize(("own", "root"), [("/", "/"), ("/docker/a", "/docker/a")])
 def test_a_container_that_sees_only_its_own_group(groups, own, root):
     groups(own, {"": (50, 10, 0)}, root)
     assert memory.available_bytes() == 40 * MB
+
+
+def test_another_groups_mount_does_not_count(groups):
+    groups("/a", {"": (50, 10, 0)}, root="/b")
+    assert cgroups.bytes_left() == []
 
 
 def test_what_does_not_fit_is_refused(groups):
