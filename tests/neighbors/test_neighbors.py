@@ -11,6 +11,7 @@ from skcluster._neighbors import Among, adjacency, kdtree, streamed
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._neighbors.tree_search import TreeNeighbors
 from skcluster._table import as_table
+from skcluster.distance.vector_sources import MinkowskiSource
 from tests.neighbors.matrix_source import MatrixSource
 
 N = 1003
@@ -79,6 +80,14 @@ def test_components(search, share, rng):
         assert_array_equal(
             number_by_first_appearance(neighbors.components(radius, members))[0], expected
         )
+
+
+@pytest.mark.parametrize("power", [1, 2, np.inf])
+def test_whole_leaves_one_bit_beyond_the_radius_stay_apart(power):
+    rows = np.repeat([[0.0], [1], [2], [3]], kdtree.LEAF, axis=0)
+    neighbors = TreeNeighbors(MinkowskiSource(rows, rows, power), n_jobs=1)
+    for radius, n_components in (1.0, 1), (np.nextafter(1, 0), 4):
+        assert len(set(neighbors.components(radius, np.ones(len(rows), bool)))) == n_components
 
 
 def test_lowest_label(search, rows, rng):
