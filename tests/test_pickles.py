@@ -5,22 +5,36 @@ import pickle
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+import skops.io
+from pandas.testing import assert_frame_equal
+from scipy import sparse
+import skcluster as sk
+from skcluster._state import estimator
 from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, clone
 
 from tests.discovery import ESTIMATORS
-from tests.pickles import FOLDER, GROUP, INPUTS, behaviour, fit_all
+from tests.pickles import FOLDER, GROUP, INPUTS, MIXED, NUMBERS, behaviour, fit_all
 
 STORED = sorted(FOLDER.glob("*/*.pkl"))
-PLAIN = {"builtins", "datetime", "numpy", "pandas", "pyarrow"}
+PLAIN = {"builtins", "numpy", "math"}  # the last for FunctionDistance's own function
+PUBLIC = {"skcluster", "skcluster.distance", "skcluster.selection"}
 
 
-class OnlyEstimatorsAndPlainData(pickle.Unpickler):
+class OnlyPublicClassesAndPlainData(pickle.Unpickler):
     def find_class(self, module, name):
-        found = super().find_class(module, name)
-        assert module.partition(".")[0] in PLAIN or issubclass(found, BaseEstimator), found
-        return found
+        is_public = module in PUBLIC and name in sys.modules[module].__all__
+        assert is_public or module.partition(".")[0] in PLAIN, (module, name)
+        return super().find_class(module, name)
+
+
+def stored_and_opened(model):
+    return OnlyPublicClassesAndPlainData(io.BytesIO(pickle.dumps(model))).load()
 
 
 def test_every_estimator_has_a_stored_pickle():
@@ -33,13 +47,14 @@ def test_a_stored_pickle_behaves_as_it_did(path):
     now = behaviour(model, kind)
     for method, result in then.items():
         assert_allclose(now[method], result, rtol=1e-9, atol=1e-12, err_msg=method)
-    assert vars(model).keys() >= vars(clone(model).fit(INPUTS[kind], GROUP)).keys()
+    assert vars(model).keys() == vars(clone(model).fit(INPUTS[kind], GROUP)).keys()
+    assert behaviour(stored_and_opened(model), kind) == now
 
 
 def test_a_new_pickle_is_plain_and_works_in_a_fresh_process():
     fitted = [(model, kind) for _, model, kind in fit_all()]
     stored = pickle.dumps(fitted)
-    OnlyEstimatorsAndPlainData(io.BytesIO(stored)).load()
+    OnlyPublicClassesAndPlainData(io.BytesIO(stored)).load()
     code = (
         "import pickle, sys; fitted = pickle.load(sys.stdin.buffer);"
         "from tests.pickles import behaviour; print([behaviour(*each) for each in fitted])"
@@ -48,3 +63,81 @@ def test_a_new_pickle_is_plain_and_works_in_a_fresh_process():
         [sys.executable, "-c", code], input=stored, cwd=FOLDER.parents[1]
     )
     assert printed.decode().strip() == str([behaviour(*each) for each in fitted])
+
+
+def test_format_1_opens_in_a_process_that_has_imported_nothing():
+    code = "import pickle, sys; [pickle.load(open(path, 'rb')) for path in sys.argv[1:]]"
+    for name in "PAM", "Fanny", "Scale":
+        subprocess.run([sys.executable, "-c", code, FOLDER / "0.1.0" / f"{name}.pkl"], check=True)
+
+
+def test_a_new_pickle_opens_without_pyarrow():
+    code = (
+        "import pickle, sys; sys.modules['pyarrow'] = None;"
+        "print([len(model.summary()) for model in pickle.load(sys.stdin.buffer)])"
+    )
+    models = [sk.PAM(3).fit(MIXED.convert_dtypes(dtype_backend="pyarrow")), sk.ModelBased(3).fit(NUMBERS)]
+    assert subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(models)).strip() == b"[3, 3]"
+
+
+def test_skops_stores_every_estimator():
+    for _, model, kind in fit_all():
+        stored = skops.io.dumps(model)
+        opened = skops.io.loads(stored, trusted=skops.io.get_untrusted_types(data=stored))
+        assert behaviour(opened, kind) == behaviour(model, kind)
+
+
+def test_every_public_attribute_comes_back():
+    for _, model, _ in fit_all():
+        opened = stored_and_opened(model)
+        for name, value in vars(model).items():
+            if isinstance(value, pd.DataFrame | pd.Series):
+                assert_frame_equal(pd.DataFrame(getattr(opened, name)), pd.DataFrame(value))
+
+
+ZONED = pd.date_range("2020-03-20", periods=24, tz="Europe/Oslo", name="day")
+AWKWARD = MIXED.assign(
+    band=pd.cut(NUMBERS["y"], 3),
+    day=pd.Categorical(ZONED[GROUP]),
+    zoned=ZONED,
+    offset=ZONED.tz_convert("+02:00"),
+    month=pd.period_range("2020-01", periods=24, freq="M"),
+    wait=pd.Categorical(pd.to_timedelta(GROUP, "D")),
+    count=pd.array([None, *GROUP[1:]], "Int16"),
+    flag=pd.Series([pd.NA, *GROUP[1:] > 0], dtype=object),
+)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        AWKWARD.set_axis(ZONED),
+        AWKWARD.set_axis(pd.MultiIndex.from_arrays([GROUP, ZONED], names=["group", "day"])),
+        AWKWARD.set_axis(pd.interval_range(0, 24)).set_axis(ZONED[:14], axis=1),
+        AWKWARD.set_axis(pd.CategoricalIndex(GROUP)).set_axis(pd.MultiIndex.from_product([["a", "b"], range(7)]), axis=1),
+    ],
+)
+def test_any_frame_comes_back_whole(table):
+    weights = pd.Series(np.arange(1.0, 15), table.columns)
+    model = sk.PAM(3, metric=sk.GowerDistance(weights=weights)).fit(table)
+    opened = stored_and_opened(model)
+    assert_frame_equal(opened.cluster_centers_, model.cluster_centers_)
+    assert_frame_equal(opened.summary(), model.summary())
+    assert opened.row_names_in_.equals(table.index) and opened.metric.weights.equals(weights)
+    assert (opened.transform(table) == model.transform(table)).all()
+
+
+@pytest.mark.parametrize("table", [pl.from_pandas(MIXED), pa.table(MIXED), sparse.csr_matrix(NUMBERS), sparse.coo_array(NUMBERS)])
+def test_medoids_come_back_in_their_own_container(table):
+    model = sk.PAM(3).fit(table)
+    opened = stored_and_opened(model)
+    assert repr(opened.cluster_centers_) == repr(model.cluster_centers_)
+    assert (opened.predict(table) == model.labels_).all()
+
+
+def test_a_later_format_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(estimator, "FORMAT", 99)
+        stored = pickle.dumps(sk.PAM())
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        pickle.loads(stored)

@@ -33,6 +33,7 @@ _NEED_NUMBERS = (
     sk.OrderedPartition,
     sk.PairwiseDistance,
     sk.MahalanobisDistance,
+    sk.distance.FunctionDistance,
 )
 
 
