@@ -83,7 +83,7 @@ def test_no_private_name_of_another_module_is_used(module):
         return (
             name.startswith("_")
             and not name.startswith("__")
-            and name not in ("_replace", "_fields")
+            and name not in ("_replace", "_fields", "_make", "_getframe")
         )
 
     attributes = [node for node in ast.walk(MODULES[module]) if isinstance(node, ast.Attribute)]

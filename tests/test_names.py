@@ -145,3 +145,10 @@ def test_a_profile_may_show_other_units_than_the_model_saw():
     assert_allclose(
         drawn("profiles", model, TABLE), drawn("profiles", model, sk.Scale().fit_transform(TABLE))
     )
+
+
+def test_a_function_of_text_is_held_to_integer_column_names():
+    words = pd.DataFrame([["a", "xxx"], ["bb", "y"], ["ccccc", "z"]])
+    model = sk.PAM(2, metric=lambda a, b: abs(len(a[0]) - len(b[0]))).fit(words)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(words[[1, 0]])

@@ -81,7 +81,7 @@ def test_a_negative_seed_is_taken_modulo_2_to_the_32_as_in_r(estimator):
 
 @pytest.mark.parametrize("estimator", ANY_METRIC)
 def test_n_jobs_binds_the_metric(estimator, monkeypatch):
-    monkeypatch.setattr("skcluster._runtime.threads._usable_cores", lambda: 4)
+    monkeypatch.setattr("skcluster._runtime.cores._usable_cores", lambda: 4)
     monkeypatch.setattr("skcluster._runtime.threads._pool", None)  # so that any thread fails
     rows = np.tile(X, (4, 1)) + np.arange(1200)[:, None] / 1e4
     metric = sk.ForestDistance(8, random_state=0, n_jobs=4)

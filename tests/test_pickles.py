@@ -11,13 +11,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import skops.io
+from numpy.testing import assert_allclose, assert_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
+from sklearn.base import clone
+
 import skcluster as sk
 from skcluster._state import estimator
-from numpy.testing import assert_allclose
-from sklearn.base import BaseEstimator, clone
-
 from tests.discovery import ESTIMATORS
 from tests.pickles import FOLDER, GROUP, INPUTS, MIXED, NUMBERS, behaviour, fit_all
 
@@ -48,7 +48,7 @@ def test_a_stored_pickle_behaves_as_it_did(path):
     for method, result in then.items():
         assert_allclose(now[method], result, rtol=1e-9, atol=1e-12, err_msg=method)
     assert vars(model).keys() == vars(clone(model).fit(INPUTS[kind], GROUP)).keys()
-    assert behaviour(stored_and_opened(model), kind) == now
+    assert_equal(behaviour(stored_and_opened(model), kind), now)
 
 
 def test_a_new_pickle_is_plain_and_works_in_a_fresh_process():
@@ -76,15 +76,21 @@ def test_a_new_pickle_opens_without_pyarrow():
         "import pickle, sys; sys.modules['pyarrow'] = None;"
         "print([len(model.summary()) for model in pickle.load(sys.stdin.buffer)])"
     )
-    models = [sk.PAM(3).fit(MIXED.convert_dtypes(dtype_backend="pyarrow")), sk.ModelBased(3).fit(NUMBERS)]
-    assert subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(models)).strip() == b"[3, 3]"
+    models = [
+        sk.PAM(3).fit(MIXED.convert_dtypes(dtype_backend="pyarrow")),
+        sk.ModelBased(3).fit(NUMBERS),
+    ]
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(models)).strip()
+        == b"[3, 3]"
+    )
 
 
 def test_skops_stores_every_estimator():
     for _, model, kind in fit_all():
         stored = skops.io.dumps(model)
         opened = skops.io.loads(stored, trusted=skops.io.get_untrusted_types(data=stored))
-        assert behaviour(opened, kind) == behaviour(model, kind)
+        assert_equal(behaviour(opened, kind), behaviour(model, kind))
 
 
 def test_every_public_attribute_comes_back():
@@ -104,7 +110,7 @@ AWKWARD = MIXED.assign(
     month=pd.period_range("2020-01", periods=24, freq="M"),
     wait=pd.Categorical(pd.to_timedelta(GROUP, "D")),
     count=pd.array([None, *GROUP[1:]], "Int16"),
-    flag=pd.Series([pd.NA, *GROUP[1:] > 0], dtype=object),
+    flag=pd.Series([pd.NA, *(GROUP[1:] > 0)], dtype=object),
 )
 
 
@@ -114,7 +120,9 @@ AWKWARD = MIXED.assign(
         AWKWARD.set_axis(ZONED),
         AWKWARD.set_axis(pd.MultiIndex.from_arrays([GROUP, ZONED], names=["group", "day"])),
         AWKWARD.set_axis(pd.interval_range(0, 24)).set_axis(ZONED[:14], axis=1),
-        AWKWARD.set_axis(pd.CategoricalIndex(GROUP)).set_axis(pd.MultiIndex.from_product([["a", "b"], range(7)]), axis=1),
+        AWKWARD.set_axis(pd.CategoricalIndex(GROUP)).set_axis(
+            pd.MultiIndex.from_product([["a", "b"], range(7)]), axis=1
+        ),
     ],
 )
 def test_any_frame_comes_back_whole(table):
@@ -127,7 +135,10 @@ def test_any_frame_comes_back_whole(table):
     assert (opened.transform(table) == model.transform(table)).all()
 
 
-@pytest.mark.parametrize("table", [pl.from_pandas(MIXED), pa.table(MIXED), sparse.csr_matrix(NUMBERS), sparse.coo_array(NUMBERS)])
+@pytest.mark.parametrize(
+    "table",
+    [pl.from_pandas(MIXED), pa.table(MIXED), sparse.csr_matrix(NUMBERS), sparse.coo_array(NUMBERS)],
+)
 def test_medoids_come_back_in_their_own_container(table):
     model = sk.PAM(3).fit(table)
     opened = stored_and_opened(model)

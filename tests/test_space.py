@@ -34,7 +34,7 @@ X = np.round(make_blobs(60, centers=5 * np.eye(3), random_state=0)[0])
             ]
         ),
         (cluster.DBSCAN(metric="minkowski", p=3), {"metric": "minkowski", "p": 3}),
-        (cluster.DBSCAN(metric="minkowski"), {"metric": "euclidean"}),
+        (cluster.OPTICS(), {"metric": "euclidean"}),
         (cluster.OPTICS(p=1), {"metric": "cityblock"}),
         (
             cluster.HDBSCAN(metric="minkowski", metric_params={"p": 4}, copy=True),

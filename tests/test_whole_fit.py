@@ -56,8 +56,9 @@ def run_until(call, n_calls):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_a_refit_interrupted_at_any_point(estimator):
-    n_calls = [run_until(lambda: small(estimator).fit(OTHER, GROUP), 0) for _ in range(2)][-1]
-    model = small(estimator).fit(X, GROUP)
+    model = small(estimator).fit(OTHER, GROUP)  # compiles
+    n_calls = run_until(lambda: model.fit(OTHER, GROUP), 0)
+    model.fit(X, GROUP)
     before = pickle.dumps(model)
     for stop in np.linspace(1, n_calls, 25).astype(int):
         with pytest.raises(KeyboardInterrupt):

@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 from skcluster._core.clusterer import Clusterer
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import TableLike
+from skcluster._runtime.checks import sample_of
 from skcluster._table import as_table, open_table
 from skcluster.distance import Distance, PairwiseDistance
 from skcluster.distance.precomputed import looks_precomputed
@@ -86,7 +87,7 @@ def metric_of(clusterer: BaseEstimator) -> Metric:
     elif metric == "minkowski" and options.keys() <= {"p"}:
         return PairwiseDistance("minkowski", p=options.get("p", getattr(clusterer, "p", 2)) or 2)
     elif options:
-        culprit = f"metric_params={options!r}"
+        culprit = f"metric={metric!r} with the metric_params {sample_of(options)}"
     elif callable(metric):
         return metric
     elif metric in _EQUIVALENTS:

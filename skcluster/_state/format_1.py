@@ -24,7 +24,8 @@ _KEEP_ROW_NAMES = ("Clusterer", "Forest")
 def register_paths() -> None:
     """Let ``pickle.load`` find the moved classes. Call it once the package has imported them."""
     for path, name in _MOVED.items():
-        module = sys.modules[f"skcluster.{path}"] = ModuleType(f"skcluster.{path}")
+        for part in f"skcluster.{path.partition('.')[0]}", f"skcluster.{path}":
+            module = sys.modules.setdefault(part, ModuleType(part))
         setattr(module, name, getattr(sys.modules["skcluster"], name))
 
 
@@ -52,8 +53,13 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
         state["_names"] = None
     if "MahalanobisDistance" in bases:
         state["_origin"] = state["location_"]
-    if state.get("_schema") is not None:
-        state["_schema"] = {**state["_schema"], "origins": {}}
+    if "_schema" in state:
+        of_objects: dict[str, Any] = {
+            "names": None,
+            "kinds": ["text"] * state["n_features_in_"],
+            "levels": {},
+        }
+        state["_schema"] = {**(state["_schema"] or of_objects), "origins": {}}
     if "_trees" in state:
         state["_kept"] = np.ones(state["_leaves"].shape[1], bool)
         state["_trees"] = [(_renamed_fields(nodes), subsets) for nodes, subsets in state["_trees"]]

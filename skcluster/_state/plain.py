@@ -7,6 +7,7 @@ Stored models hold these kinds, so a builder may be added but never changed.
 import importlib
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -65,7 +66,8 @@ def _take_apart(value: Any) -> tuple[Any, ...] | None:
                 list(value.names),
             )
         case pd.Index():
-            return "index", _cells(pd.Series(value, dtype=value.dtype)), value.name
+            freq = None if isinstance(value, pd.PeriodIndex) else getattr(value, "freqstr", None)
+            return "index", _cells(pd.Series(value, dtype=value.dtype)), value.name, freq
         case pd.Categorical():
             return "categorical", value.codes, value.categories, value.ordered
         case pd.arrays.DatetimeArray() if value.tz is not None:
@@ -106,6 +108,13 @@ def _zone(zone: Any) -> str:
     return name if "(" not in name else pd.Timestamp(0, tz=zone).strftime("UTC%z")
 
 
+def _index(cells: Any, name: Any, freq: str | None) -> pd.Index:
+    index = pd.Index(cells, cells.dtype, name=name, tupleize_cols=False)
+    with suppress(ValueError):  # a calendar of the user's own has no name to come back by
+        index = index if freq is None else type(index)(index, freq=freq)
+    return index
+
+
 def _series(cells: Any, index: pd.Index, name: Any = None) -> pd.Series:
     return pd.Series(cells, index, cells.dtype, name)
 
@@ -127,7 +136,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "series": _series,
     "range index": lambda start, stop, step, name: pd.RangeIndex(start, stop, step, name=name),
     "multi index": lambda levels, codes, names: pd.MultiIndex(levels, codes, names=names),
-    "index": lambda cells, name: pd.Index(cells, cells.dtype, name=name, tupleize_cols=False),
+    "index": _index,
     "categorical": pd.Categorical.from_codes,
     "zoned dates": lambda dates, zone: pd.DatetimeIndex(dates, tz="UTC").tz_convert(zone).array,
     "extension": pd.array,

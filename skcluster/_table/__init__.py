@@ -32,6 +32,7 @@ from skcluster._table.schema import (
     integer_origins,
     learn_schema,
     read_values,
+    require_same_names,
     typed_frame,
 )
 
@@ -67,6 +68,7 @@ __all__ = [
     "require_no_overflow",
     "require_no_saved_index",
     "require_no_underflow",
+    "require_same_names",
     "require_some_row",
     "to_floats",
     "typed_frame",

@@ -1,6 +1,7 @@
 """Spot text columns that would be clustered as something they are not."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -25,6 +26,7 @@ _FOR_MISSING = re.compile(
     r"[-?.*_/\u2013\u2014\u2026]+|#?n[./]?[ad]\.?|nan|nat|null|nil|none|missing|unknown|\\n|#.+[!?]",
     re.IGNORECASE,
 )
+_INVISIBLE = re.compile(r"[\x00-\x1f\u200b\ufeff]")
 MOST_CODES = 10  # so few whole numbers, or dates that repeat, may well be labels
 
 
@@ -64,14 +66,17 @@ def identifiers(levels: Sequence[Any], n_filled: int) -> None:
 
 
 def rival_spellings(levels: Sequence[Any], n_filled: int) -> None:
-    """Labels that differ only in case or surrounding spaces probably mean the same."""
+    """Labels that differ only in case, spacing, encoding or a final stop probably mean the same."""
     first_spelling: dict[str, Any] = {}
     for level in levels:
-        rival = first_spelling.setdefault(str(level).strip().casefold(), level)
+        text = unicodedata.normalize("NFKC", str(level)).casefold()
+        rival = first_spelling.setdefault(
+            " ".join(_INVISIBLE.sub(" ", text).split()).rstrip("."), level
+        )
         if rival is not level:
             raise AmbiguousText(
-                f"spells one label in two ways ({rival!r}, {level!r}). "
-                "Convert it with .str.strip().str.lower()."
+                f"spells one label in two ways ({rival!a}, {level!a}). Unify them with .replace, "
+                "or with .str.strip().str.lower()."
             )
 
 

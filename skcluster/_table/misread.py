@@ -14,6 +14,7 @@ from skcluster._table.kinds import to_floats
 _SEPARATORS = ";\t|, "
 _UNNAMED = re.compile(r"(Unnamed: 0(\.\d+)*|__index_level_\d+__|)")  # polars names it ""
 _RESET = re.compile(r"index|level_\d+")  # these could be measurements too
+_MOST = 0.75  # of the lines; a title or a footer may be among them
 _FEWEST_COUNTED_ROWS = 10  # shorter runs of consecutive numbers arise by chance
 
 
@@ -25,8 +26,9 @@ def require_split_columns(table: Table, exempt: Collection[int] = ()) -> None:
         if j not in exempt and (separator := _separator_in(table, j)):
             raise ValueError(
                 f"Column {quote(name)} holds several columns joined by {separator!r}: the file "
-                f"was read with the wrong separator. Read it with sep={separator!r}. If the "
-                "column is meant as it stands, make it a category: .astype('category')."
+                f"was read with the wrong separator, or has lines above its header. Read it with "
+                f"sep={separator!r}, or skiprows. If the column is meant as it stands, make it a "
+                "category: .astype('category')."
             )
 
 
@@ -37,7 +39,9 @@ def require_no_saved_index(table: Table, exempt: Collection[int] = ()) -> None:
     for j, name in enumerate(table.column_names):
         if j in exempt or not isinstance(name, str):
             continue
-        if _UNNAMED.fullmatch(name) or (_RESET.fullmatch(name) and _numbers_rows(table, j)):
+        if (_UNNAMED.fullmatch(name) and table.columns[j].count()) or (
+            _RESET.fullmatch(name) and _names_rows(table, j)
+        ):
             raise ValueError(
                 f"Column {quote(name)} is a saved index, and would be clustered as a measurement. "
                 "Read the file with index_col=0, or drop the column. To keep it, rename it."
@@ -65,30 +69,31 @@ def warn_of_row_counters(table: Table, values: Rows, exempt: Collection[int] = (
 
 
 def _separator_in(table: Table, position: int) -> str | None:
-    name, is_alone = table.column_names[position], table.shape[1] == 1
+    name, is_alone = str(table.column_names[position]), table.shape[1] == 1
+    if (
+        is_alone
+        and table.kinds[position] in ("text", "number")
+        and (found := re.search("[;\t]", name))
+    ):
+        return found[0]  # under decimal commas, only the last digits of each line are left here
     if table.kinds[position] != "text":
-        # Under decimal commas, all but the last digits of each line have become the index.
-        is_split_wrongly = is_alone and table.kinds[position] == "number"
-        return next((s for s in ";\t" if is_split_wrongly and s in str(name)), None)
-    for separator in _SEPARATORS:
-        n_joins = str(name).count(separator)
-        has_no_header = is_alone and not isinstance(name, str) and separator in ";\t"
-        if not (n_joins or has_no_header) or (separator in ", " and not is_alone):
-            continue
-        if is_alone and n_joins and separator in ";\t":
-            return separator
-        cells = table.columns[position].dropna().head(100).astype(str)
-        is_even = (cells.str.count(re.escape(separator)) >= max(n_joins, 1)).all()
-        has_number = cells.str.contains(rf"(?:^|{re.escape(separator)})-?\d").all()
-        if is_even and (separator != " " or (has_number and cells.is_unique)):
+        return None
+    for separator in _SEPARATORS if is_alone else set(_SEPARATORS[:3]) & set(name):
+        cells, mark = table.columns[position].dropna().head(100).astype(str), re.escape(separator)
+        n_joins = cells.str.count(mark)
+        is_joined = (n_joins == n_joins.median()) & (n_joins > 0)
+        if separator not in name or separator == " ":  # then it takes more to be sure
+            is_joined &= cells.str.contains(rf"(?:^|{mark})-?\d") & ~cells.duplicated()
+            is_joined &= n_joins >= (2 if separator in ", " else 1)
+        if is_joined.mean() > _MOST:
             return separator
     return None
 
 
-def _numbers_rows(table: Table, position: int) -> bool:
-    """Whole numbers from 0 up that repeat no more than stacking a few tables makes them."""
+def _names_rows(table: Table, position: int) -> bool:
+    """Names, or whole numbers from 0 up that repeat no more than stacked tables make them."""
     if table.kinds[position] != "number":
-        return False
+        return table.kinds[position] != "boolean" and table.columns[position].is_unique
     values = pd.Series(to_floats(table.columns[position], "number")).dropna()
     if values.empty or values.min() < 0 or (values % 1).any():
         return False

@@ -109,7 +109,7 @@ def typed_frame(table: Table) -> pd.DataFrame:
 
 def read_values(table: Table, schema: Schema, dtype: DTypeLike = np.float64) -> Rows:
     """Return a fresh float matrix: quantities, category codes, and NaN for missing values."""
-    _require_same_names(table, schema)
+    require_same_names(table, schema)
     if table.is_plain and set(schema["kinds"]) == {"number"} and not schema["origins"]:
         values = table.data if table.is_sparse else np.array(table.data, dtype, order="C")
     elif table.is_sparse:
@@ -193,7 +193,7 @@ def _codes(column: pd.Series, levels: list[Any]) -> Floats:
     return np.array([*codes, np.nan])[positions]  # factorize marks a missing value with -1
 
 
-def _require_same_names(table: Table, schema: Schema) -> None:
+def require_same_names(table: Table, schema: Schema) -> None:
     # scikit-learn checks only names that are all strings.
     names = schema["names"]
     if table.is_frame and names is not None and table.column_names.tolist() != names:

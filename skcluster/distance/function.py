@@ -16,6 +16,7 @@ from skcluster._table import (
     read_values,
     require_dense,
     require_no_saved_index,
+    require_same_names,
 )
 from skcluster.distance.base import Distance
 from skcluster.distance.source import BLOCK_SIDE, RowSource, Source
@@ -83,15 +84,15 @@ class FunctionDistance(Distance):
 
     def learn(self, table: Table) -> Rows:
         require_no_saved_index(table)
-        is_numeric = CATEGORIES.isdisjoint(table.kinds)
-        self._schema = learn_schema(table) if is_numeric else None  # type: ignore[assignment]
+        self._schema = learn_schema(table, text_checks=())  # the function knows what its text means
         return self.encode(table)
 
     def encode(self, table: Table) -> Rows:
         require_dense(table, "A callable metric")
-        if self._schema is None:
-            return np.array(table.data, dtype=object)
-        return read_values(table, self._schema)
+        if CATEGORIES.isdisjoint(self._schema["kinds"]):
+            return read_values(table, self._schema)
+        require_same_names(table, self._schema)
+        return np.array(table.data, dtype=object)
 
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         return FunctionSource(rows, training_rows, self.function)

@@ -76,7 +76,7 @@ class ForestSource(RowSource):
 
     @property
     def blank(self) -> Flags:
-        return ~self._has_value[0].any(axis=1)
+        return np.count_nonzero(self._has_value[0], axis=1) == 0
 
     @property
     def observed(self) -> tuple[Flags, Flags] | None:
@@ -84,7 +84,10 @@ class ForestSource(RowSource):
 
     def block(self, rows: slice, columns: slice) -> Floats:
         out = self._proximities.block(rows, columns)
-        left, right = self._has_value[0][rows].any(axis=1), self._has_value[1][columns].any(axis=1)
+        left, right = (
+            np.count_nonzero(side[part], axis=1) > 0
+            for side, part in zip(self._has_value, (rows, columns), strict=True)
+        )
         if not (left.all() and right.all()):
             out[left[:, None] != right], out[np.ix_(~left, ~right)] = np.nan, 1
         return np.sqrt(np.subtract(1, out, out=out), out=out)

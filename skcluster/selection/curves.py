@@ -19,7 +19,8 @@ def elbow(fits: Sweep, ks: list[int]) -> pd.DataFrame:
     sums = pd.Series({k: _within(fits.space, labels) for k, labels in fits.labels.items()})
     logs = np.log(sums.where(sums > 0, 1e-12 * sums[sums > 0].min() if sums.any() else 1))
     bends = [logs.get(k - 1, np.nan) - 2 * logs[k] + logs.get(k + 1, logs[k]) for k in ks]
-    return pd.DataFrame({"withinss": sums[ks], "elbow": bends})
+    is_trivial = np.array(ks) == len(fits.space)  # one row in each cluster always leaves nothing
+    return pd.DataFrame({"withinss": sums[ks], "elbow": np.where(is_trivial, np.nan, bends)})
 
 
 def height_jumps(fits: Sweep, ks: list[int]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Fit any clusterer, or a Pipeline that ends in one, for many numbers of clusters."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +57,11 @@ def sweep(
     elif _has_own_fit(clusterer):
         space = space_of(fit(required, rows), rows, training=True)
     else:
-        rows = space = Dissimilarities.of(
-            rows, clusterer.metric, min(n_jobs, clusterer.n_jobs, key=thread_count)
-        )
-        if len(space) <= _MOST_ROWS_KEPT:
-            space.square()
+        fewer_jobs = min(n_jobs, clusterer.n_jobs, key=thread_count)
+        rows = Dissimilarities.of(rows, clusterer.metric, fewer_jobs)
+        if len(rows) <= _MOST_ROWS_KEPT:
+            rows.square()
+        space = replace(rows, n_jobs=n_jobs)
     require_distinct_rows(space.source, required)
 
     most, models = len(distinct_rows(space.source, ks[-1])), {}

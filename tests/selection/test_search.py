@@ -105,7 +105,7 @@ def test_any_set_of_counts(criterion, ks):
     assert search.scores_.index.isin(np.atleast_1d(ks)).all() and search.votes_.index.max() <= len(
         rows
     )
-    assert search.best_n_clusters_ == 4 or isinstance(ks, range)
+    assert search.best_n_clusters_ == 4
 
 
 @pytest.mark.parametrize("estimator", [PAM, Agglomerative])

@@ -105,7 +105,15 @@ def test_quantities_as_text_in_a_short_table(cells):
 
 
 @pytest.mark.parametrize(
-    "cells", [["2", "4", "more"], ["1", "2", "3+"], ["yes", "no", "?"], ["0-9", "10-19"]]
+    "cells",
+    [
+        ["2", "4", "more"],
+        ["1", "2", "3+"],
+        ["yes", "no", "?"],
+        ["0-9", "10-19"],
+        ["A", "A+", "A-"],
+        ["1 room", "2 rooms"],
+    ],
 )
 def test_labels_with_digits_are_labels(cells):
     assert sk.GowerDistance().fit(objects(*cells * 3)).column_types_ == {"a": "nominal"}
@@ -127,6 +135,7 @@ PEOPLE = pd.DataFrame(
         ({"sep": ";", "decimal": ","}, {}),
         ({"sep": ";", "decimal": ",", "columns": ["age", "pay"]}, {}),
         ({"sep": ";", "header": False}, {}),
+        ({"sep": ",", "header": False}, {"sep": ";", "names": ["A title"]}),
         ({"sep": ";", "header": False}, {"header": None}),
     ],
 )
@@ -135,6 +144,14 @@ def test_the_wrong_separator(written, options):
     with pytest.raises(ValueError, match="wrong separator") as caught:
         sk.PAM(2).fit(table)
     assert f"sep={written['sep']!r}" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "rival", ["Malmo\u0308 C", "MALMÖ C", "Malmö\u00a0C", "Malmö  C", "Malmö C.", "Malmö C\u200b"]
+)
+def test_one_label_in_two_spellings(rival):
+    with pytest.raises(ValueError, match="'a' spells one label in two ways"):
+        sk.GowerDistance().fit(objects("Malmö C", "Lund", rival))
 
 
 def test_a_separator_in_an_honest_name_or_cell():
@@ -152,6 +169,7 @@ def test_a_separator_in_an_honest_name_or_cell():
         (lambda table: read([table.to_csv()]), "Unnamed: 0"),
         (lambda table: pl.read_csv(table.to_csv().encode()), ""),
         (lambda table: table.reset_index(), "index"),
+        (lambda table: table[:9].rename(index="r{}".format).reset_index(), "index"),
         (
             lambda table: (
                 pd.concat([table, table]).sort_index(kind="stable").iloc[::2].reset_index()
