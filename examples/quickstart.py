@@ -2,8 +2,8 @@
 Cluster a mixed table
 =====================
 
-The Palmer penguins (Horst, Hill and Gorman 2020) have measurements, text and gaps. None of it
-needs encoding, scaling or filling.
+The Palmer penguins (Horst, Hill and Gorman 2020) have measurements, text and missing values. None
+of it needs encoding, scaling or filling.
 """
 
 import matplotlib.pyplot as plt
@@ -18,7 +18,7 @@ from skcluster.selection import NoSplit
 penguins = load_penguins()
 species = penguins.pop("species")  # kept aside, to see what the clusters mean
 known, held_out = train_test_split(penguins, test_size=0.2, random_state=0)
-print(f"{len(known)} penguins, {known.isna().any(axis=1).sum()} of them with gaps:")
+print(f"{len(known)} penguins, {known.isna().any(axis=1).sum()} of them incomplete:")
 print(known.head().to_string())
 
 # %%

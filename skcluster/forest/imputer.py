@@ -18,6 +18,8 @@ from skcluster.forest.base import Forest
 from skcluster.forest.distance import ForestDistance
 from skcluster.forest.ensemble import Ensemble
 
+_MOST_DENSE_LEVELS = 32  # each takes a pass over the rows, and a vector as long
+
 
 class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """Fill missing values from the training rows in the same leaves, as ``rfImpute`` does.
@@ -146,15 +148,27 @@ class ProximityImputer(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
 def _mean(ensemble: Ensemble, column: Floats, leaves: Integers) -> Floats:
     observed = ~np.isnan(column)
-    vectors = np.array([observed, np.where(observed, column, 0)], dtype=np.float64)
-    sums = ensemble.training.proximities_times(vectors, leaves, ensemble.n_jobs)
-    # A row that is near no observed value falls back on all of them.
-    sums[:, ~sums.any(axis=0)] = vectors.sum(axis=1, keepdims=True)
-    return sums[1] / sums[0]
+    weights, sums = _by_proximity(
+        ensemble, np.array([observed, np.where(observed, column, 0)]), leaves
+    )
+    return sums / weights
 
 
 def _commonest(ensemble: Ensemble, column: Floats, leaves: Integers) -> Floats:
-    """Sparse throughout, since a leaf holds few of a column's levels."""
+    if (n_levels := int(np.nanmax(column)) + 1) > _MOST_DENSE_LEVELS:
+        return _commonest_of_many(ensemble, column, leaves)
+    return _by_proximity(ensemble, column == np.arange(n_levels)[:, None], leaves).argmax(axis=0)
+
+
+def _by_proximity(ensemble: Ensemble, vectors: np.ndarray, leaves: Integers) -> Floats:
+    """Weighted sums of each vector. A row that is near no observed value gets the plain sums."""
+    sums = ensemble.training.proximities_times(vectors.astype(np.float64), leaves, ensemble.n_jobs)
+    sums[:, ~sums.any(axis=0)] = vectors.sum(axis=1, keepdims=True)
+    return sums
+
+
+def _commonest_of_many(ensemble: Ensemble, column: Floats, leaves: Integers) -> Floats:
+    """Sparse throughout, since a leaf holds few of the levels."""
     rows = np.flatnonzero(~np.isnan(column))
     codes = column[rows].astype(np.intp)
     votes = sparse.csr_array((leaves.shape[1], codes.max() + 1))

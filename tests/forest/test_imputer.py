@@ -96,3 +96,10 @@ def test_memory_does_not_grow_with_levels_times_rows(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * 2000 * 10_000 / 5
+
+
+def test_many_levels_are_filled_as_few_are(customers, monkeypatch):
+    imputer = ProximityImputer(n_estimators=30, random_state=0).fit(customers)
+    few = imputer.transform(customers)
+    monkeypatch.setattr("skcluster.forest.imputer._MOST_DENSE_LEVELS", 1)
+    assert imputer.transform(customers).equals(few)
