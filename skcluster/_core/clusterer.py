@@ -16,7 +16,7 @@ from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
-from skcluster._table import NOISE, open_table, record_columns
+from skcluster._table import NOISE, copy_columns, open_table
 from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric
 
 
@@ -152,8 +152,7 @@ class MetricClusterer(Clusterer):
 
     def _store(self, training: Dissimilarities, labels: Integers, farthest: float) -> None:
         """Keep what every such clusterer needs of a fit. ``labels`` are those of the kept rows."""
-        assert training.table is not None
-        record_columns(self, training.table)
+        copy_columns(training.distance, self)
         self.metric_, self._row_names, self._undefined_as = (
             training.distance,
             training.index,

@@ -27,6 +27,7 @@ _MAX_THREADS = 512  # only a ceiling: the pool starts threads as they are asked 
 _abandoned_flags: ContextVar[tuple[list[bool], ...]] = ContextVar("abandoned", default=())
 # And what its caller was allowed, since the limits of joblib and OpenMP do not cross threads.
 _inherited: ContextVar[Allowance | None] = ContextVar("inherited", default=None)
+_held: ContextVar[Allowance | None] = ContextVar("held", default=None)
 
 
 @cache
@@ -54,7 +55,19 @@ def _check(n_jobs: int | None) -> None:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all; got {n_jobs!r}.")
 
 
+@contextmanager
+def limits_held() -> Iterator[None]:
+    """Ask for this thread's limits once. Asking in every round would slow an iteration."""
+    before = _held.set(_allowance())
+    try:
+        yield
+    finally:
+        _held.reset(before)
+
+
 def _allowance() -> Allowance:
+    if (held := _held.get()) is not None:
+        return held
     own, inherited = allowance(), _inherited.get()
     if inherited is None:
         return own

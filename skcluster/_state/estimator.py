@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from skcluster._runtime.threads import limits_held
 from skcluster._state import format_1
 from skcluster._state.plain import from_plain, to_plain
 
@@ -58,7 +59,8 @@ def all_or_nothing(fit: Method) -> Method:
             if isinstance(value, np.integer) and not name.startswith("_") and not name.endswith("_")
         }
         draft.__dict__.update({name: int(value) for name, value in integers.items()})
-        result = fit(draft, *arguments, **keywords)
+        with limits_held():
+            result = fit(draft, *arguments, **keywords)
         self.__dict__ = vars(draft) | integers
         return self if result is draft else result
 

@@ -14,7 +14,14 @@ from skcluster._table.align import (
     read_weights,
 )
 from skcluster._table.blank import blank_rows, compress, expand, require_some_row
-from skcluster._table.container import Table, as_table, is_dask, open_table, record_columns
+from skcluster._table.container import (
+    Table,
+    as_table,
+    copy_columns,
+    is_dask,
+    open_table,
+    record_columns,
+)
 from skcluster._table.kinds import CATEGORIES, QUANTITIES, from_floats, to_floats
 from skcluster._table.misread import require_no_saved_index, warn_of_row_counters
 from skcluster._table.numeric import (
@@ -49,6 +56,7 @@ __all__ = [
     "as_table",
     "blank_rows",
     "compress",
+    "copy_columns",
     "expand",
     "from_floats",
     "in_training_order",

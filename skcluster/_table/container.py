@@ -86,10 +86,12 @@ class Table:
             return self.original.tocsr()[rows]
         if not self.is_frame:
             return self.data[rows]
-        frame = nw.from_native(self.original, eager_only=True)
         try:
-            return frame[rows].clone().to_native()
+            if isinstance(self.original, pd.DataFrame):
+                return self.original.iloc[rows].copy()
+            return nw.from_native(self.original, eager_only=True)[rows].to_native()
         except NotImplementedError:  # Arrow can only slice its string views
+            frame = nw.from_native(self.original, eager_only=True)
             return nw.concat([frame[row : row + 1] for row in rows.tolist()]).to_native()
 
 
@@ -131,6 +133,14 @@ def record_columns(estimator: BaseEstimator, table: Table) -> None:
     validate_data(estimator, table.data, reset=True, skip_check_array=True)
 
 
+def copy_columns(fitted: BaseEstimator, estimator: BaseEstimator) -> None:
+    """Give an estimator the ``n_features_in_`` and ``feature_names_in_`` of one that it wraps."""
+    for name in "n_features_in_", "feature_names_in_":
+        estimator.__dict__.pop(name, None)
+        if hasattr(fitted, name):
+            setattr(estimator, name, getattr(fitted, name))
+
+
 def _canonical_csr(X: TableLike) -> sparse.csr_array:
     checked = check_array(X, accept_sparse="csr", dtype=float, copy=True, ensure_all_finite=False)
     matrix = sparse.csr_array(checked)
@@ -157,6 +167,8 @@ def _checked_array(X: TableLike) -> np.ndarray:
     if isinstance(X, np.ma.MaskedArray):
         X = _unmasked(X)
     array = np.asarray(X)
+    if array.dtype.kind == "f" and array.ndim == 2 and array.size:  # the check outlasts a small fit
+        return array
     if array.dtype.kind in "US":  # NumPy would turn the numbers of a mixed list into text
         array = np.asarray(X, dtype=object)
     return check_array(array, dtype=None, ensure_all_finite=False)

@@ -22,8 +22,8 @@ def require_split_columns(table: Table, exempt: Collection[int] = ()) -> None:
     """Refuse a frame whose lines were not split into columns."""
     if not table.is_frame or (table.is_plain and table.shape[1] > 1):
         return
-    for j, name in enumerate(table.column_names):
-        if j not in exempt and (separator := _separator_in(table, j)):
+    for j, name in enumerate(table.column_names.tolist()):
+        if j not in exempt and (separator := _separator_in(table, j, str(name))):
             raise ValueError(
                 f"Column {quote(name)} holds several columns joined by {separator!r}: the file "
                 f"was read with the wrong separator, or has lines above its header. Read it with "
@@ -36,7 +36,7 @@ def require_no_saved_index(table: Table, exempt: Collection[int] = ()) -> None:
     """Refuse the row numbers that ``to_csv`` or ``reset_index`` made into a column."""
     if not table.is_frame:
         return
-    for j, name in enumerate(table.column_names):
+    for j, name in enumerate(table.column_names.tolist()):
         if j in exempt or not isinstance(name, str):
             continue
         if (_UNNAMED.fullmatch(name) and table.columns[j].count()) or (
@@ -68,8 +68,8 @@ def warn_of_row_counters(table: Table, values: Rows, exempt: Collection[int] = (
         )
 
 
-def _separator_in(table: Table, position: int) -> str | None:
-    name, is_alone = str(table.column_names[position]), table.shape[1] == 1
+def _separator_in(table: Table, position: int, name: str) -> str | None:
+    is_alone = table.shape[1] == 1
     if (
         is_alone
         and table.kinds[position] in ("text", "number")

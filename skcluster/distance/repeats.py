@@ -33,7 +33,8 @@ def require_distinct_rows(source: Source, n_clusters: int) -> None:
 
 def first_rows(numbers: Integers) -> Integers:
     """The row at which each number first appears."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    highest = np.maximum.accumulate(numbers)
+    return np.searchsorted(highest, np.arange(highest[-1] + 1))
 
 
 def may_repeat_often(table: Table) -> bool:

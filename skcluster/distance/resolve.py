@@ -31,7 +31,7 @@ def is_precomputed(metric: Metric) -> bool:
 
 def with_n_jobs(distance: Distance, n_jobs: int | None) -> Distance:
     """The distance, or a copy of it that takes no more threads than ``n_jobs`` allows."""
-    if thread_count(n_jobs) >= thread_count(distance.n_jobs):
+    if n_jobs == distance.n_jobs or thread_count(n_jobs) >= thread_count(distance.n_jobs):
         return distance
     bound = copy(distance)
     bound.n_jobs = n_jobs

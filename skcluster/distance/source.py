@@ -221,7 +221,9 @@ def nearest_columns(source: Source, n_jobs: int | None) -> tuple[Integers, Float
         best = np.zeros(rows.stop - rows.start, dtype=np.intp)
         least = np.full(len(best), np.inf)
         for columns, block in source.blocks(rows):
-            local = np.fmin(block, np.inf, out=block).argmin(axis=1)
+            if np.isnan(block.max()):
+                np.fmin(block, np.inf, out=block)
+            local = block.argmin(axis=1)
             distances = block[np.arange(len(best)), local]
             closer = distances < least
             best[closer], least[closer] = local[closer] + columns.start, distances[closer]

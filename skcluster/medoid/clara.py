@@ -210,20 +210,25 @@ class CLARA(MedoidClusterer):
         with progress_bar(self.verbose, "Samples", n_draws) as progress:
             for draw in range(n_draws):
                 drawn = np.concatenate([best, random.choice(n_samples, size, replace=False)])
-                sample = among(rows := np.sort(pd.unique(drawn)[:size]))
-                matrix, farthest = sample.square(), max(farthest, sample.farthest)
-                costs = costs_as_medoids(sample, StoredRows(matrix, farthest))
-                if draw:  # from the best medoids so far
-                    start = np.searchsorted(rows, best)
-                    chosen = search.swap_eagerly(costs, start, None, self.n_jobs, SILENT).medoids
-                else:
-                    chosen = search.pam(costs, self.n_clusters, self.n_jobs)
+                rows = np.sort(pd.unique(drawn)[:size])
+                start = np.searchsorted(rows, best) if draw else None
+                chosen, farthest = self._search(among(rows), start, farthest)
                 medoids = np.sort(rows[chosen])
                 is_new = not draw or not np.array_equal(medoids, best)
                 if is_new and (total := cost(medoids, farthest)) < least:
                     best, least = medoids, total
                 progress.update(1)
         return best, farthest
+
+    def _search(
+        self, sample: Dissimilarities, start: Integers | None, farthest: float
+    ) -> tuple[Integers, float]:
+        """PAM on a sample: from BUILD the first time, and then from the best medoids so far."""
+        matrix, farthest = sample.square(), max(farthest, sample.farthest)
+        costs = costs_as_medoids(sample, StoredRows(matrix, farthest))
+        if start is None:
+            return search.pam(costs, self.n_clusters, self.n_jobs), farthest
+        return search.swap_eagerly(costs, start, None, self.n_jobs, SILENT).medoids, farthest
 
 
 def _isolation(training: Dissimilarities, medoids: Integers, radii: Floats) -> Floats:

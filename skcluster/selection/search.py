@@ -18,7 +18,7 @@ from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
 from skcluster._runtime.progress import progress_bar
 from skcluster._state import Estimator, all_or_nothing
-from skcluster._table import is_dask
+from skcluster._table import copy_columns, is_dask
 from skcluster.distance.resolve import as_training_table
 from skcluster.metrics.indices import PUBLISHED, Candidates, Index, choose_indices
 from skcluster.selection import curves, gap
@@ -184,10 +184,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         self.best_n_clusters_ = int(min(leaders, key=lambda k: (k != casting_vote, k)))
         self.best_estimator_ = fits.models[self.best_n_clusters_]
         self.labels_ = final_step(self.best_estimator_).labels_
-        for name in "n_features_in_", "feature_names_in_":
-            self.__dict__.pop(name, None)
-            if hasattr(self.best_estimator_, name):
-                setattr(self, name, getattr(self.best_estimator_, name))
+        copy_columns(self.best_estimator_, self)
         return self
 
     @available_if(_estimator_has("predict"))
