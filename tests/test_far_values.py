@@ -45,6 +45,17 @@ def test_the_score_still_tells_partitions_apart(estimator, far):
     assert max(scores, key=scores.get) == 4
 
 
+def test_clara_s_later_samples_still_count():
+    near, far = (
+        sk.CLARA(3, sample_size=8, n_draws=6, random_state=0).fit(np.vstack([X, [value, 0]]))
+        for value in (-1e9, -3.4e38)
+    )
+    first_only = sk.CLARA(3, sample_size=8, n_draws=1, random_state=0).fit(
+        np.vstack([X, [-1e9, 0]])
+    )
+    assert set(far.medoid_indices_) == set(near.medoid_indices_) != set(first_only.medoid_indices_)
+
+
 @each_far_value
 def test_the_choice_by_bic(far):
     model = sk.ModelBased(range(1, 6), random_state=0).fit(with_far_rows(far))
@@ -105,7 +116,14 @@ def test_units_whose_squares_underflow_are_refused(estimator):
         make(estimator).fit(X * 1e-170)
 
 
-def test_so_are_such_dissimilarities():
+def test_no_index_that_ignores_units_underflows():
+    names = ["ch", "hubert", "ptbiserial", "cindex", "db", "sdbw", "friedman", "ccc"]
+    assert_allclose(
+        *(metrics.validity_indices(X * unit, GROUP, indices=names) for unit in (1, 1e-100))
+    )
+
+
+def test_dissimilarities_whose_squares_underflow_are_refused():
     with pytest.raises(ValueError, match="underflow"):
         sk.Agglomerative(metric="precomputed").fit(pdist(X) * 1e-170)
 

@@ -152,3 +152,8 @@ def test_a_later_format_is_refused(monkeypatch):
         stored = pickle.dumps(sk.PAM())
     with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         pickle.loads(stored)
+
+
+def test_what_a_search_holds_of_this_package_is_public_too():
+    parts = [sk.selection.NoSplit(), sk.selection.scorer("dunn", sk.GowerDistance())]
+    assert repr(stored_and_opened(parts)) == repr(parts)

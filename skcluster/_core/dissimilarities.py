@@ -125,9 +125,9 @@ class Dissimilarities:
         kept = np.zeros_like(self.kept)
         kept[self.positions[rows]] = True
         weights = None if self.weights is None else self.weights[rows]
-        return replace(
-            self, source=self.source.take(rows, rows), kept=kept, weights=weights, _memo={}
-        )
+        source = self.source.take(rows, rows)
+        tally = Tally.for_shape(source.shape, whole=self._tally)
+        return replace(self, source=source, kept=kept, weights=weights, _memo={"tally": tally})
 
     def weighted(self, name: str, weights: Any, *, allow_zero: bool) -> Self:
         """Give the rows the weights that a user passed as ``name``, if any."""
@@ -229,6 +229,10 @@ class Dissimilarities:
         tally = self._tally
         bound = None if tally.is_final else self.once("bound", lambda: self.source.upper_bound)
         return _summable(bound or tally.largest) or float(tally.met_undefined)
+
+    def require_summable(self) -> None:
+        """Refuse now, for a route that sees no block, what :attr:`farthest` would refuse later."""
+        _ = self.farthest
 
     @property
     def met_undefined(self) -> bool:

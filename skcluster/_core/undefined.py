@@ -16,18 +16,26 @@ class Tally:
 
     by_row: Integers  # the undefined pairs
     by_column: Integers
+    whole: "Tally | None" = None  # of the source that this one is a part of
     largest: float = 0.0
     is_final: bool = False  # ``largest`` can no longer change
     was_reported: bool = False
     lock: Lock = field(default_factory=Lock)
 
     @classmethod
-    def for_shape(cls, shape: tuple[int, int]) -> Self:
-        return cls(np.zeros(shape[0], np.intp), np.zeros(shape[1], np.intp))
+    def for_shape(cls, shape: tuple[int, int], whole: "Tally | None" = None) -> Self:
+        return cls(np.zeros(shape[0], np.intp), np.zeros(shape[1], np.intp), whole)
 
     @property
     def met_undefined(self) -> bool:
         return bool(self.by_row.any())
+
+    def note(self, entry: float) -> None:
+        if not self.is_final:
+            with self.lock:
+                self.largest = max(self.largest, entry)
+        if self.whole is not None:
+            self.whole.note(entry)
 
     def watch(self, source: Source, substitute: float) -> Source:
         """The same entries, with ``substitute`` for NaN, noted here as they are computed."""
@@ -68,7 +76,5 @@ class _Tallied(Source):
             with tally.lock:
                 tally.by_row[self.rows[rows]] += undefined.sum(axis=1)
                 tally.by_column[self.columns[columns]] += undefined.sum(axis=0)
-        if not tally.is_final:
-            with tally.lock:
-                tally.largest = max(tally.largest, float(largest))
+        tally.note(float(largest))
         return block

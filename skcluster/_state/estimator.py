@@ -68,8 +68,8 @@ def all_or_nothing(fit: Method) -> Method:
 
 
 def publish(package: str) -> None:
-    """Make pickles name a package's estimators by its path, so that their modules may move."""
+    """Make pickles name a package's classes by its path, so that their modules may move."""
     for name in sys.modules[package].__all__:
         exported = getattr(sys.modules[package], name)
-        if isinstance(exported, type) and issubclass(exported, Estimator):
+        if isinstance(exported, type):
             exported.__module__ = package

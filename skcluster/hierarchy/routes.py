@@ -54,6 +54,7 @@ def agglomerate(
             matrix, sizes, linkage, rows.n_jobs, progress, ties_as_r=ties_as_r
         )
 
+    rows.require_summable()
     # Identical rows merge first, at height 0, and go on as one. A given matrix gains nothing.
     numbers = np.arange(len(rows)) if is_precomputed(rows.distance) else rows.source.number_rows()
     firsts = first_rows(numbers)

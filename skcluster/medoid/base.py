@@ -13,6 +13,8 @@ from skcluster._runtime.memory import allocate
 from skcluster.distance.source import Source, nearest_columns
 from skcluster.distance.storage import fill_full
 
+_FAR = 1e6
+
 
 class Partition(NamedTuple):
     """Rows grouped round medoids, and numbered by first appearance."""
@@ -42,6 +44,12 @@ def nearest_medoids(
     """Each row's nearest column, and how far it is: ``farthest`` if nothing can be compared."""
     slots, distances = nearest_columns(to_medoids, n_jobs)
     return slots, np.where(np.isinf(distances), farthest, distances)
+
+
+def total_cost(to_medoids: Source, farthest: float, n_jobs: int | None) -> float:
+    """The sum over the rows. One far beyond every sample is capped, or it would absorb the rest."""
+    distances = nearest_medoids(to_medoids, farthest, n_jobs)[1]
+    return float(np.minimum(distances, _FAR * farthest or np.inf, out=distances).sum())
 
 
 def assign(training: Dissimilarities, medoids: Integers, farthest: float) -> Partition:

@@ -23,7 +23,7 @@ from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric, w
 from skcluster.distance.storage import fill_symmetric
 from skcluster.medoid import distributed as remote
 from skcluster.medoid import search
-from skcluster.medoid.base import MedoidClusterer, Partition, assign, nearest_medoids
+from skcluster.medoid.base import MedoidClusterer, Partition, assign, total_cost
 from skcluster.medoid.rows import StoredRows, costs_as_medoids
 
 _ROWS_LEARNT_FROM = 5000  # of a Dask collection
@@ -131,7 +131,7 @@ class CLARA(MedoidClusterer):
         require_distinct_rows(training.source, self.n_clusters)
 
         def cost(medoids: Integers, farthest: float) -> float:
-            return nearest_medoids(training.streamed(medoids), farthest, self.n_jobs)[1].sum()
+            return total_cost(training.streamed(medoids), farthest, self.n_jobs)
 
         first = distinct_rows(training.source, self.n_clusters)
         medoids, farthest = self._draw(len(training), first, training.take, cost)

@@ -6,7 +6,7 @@ from skcluster._core.partitions import Partitions
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster.distance import Distance
 from skcluster.distance.repeats import distinct_rows
-from skcluster.medoid.base import nearest_medoids
+from skcluster.medoid.base import nearest_medoids, total_cost
 
 
 def rows_with_values(parts: Partitions, distance: Distance) -> Flags:
@@ -25,7 +25,7 @@ def assign(part: TableLike, to_medoids: Distance, farthest: float) -> tuple[Inte
 
 
 def cost(part: TableLike, to_medoids: Distance, farthest: float) -> float:
-    return float(assign(part, to_medoids, farthest)[1].sum())
+    return total_cost(to_medoids.source(part), farthest, 1)
 
 
 def _blank_rows(part: TableLike, distance: Distance) -> Integers:

@@ -131,7 +131,7 @@ def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
 
 @inlined
 def rounding_slack(state: Assignment, slot: int, cost: float) -> float:
-    """Bound the gap between an estimated and an exact change."""
+    """Bound the difference between an estimated and an exact change."""
     return 4 * len(state.slot) * _EPSILON * (state.removal_losses[slot] + cost)
 
 

@@ -7,7 +7,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._table import NOISE, as_table, learn_schema, read_labels, read_values, require_dense
+from skcluster._table import (
+    NOISE,
+    as_table,
+    integer_origins,
+    learn_schema,
+    read_labels,
+    read_values,
+    require_dense,
+)
 from skcluster._table.kinds import from_floats
 
 
@@ -47,6 +55,7 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
     table = as_table(X)
     require_dense(table, "profile")
     schema = learn_schema(table)
+    origins = schema["origins"] = integer_origins(table, schema)
     values = read_values(table, schema)
     codes, names = read_labels(labels, len(values), table.index)
     n_clusters = len(names)
@@ -61,7 +70,9 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
         in_cluster = groups < n_clusters
         if levels is None:
             means = pd.Series(column).groupby(groups).mean().reindex(range(len(names))).to_numpy()
-            described[name] = {name: from_floats(means, kind, None, table.columns[j])}
+            described[name] = {
+                name: from_floats(means + float(origins.get(j, 0)), kind, None, table.columns[j])
+            }
         else:
             counts = np.zeros((len(names), max(len(levels), 1)))
             np.add.at(counts, (groups, column.astype(np.intp)), 1)

@@ -43,7 +43,7 @@ class Captions:
         self.taken += self._boxes(points, _POINT_RADIUS)
         for row in sample_rows(len(points), _MOST_NAMES_TRIED):
             has_star = self.stars is not None and (self.stars == points[row]).all(axis=1).any()
-            reach = 1 + (_STAR_RADIUS if has_star else _POINT_RADIUS)
+            margin = 1 + (_STAR_RADIUS if has_star else _POINT_RADIUS)
             text = self.ax.annotate(
                 canvas.shorten(names[row]),
                 tuple(points[row]),
@@ -54,7 +54,7 @@ class Captions:
                 **canvas.LITERAL,
             )
             for across, up in _SIDES:
-                text.xyann = reach * across, reach * up
+                text.xyann = margin * across, margin * up
                 text.set(ha=("center", "left", "right")[across], va=("center", "bottom", "top")[up])
                 if self._is_free(box := text.get_window_extent()):
                     self.taken.append(box)
@@ -67,8 +67,8 @@ class Captions:
         return is_inside and not box.count_overlaps(self.taken)
 
     def _boxes(self, points: Floats, radius: float) -> list[Bbox]:
-        reach = self._pixels(radius)
-        return [Bbox([at - reach, at + reach]) for at in self.ax.transData.transform(points)]
+        margin = self._pixels(radius)
+        return [Bbox([at - margin, at + margin]) for at in self.ax.transData.transform(points)]
 
     def _pixels(self, points: float) -> float:
         return points * self.ax.figure.dpi / 72

@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.space import parts_of
+from skcluster._core.space import parts_of, steps_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice
 from skcluster.plot import canvas
@@ -189,8 +190,9 @@ def _count_search(estimator: BaseEstimator, X: TableLike, **settings: Any) -> Cl
             f"{type(estimator).__name__} holds no scores for other numbers of clusters. "
             "Pass X, the rows to try them on, or a fitted ClusterCountSearch."
         )
-    clusterer = getattr(estimator, "best_estimator_", estimator)
-    return ClusterCountSearch(clusterer, random_state=0, **settings).fit(X)
+    return ClusterCountSearch(make_pipeline(*steps_of(estimator)), random_state=0, **settings).fit(
+        X
+    )
 
 
 def _column(scores: pd.DataFrame, index: str | None) -> str:

@@ -5,8 +5,6 @@ many digits, also where long double is double. Ogita, Rump and Oishi (2005), "Ac
 product".
 """
 
-from fractions import Fraction
-
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
@@ -17,8 +15,20 @@ def column_means(values: Floats, counts: Integers) -> Floats:
     """Each column's sum without its NaN, over its count, rounded once."""
     sums, errors = np.zeros((2, values.shape[1]))
     _add_rows(values, sums, errors)
-    columns = zip(sums.tolist(), errors.tolist(), counts.tolist(), strict=True)
-    return np.array([float((Fraction(a) + Fraction(b)) / count) for a, b, count in columns])
+    means = sums / counts
+    # Halves of 26 bits multiply exactly, which gives the remainder of that division.
+    remainders = sums
+    for mean_half in _halves(means):
+        for count_half in _halves(counts.astype(np.float64)):
+            remainders = remainders - mean_half * count_half
+    return means + (remainders + errors) / counts
+
+
+def _halves(values: Floats) -> tuple[Floats, Floats]:
+    """Veltkamp's split."""
+    scaled = values * (2**27 + 1)
+    high = scaled - (scaled - values)
+    return high, values - high
 
 
 @kernel

@@ -3,7 +3,7 @@
 from skcluster._state import publish
 from skcluster.selection.gap import gap_statistic
 from skcluster.selection.no_split import NoSplit
-from skcluster.selection.scoring import scorer
+from skcluster.selection.scoring import IndexScorer, scorer
 from skcluster.selection.search import ClusterCountSearch
 from skcluster.selection.stability import (
     bootstrap_stability,
@@ -14,6 +14,7 @@ from skcluster.selection.stability import (
 
 __all__ = [
     "ClusterCountSearch",
+    "IndexScorer",
     "NoSplit",
     "bootstrap_stability",
     "clest",

@@ -69,6 +69,15 @@ def scorer(name: str, metric: Metric | None = None) -> "IndexScorer":
 
 @dataclass(frozen=True)
 class IndexScorer:
+    """What :func:`scorer` returns: a function of a fitted estimator and rows.
+
+    Examples
+    --------
+    >>> from skcluster.selection import scorer
+    >>> scorer("dunn")
+    IndexScorer(name='dunn', metric=None)
+    """
+
     name: str
     metric: Metric | None
 

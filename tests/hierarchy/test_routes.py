@@ -112,3 +112,14 @@ def test_a_tree_past_65536_rows(rng, linkage):
     assert_array_equal(model.labels_, group)
     if linkage == "ward":
         assert np.sum(model.distances_**2) / 2 == pytest.approx(70_000 * X.var(axis=0).sum())
+
+
+def test_repeats_do_not_change_what_an_undefined_pair_counts_as(rng):
+    X = np.repeat(rng.normal(size=(30, 4)) * 50, 2, axis=0)
+    X[:4, :2] = np.nan
+    new = [[np.nan, 1, np.nan, np.nan], *X[4:]]
+    fast, classic = (
+        Agglomerative(3, linkage="average", algorithm=name).fit(X) for name in ("auto", "classic")
+    )
+    with pytest.warns(UserWarning, match="nothing to compare"):
+        assert fast.score(new) == pytest.approx(classic.score(new))

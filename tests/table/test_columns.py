@@ -69,6 +69,7 @@ def test_large_integers_keep_their_last_digits_or_are_refused(frame):
     table = frame({"a": 2**60 + np.array([0, 1, 10, 12])})
     assert sk.PairwiseDistance().fit_transform(table)[0].tolist() == [0, 1, 10, 12]
     assert sk.GowerDistance(column_types={"a": "nominal"}).fit_transform(table)[0, 1] == 1
+    assert sk.metrics.profile(table, [0, 0, 1, 1]).attrs["explained"]["a"] > 0.9
     for estimator in sk.KMeansR(2), sk.Scale(), sk.PAM(2, metric="canberra"):
         with pytest.raises(ValueError, match=f"'a' holds integers too large.*Subtract {2**60} "):
             estimator.fit(table)

@@ -149,7 +149,7 @@ def hubert(c: Candidates, k: int) -> float:
     q, d = c.scatter(k).centroid_distances, c.pairs(k)
     q_sum, q_squares = d.sizes @ q @ d.sizes / 2, d.sizes @ q**2 @ d.sizes / 2
     products = (d.by_cluster_pair * q).sum() / 2 - d.sums.sum() / 2 * q_sum / d.n_pairs
-    return products / np.sqrt(d.variation * (q_squares - q_sum**2 / d.n_pairs))
+    return products / np.sqrt(d.variation) / np.sqrt(q_squares - q_sum**2 / d.n_pairs)
 
 
 # The split from k to k + 1 clusters
