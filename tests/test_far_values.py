@@ -46,14 +46,13 @@ def test_the_score_still_tells_partitions_apart(estimator, far):
 
 
 def test_clara_s_later_samples_still_count():
-    near, far = (
-        sk.CLARA(3, sample_size=8, n_draws=6, random_state=0).fit(np.vstack([X, [value, 0]]))
-        for value in (-1e9, -3.4e38)
-    )
-    first_only = sk.CLARA(3, sample_size=8, n_draws=1, random_state=0).fit(
-        np.vstack([X, [-1e9, 0]])
-    )
-    assert set(far.medoid_indices_) == set(near.medoid_indices_) != set(first_only.medoid_indices_)
+    def medoids(far, n_draws):
+        models = (
+            sk.CLARA(3, sample_size=8, n_draws=n_draws, random_state=seed) for seed in range(5)
+        )
+        return [set(model.fit(np.vstack([X, [far, 0]])).medoid_indices_) for model in models]
+
+    assert medoids(-3.4e38, 6) == medoids(-1e9, 6) != medoids(-1e9, 1)
 
 
 @each_far_value

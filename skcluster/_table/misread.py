@@ -26,10 +26,17 @@ def require_split_columns(table: Table, exempt: Collection[int] = ()) -> None:
         if j not in exempt and (separator := _separator_in(table, j, str(name))):
             raise ValueError(
                 f"Column {quote(name)} holds several columns joined by {separator!r}: the file "
-                f"was read with the wrong separator, or has lines above its header. Read it with "
+                "was read with the wrong separator, or has lines above its header. Read it with "
                 f"sep={separator!r}, or skiprows. If the column is meant as it stands, make it a "
                 "category: .astype('category')."
             )
+    levels = table.row_names.names
+    if table.kinds == ["text"] and not exempt and len(levels) > 1 and not any(levels):
+        raise ValueError(
+            f"Column {quote(table.column_names[0])} is the only one, and the other fields of each "
+            "line have become the index: the file has a line above its header. Read it with "
+            "skiprows."
+        )
 
 
 def require_no_saved_index(table: Table, exempt: Collection[int] = ()) -> None:

@@ -155,6 +155,11 @@ def test_one_label_in_two_spellings(rival):
         sk.GowerDistance().fit(objects("Malmö C", "Lund", rival))
 
 
+def test_a_title_above_the_header():
+    with pytest.raises(ValueError, match=r"'People' is the only one.*skiprows"):
+        sk.PAM(2).fit(read(["People", PEOPLE.to_csv(index=False)]))
+
+
 def test_a_separator_in_an_honest_name_or_cell():
     table = pd.DataFrame(
         {"town, country": ["Oslo, NO", "Rome, IT"] * 2, "P(a|b)": [0.1, 0.5, 0.2, 0.6]}
