@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from skcluster._runtime.arrays import Flags, Floats
-from skcluster.distance.source import ALL, Selection, Source
+from skcluster.distance.source import ALL, Selection, Source, WrappedSource
 from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import FlagCounter
 
@@ -30,9 +30,10 @@ def nearly_empty(source: Source) -> Flags:
 
 
 def without_strays(observed: Flags, is_nearly_empty: Flags) -> Flags:
-    """Count no value of a nearly empty row, unless a group of rows has just the same columns.
+    """Return a copy of ``observed`` in which the nearly empty rows have no values at all.
 
-    People who skipped the same part of a form can be a cluster, which one of them must stand for.
+    Such a row keeps its values if enough others have values in exactly the same columns. People
+    who skipped the same part of a form can be a cluster, and one of them must be its medoid.
     """
     rows, observed = np.flatnonzero(is_nearly_empty), observed.copy()
     _, patterns, sizes = np.unique(observed[rows], axis=0, return_inverse=True, return_counts=True)
@@ -41,7 +42,11 @@ def without_strays(observed: Flags, is_nearly_empty: Flags) -> Flags:
 
 
 def charge_for_lacking(among_rows: Source) -> float:
-    """Twice the median dissimilarity of some evenly spaced rows: more than lacking could hide."""
+    """The most that a medoid's missing values add to its dissimilarity from another row.
+
+    It is twice the median dissimilarity of some evenly spaced rows, so that a row gains less
+    from its missing values than it pays for them.
+    """
     rows = np.flatnonzero(~nearly_empty(among_rows) & ~among_rows.blank)
     rows = rows[:: 1 + len(rows) // _ROWS_FOR_MEDIAN]
     entries = fill_full(among_rows.take(rows, rows), np.empty((len(rows), len(rows))), 1)
@@ -49,7 +54,7 @@ def charge_for_lacking(among_rows: Source) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class RepresentationCosts(Source):
+class RepresentationCosts(WrappedSource):
     """How badly one row stands for another: it says nothing of the values that it lacks.
 
     The cost is their dissimilarity, plus ``charge`` times the share of the other row's
@@ -61,18 +66,6 @@ class RepresentationCosts(Source):
     observed_columns: Flags
     charge: float
     representatives: str  # "rows" or "columns"
-
-    @property
-    def threaded(self) -> bool:  # type: ignore[override]
-        return self.source.threaded
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.source.shape
-
-    @property
-    def block_shape(self) -> tuple[int, int]:
-        return self.source.block_shape
 
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
         return replace(

@@ -59,8 +59,10 @@ def input_of(model: BaseEstimator, X: TableLike) -> TableLike:
 def fit_transformers(
     estimator: BaseEstimator, X: TableLike
 ) -> tuple[TableLike, Callable[[BaseEstimator], BaseEstimator]]:
-    """Fit clones of the steps before the last. Return the rows that come out of them, and a
-    function that puts a fitted last step behind them.
+    """Fit clones of a pipeline's steps, all but the last.
+
+    Return the transformed rows, and a function that takes a fitted last step and returns the
+    whole fitted pipeline. An estimator that is no pipeline has no such steps, so ``X`` is returned.
     """
     if not isinstance(estimator, Pipeline):
         return X, lambda last: last

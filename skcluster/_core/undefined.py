@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster.distance.source import ALL, Selection, Source
+from skcluster.distance.source import ALL, Selection, Source, WrappedSource
 
 
 @dataclass(eq=False)
@@ -43,24 +43,12 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class _Tallied(Source):
+class _Tallied(WrappedSource):
     source: Source
     tally: Tally
     substitute: float
     rows: Integers  # their places in the tally
     columns: Integers
-
-    @property
-    def threaded(self) -> bool:  # type: ignore[override]
-        return self.source.threaded
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.source.shape
-
-    @property
-    def block_shape(self) -> tuple[int, int]:
-        return self.source.block_shape
 
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
         part = self.source.take(rows, columns)

@@ -18,10 +18,10 @@ _DATE = (
     rf"|(\d\d?[-/. ]*)?{_MONTH}[-/ ]*(\d\d?,? )?\d{{2,4}})"
 )
 _TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?\s?([ap]m|z|utc|[-+]\d\d:?\d\d)?"
-_QUANTITY = re.compile(rf"{_NUMBER}|{_DATE}([t ]{_TIME})?|{_TIME}", re.IGNORECASE)
+_DATE_OR_TIME = re.compile(rf"{_DATE}([t ]{_TIME})?|{_TIME}", re.IGNORECASE)
+_QUANTITY = re.compile(rf"{_NUMBER}|{_DATE_OR_TIME.pattern}", re.IGNORECASE)
 
 _CODE = re.compile(r"[-+]?\d+")
-_DATE_OR_TIME = re.compile(rf"{_DATE}([t ]{_TIME})?|{_TIME}", re.IGNORECASE)
 _FOR_MISSING = re.compile(
     r"[-?.*_/\u2013\u2014\u2026]+|#?n[./]?[ad]\.?|nan|nat|null|nil|none|missing|unknown|\\n|#.+[!?]",
     re.IGNORECASE,

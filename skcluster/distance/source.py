@@ -231,3 +231,21 @@ def nearest_columns(source: Source, n_jobs: int | None) -> tuple[Integers, Float
 
     columns, distances = zip(*source.map_strips(search, n_jobs), strict=True)
     return np.concatenate(columns), np.concatenate(distances)
+
+
+class WrappedSource(Source):
+    """Works on the blocks of another source, and is read in the same blocks and threads."""
+
+    source: Source
+
+    @property
+    def threaded(self) -> bool:  # type: ignore[override]
+        return self.source.threaded
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape
+
+    @property
+    def block_shape(self) -> tuple[int, int]:
+        return self.source.block_shape

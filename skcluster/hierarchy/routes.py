@@ -44,8 +44,8 @@ def agglomerate(
     rows: Dissimilarities, linkage: Linkage, classic: bool, progress: Progress
 ) -> Merges:
     """All the merges, in order. If ``classic``, or for few rows, ties fall as in ``hclust``."""
-    if linkage.formula == SINGLE and (is_thin := nearly_empty(rows.source)).any():
-        return _with_leaves(rows, is_thin, linkage, classic, progress)
+    if linkage.formula == SINGLE and (is_nearly_empty := nearly_empty(rows.source)).any():
+        return _with_leaves(rows, is_nearly_empty, linkage, classic, progress)
     ties_as_r = classic or len(rows) <= _MOST_CLASSIC_ROWS
     if ties_as_r or (rows.weights is not None and linkage.formula != SINGLE):
         sizes = np.ones(len(rows)) if rows.weights is None else rows.weights.copy()
