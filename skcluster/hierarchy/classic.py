@@ -15,22 +15,25 @@ import numpy as np
 
 from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import first_at_least, prefetch
+from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import bits_below, load, maximum
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
-from skcluster.hierarchy.triangle import Triangle, place_of
+from skcluster.hierarchy.triangle import Triangle
 
 _STEPS_PER_CALL = 128  # between calls, Python sees Ctrl-C
-_NOBODY, _MERGED, _UNKNOWN = -1, -2, -3  # as partners; the second is the cluster being made
-_AHEAD = 16  # rows between asking memory for an entry and using it
+_NOBODY, _UNKNOWN = -1, -2  # as partners
+_AHEAD = 32  # rows between asking memory for an entry and using it
+_LANES = 32
 
 
 class _Clusters(NamedTuple):
     matrix: Triangle
     sizes: Floats
     alive: Integers  # the names of the remaining clusters, ascending, in a shrinking prefix
+    floors: Floats  # infinite for a name that is gone, so that a scan need not skip its entries
     partners: Integers
     distances: Floats  # to the partners
 
@@ -46,7 +49,8 @@ def agglomerate(
 ) -> Merges:
     """Merge until one cluster is left. ``matrix`` and ``sizes`` are used up."""
     n = len(sizes)
-    clusters = _Clusters(matrix, sizes, np.arange(n), np.empty(n, np.intp), np.empty(n))
+    alive, floors = np.arange(n + _AHEAD).clip(max=n - 1), np.full(n, -np.inf)
+    clusters = _Clusters(matrix, sizes, alive, floors, np.empty(n, np.intp), np.empty(n))
     merges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1))
     parallel_map(
         lambda rows: _choose_first_partners(clusters, rows.start, rows.stop), chunks(n, 512), n_jobs
@@ -59,74 +63,100 @@ def agglomerate(
 
 @kernel
 def _choose_first_partners(clusters: _Clusters, start: int, stop: int) -> None:
-    for position in range(start, stop):
-        _choose_partner(clusters, position, len(clusters.sizes))
+    for name in range(start, stop):
+        _choose_partner(clusters, name)
 
 
 @inlined
-def _choose_partner(clusters: _Clusters, position: int, n_alive: int) -> None:
-    name, partner, least = clusters.alive[position], _NOBODY, np.inf
-    offset = clusters.matrix.offsets[name]
-    for later in clusters.alive[position + 1 : n_alive]:
-        distance = clusters.matrix.entries[np.uintp(offset + later)]
-        if distance < least:
-            partner, least = later, distance
-    clusters.partners[name], clusters.distances[name] = partner, least
+def _first_least(values: Floats, floors: Floats) -> tuple[int, float]:
+    """The place and size of the first smallest value, each raised to its floor; -1 if none is."""
+    place, least, whole = -1, np.inf, len(floors) - len(floors) % _LANES
+    for first in range(0, whole, _LANES):
+        lower = bits_below(maximum(load(values, first, _LANES), load(floors, first, _LANES)), least)
+        while lower:
+            lane, lower = pop_lowest_bit(lower)
+            if values[first + lane] < least:
+                place, least = first + lane, values[first + lane]
+    for c in range(whole, len(floors)):
+        if maximum(values[c], floors[c]) < least:
+            place, least = c, values[c]
+    return place, least
 
 
 @inlined
-def _closest(clusters: _Clusters, n_alive: int) -> int:
+def _choose_partner(clusters: _Clusters, name: int) -> None:
+    row = clusters.matrix.entries[clusters.matrix.offsets[name] + name + 1 :]
+    place, clusters.distances[name] = _first_least(row, clusters.floors[name + 1 :])
+    clusters.partners[name] = _NOBODY if place < 0 else name + 1 + place
+
+
+@inlined
+def _closest(clusters: _Clusters) -> int:
     """The first cluster whose partner is closest."""
-    alive, distances = clusters.alive, clusters.distances
     while True:
-        first, least = 0, distances[alive[0]]
-        for position in range(1, n_alive):
-            if distances[np.uintp(alive[position])] < least:
-                first, least = position, distances[alive[position]]
-        if clusters.partners[alive[first]] == _UNKNOWN:
-            _choose_partner(clusters, first, n_alive)
-        if not distances[alive[first]] > least:
-            return alive[first]
+        name, least = _first_least(clusters.distances, clusters.floors)
+        name = max(name, 0)
+        if clusters.partners[name] == _UNKNOWN:
+            _choose_partner(clusters, name)
+        if not clusters.distances[name] > least:
+            return name
 
 
 @kernel
 def _merge(
     clusters: _Clusters, linkage: Linkage, ties_as_r: bool, start: int, stop: int, merges: Merges
 ) -> None:
-    matrix, sizes, alive, partners, distances = clusters
-    entries = matrix.entries
+    (entries, offsets), sizes, alive, floors, partners, distances = clusters
     for step in range(start, stop):
-        n_alive = len(sizes) - step
-        i = _closest(clusters, n_alive)
+        i = _closest(clusters)
         j, d_ij = partners[i], distances[i]
         merges.rows[step, 0], merges.rows[step, 1], merges.heights[step] = i, j, d_ij
         if j == _NOBODY:  # overflow; the caller finds the infinite height
             continue
 
-        n_alive -= 1
-        for position in range(first_at_least(alive, 0, n_alive, j), n_alive):
-            alive[position] = alive[position + 1]
+        n_alive, n_i, n_j = len(sizes) - step - 1, sizes[i], sizes[j]
+        place_i, place_j = first_at_least(alive, 0, n_alive, i), first_at_least(alive, 0, n_alive, j)
+        later = alive[place_j : n_alive + 1]
+        for place in range(len(later) - 1):
+            later[place] = later[place + 1]
+        floors[j] = np.inf
 
-        n_i, n_j = sizes[i], sizes[j]
-        for position in range(n_alive):
-            k, soon = alive[position], alive[min(position + _AHEAD, n_alive - 1)]
-            prefetch(entries, place_of(matrix, i, soon))
-            prefetch(entries, place_of(matrix, j, soon))
-            if k != i:
-                ik, jk = place_of(matrix, i, k), place_of(matrix, j, k)
-                d_k = merged_dissimilarity(
-                    linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k]
-                )
-                entries[ik] = d_k
-                if k < i and d_k < distances[k]:  # strictly closer, so no need to look again
-                    partners[k], distances[k] = _MERGED, d_k
-        sizes[i] += n_j
-
-        for position in range(first_at_least(alive, 0, n_alive, j)):
-            k = alive[position]
-            if partners[k] == _MERGED:
-                partners[k] = i
+        # The entries of the clusters below i stand in their own rows, far apart in memory.
+        for place in range(place_i):
+            k, soon = np.uintp(alive[place]), offsets[np.uintp(alive[place + _AHEAD])]
+            prefetch(entries, soon + i)
+            prefetch(entries, soon + j)
+            ik, jk = np.uintp(offsets[k] + i), np.uintp(offsets[k] + j)
+            d_k = merged_dissimilarity(linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k])
+            entries[ik] = d_k
+            if d_k < distances[k]:  # strictly closer, so no need to look again
+                partners[k], distances[k] = i, d_k
             elif partners[k] == i or partners[k] == j:
-                partners[k] = _UNKNOWN
-                if ties_as_r or k == i:
-                    _choose_partner(clusters, position, n_alive)
+                _lose_partner(clusters, np.intp(k), ties_as_r)
+
+        for place in range(place_i + 1, place_j):
+            k = np.uintp(alive[place])
+            prefetch(entries, offsets[np.uintp(alive[place + _AHEAD])] + j)
+            ik, jk = np.uintp(offsets[i] + np.intp(k)), np.uintp(offsets[k] + j)
+            entries[ik] = merged_dissimilarity(
+                linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k]
+            )
+            if partners[k] == j:
+                _lose_partner(clusters, np.intp(k), ties_as_r)
+
+        # Above j both rows run on together, and it is quicker not to skip the names that are gone.
+        from_i, from_j = entries[offsets[i] + j + 1 :], entries[offsets[j] + j + 1 :]
+        n_later = sizes[j + 1 :]
+        for c in range(len(n_later)):
+            from_i[c] = merged_dissimilarity(
+                linkage, from_i[c], from_j[c], d_ij, n_i, n_j, n_later[c]
+            )
+        sizes[i] += n_j
+        _choose_partner(clusters, i)
+
+
+@inlined
+def _lose_partner(clusters: _Clusters, name: int, ties_as_r: bool) -> None:
+    clusters.partners[name] = _UNKNOWN
+    if ties_as_r:
+        _choose_partner(clusters, name)
