@@ -3,20 +3,25 @@
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from copy import copy
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClusterMixin
+from numpy.typing import ArrayLike
+from sklearn.base import ClusterMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core import pseudo_f
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.partitions import lazy_on_dask
+from skcluster._core.score import Comparison, spreads_of
+from skcluster._core.weights import weights_of_kept
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
-from skcluster._table import NOISE, copy_columns, open_table
+from skcluster._table import NOISE, copy_columns
+from skcluster.distance import Distance
 from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric
 
 
@@ -27,11 +32,39 @@ class Clusterer(ClusterMixin, Estimator, ABC):
     n_jobs: int | None
     verbose: int
     _row_names: pd.Index | None
+    _row_weights: Floats | None  # as they were given, with 0 for a blank row
+
+    #: What a subclass stores about the training rows, and does not need for new ones.
+    _NOT_FOR_PREDICT: ClassVar[tuple[str, ...]] = ()
 
     @property
     def row_names_in_(self) -> pd.Index | None:
         """The index of the frame seen at fit; None if the rows had no names."""
         return self._row_names
+
+    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Rate the clustering on ``X`` by the balanced silhouette; higher is better.
+
+        It is high if each row is much nearer to its own cluster than to any other, and near 0 if
+        one cluster holds almost all rows. It can compare numbers of clusters and methods, but not
+        metrics or scalings. See :ref:`score`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
+            The training rows, or held-out ones.
+        y : ignored
+            Present for pipelines.
+        sample_weight : array of shape (n_rows,), optional
+            How much each of these rows counts in the mean.
+
+        Returns
+        -------
+        float
+            From -1 to 1; 0 for a single cluster.
+        """
+        comparison, weights = compare(self, X, sample_weight)
+        return 0.0 if comparison is None else comparison.balanced_silhouette(weights)
 
     def summary(self) -> pd.DataFrame:
         """Describe the clusters of the training rows.
@@ -39,22 +72,63 @@ class Clusterer(ClusterMixin, Estimator, ABC):
         Returns
         -------
         DataFrame
-            One row for each cluster: its ``size``, then the method's own figures.
+            One row for each cluster: its ``size`` in rows, its ``total_weight`` if the fit was
+            given weights, and then the method's own figures.
         """
-        check_is_fitted(self, "labels_")
+        self._require_labels("summary")
         figures = pd.DataFrame(self._cluster_figures()).rename_axis("cluster")
-        figures.insert(0, "size", np.bincount(self.labels_ + 1, minlength=len(figures) + 1)[1:])
+        groups, n_groups = self.labels_ + 1, len(figures) + 1
+        if self._row_weights is not None:
+            figures.insert(0, "total_weight", np.bincount(groups, self._row_weights, n_groups)[1:])
+        figures.insert(0, "size", np.bincount(groups, minlength=n_groups)[1:])
         return figures
+
+    def compact(self) -> Self:
+        """Return a copy that holds only what it needs to label new rows, to store or to serve.
+
+        It has no ``labels_`` and no row names, and so no ``score`` or ``summary``. See
+        :ref:`serving` for the rows that each method must keep.
+
+        Returns
+        -------
+        estimator
+            The copy. This estimator is unchanged.
+        """
+        check_is_fitted(self)
+        model = copy(self)
+        for name in "labels_", *self._NOT_FOR_PREDICT:
+            model.__dict__.pop(name, None)
+        model._row_names = model._row_weights = None
+        return model
+
+    @abstractmethod
+    def _compare(self, X: TableLike, sample_weight: Any) -> tuple[Comparison | None, Floats | None]:
+        """See :func:`compare`."""
 
     @abstractmethod
     def _cluster_figures(self) -> dict[str, Any]:
         """The method's own columns of :meth:`summary`."""
 
-    def _for_workers(self) -> Self:
-        """A copy that can predict, for Dask's workers, which bring their own parallelism."""
-        model = copy(self).set_params(n_jobs=1, verbose=0)
-        model.labels_, model._row_names = np.empty(0, np.intp), None  # long, and not needed
-        return model
+    def _require_labels(self, method: str) -> None:
+        check_is_fitted(self)
+        if not hasattr(self, "labels_"):
+            raise ValueError(
+                f"This {type(self).__name__} is a compact copy, which can only label new rows. "
+                f"Call {method} on the model that it was made from."
+            )
+
+
+def has_common_score(model: Any) -> bool:
+    """Whether a model is scored by comparing rows with the clusters that it was fitted on."""
+    return getattr(type(model), "score", None) is Clusterer.score
+
+
+def compare(
+    model: Clusterer, X: TableLike, sample_weight: Any
+) -> tuple[Comparison | None, Floats | None]:
+    """The rows that are not blank beside the clusters, and their weights. None if all are."""
+    model._require_labels("score")
+    return model._compare(X, sample_weight)
 
 
 class MetricClusterer(Clusterer):
@@ -64,6 +138,7 @@ class MetricClusterer(Clusterer):
     """
 
     metric: Metric
+    metric_: Distance
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -90,83 +165,78 @@ class MetricClusterer(Clusterer):
         new.warn_of_undefined()
         return new.expand(labels)
 
-    def score(self, X: TableLike, y: Any = None) -> float:
-        """Rate the clustering on ``X`` by the Calinski-Harabasz pseudo-F; higher is better.
-
-        It uses the estimator's own dissimilarity, so it can compare numbers of clusters and
-        methods, but not metrics or scalings. See :ref:`score`.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
-            The training rows, or held-out ones.
-        y : ignored
-            Present for pipelines.
-
-        Returns
-        -------
-        float
-            The pseudo-F; 0 for a single cluster, or for one cluster for each row.
-        """
-        new, known = self._read_new(X), self._training_labels
-        if not len(new):
-            return 0.0
-        labels = self._label(new)
-        if new.source.coordinates is not None:
-            points, training_points = new.source.coordinates
-            means = pseudo_f.means_of(training_points, known, int(self.labels_.max()) + 1)
-            sums = pseudo_f.sums_about_means(points, labels, *means)
-        else:
-            members, spreads = pseudo_f.choose_members(known), self._spreads
-            if spreads is None:
-                spreads = self._measure_spreads(self._among_training(), known)
-            sums = new.reduce(
-                lambda source: pseudo_f.sums_about_members(
-                    source, labels, members, spreads, self.n_jobs
-                )
-            )
-        return pseudo_f.pseudo_f(*sums, self.labels_)
+    def compact(self) -> Self:
+        model = super().compact()
+        if hasattr(self, "labels_"):
+            rows = self._rows_for_predict()
+            model._metric_labels = np.full(len(self._metric_labels), NOISE)
+            model._metric_labels[rows] = self._metric_labels[rows]
+            if not is_precomputed(self.metric_):  # whose input keeps a column for every row
+                rows = rows if len(rows) else np.zeros(1, np.intp)
+                model.metric_ = self.metric_.take(rows)
+                model._metric_labels = model._metric_labels[rows]
+        if isinstance(self.metric, FrozenEstimator):
+            model.metric = FrozenEstimator(model.metric_)
+        elif isinstance(self.metric, Distance):  # it may have been fitted
+            model.metric = clone(self.metric)
+        return model
 
     @abstractmethod
     def _label(self, new: Dissimilarities) -> Integers:
         """Label rows, given their dissimilarities to the training rows that are in a cluster."""
+
+    def _rows_for_predict(self) -> Integers:
+        """The positions of the training rows that :meth:`_label` reads, ascending."""
+        return np.flatnonzero(self._metric_labels != NOISE)
 
     @property
     def _training_labels(self) -> Integers:
         """The labels of the columns of what :meth:`_read_new` returns."""
         return self._metric_labels[self._metric_labels != NOISE]
 
+    @property
+    def _training_weights(self) -> Floats | None:
+        weights = self._row_weights
+        return None if weights is None else weights[self._metric_labels != NOISE]
+
     def _read_new(self, X: TableLike) -> Dissimilarities:
-        check_is_fitted(self, "labels_")
-        table, columns = open_table(self, X, reset=False), self._metric_labels != NOISE
-        return Dissimilarities.to_training(
-            self.metric_, table, columns, self._undefined_as, self.n_jobs
-        )
+        check_is_fitted(self, "metric_")
+        columns = self._metric_labels != NOISE
+        return Dissimilarities.to_training(self, X, columns, self._undefined_as)
+
+    def _compare(self, X: TableLike, sample_weight: Any) -> tuple[Comparison | None, Floats | None]:
+        new, known = self._read_new(X), self._training_labels
+        weights = weights_of_kept("sample_weight", sample_weight, new.kept, new.index)
+        if not len(new):
+            return None, None
+
+        def spreads() -> Floats:
+            return (
+                spreads_of(self._among_training(), known)
+                if self._spreads is None
+                else self._spreads
+            )
+
+        labels = known if new.is_training else self._label(new)
+        return Comparison.of(new, labels, known, self._training_weights, spreads), weights
 
     def _among_training(self) -> Dissimilarities:
-        rows = np.flatnonzero(kept := self._metric_labels != NOISE)
-        source = self.metric_.source().take(rows, rows)
-        return Dissimilarities(self.metric_, source, kept, None, self.n_jobs).with_farthest(
-            self._undefined_as
-        )
+        rows = Dissimilarities.under(self.metric_, self.metric_.source(), None, self.n_jobs)
+        return replace(rows, weights=self._training_weights).with_farthest(self._undefined_as)
 
     def _store(self, training: Dissimilarities, labels: Integers, farthest: float) -> None:
         """Keep what every such clusterer needs of a fit. ``labels`` are those of the kept rows."""
         copy_columns(training.distance, self)
-        self.metric_, self._row_names, self._undefined_as = (
-            training.distance,
-            training.index,
-            farthest,
+        self.metric_, self._undefined_as = training.distance, farthest
+        self._row_names = training.index
+        self._row_weights = (
+            None if training.weights is None else training.expand(training.weights, 0)
         )
         self.labels_ = training.expand(labels)
         self._metric_labels = self.labels_  # of the rows that metric_ keeps: on Dask, a sample
         # A precomputed matrix is not kept, so the pseudo-F takes what it needs of it now.
-        is_needed = is_precomputed(self.metric) and np.isfinite(farthest)
-        self._spreads = self._measure_spreads(training, labels) if is_needed else None
-
-    def _measure_spreads(self, training: Dissimilarities, labels: Integers) -> Floats:
-        members = pseudo_f.choose_members(labels)
-        return training.reduce(lambda source: pseudo_f.spreads(source, members, self.n_jobs))
+        is_needed = is_precomputed(self.metric_) and np.isfinite(farthest)
+        self._spreads = spreads_of(training, labels) if is_needed else None
 
 
 def number_by_first_appearance(groups: Integers) -> tuple[Integers, Integers]:

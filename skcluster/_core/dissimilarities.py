@@ -10,15 +10,24 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from skcluster._core.entries import Entries
 from skcluster._core.undefined import Tally
-from skcluster._neighbors import Neighbors, neighbors_of
+from skcluster._core.weights import weights_of_kept
+from skcluster._neighbors import Neighbors, neighbors_of, suits_tree
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import sample_of, warn
 from skcluster._runtime.memory import require_memory
-from skcluster._table import NOISE, Table, expand, read_labels, read_weights, require_some_row
+from skcluster._state.sharing import recall, shared
+from skcluster._table import NOISE, Table, expand, open_table, read_labels, require_some_row
 from skcluster.distance.base import Distance, NoCoordinates
 from skcluster.distance.matrix_sources import SymmetricSource
-from skcluster.distance.resolve import Metric, as_training_table, resolve_metric, with_n_jobs
+from skcluster.distance.resolve import (
+    Metric,
+    as_training_table,
+    is_precomputed,
+    resolve_metric,
+    with_n_jobs,
+)
 from skcluster.distance.source import ALL, Selection, Source
 from skcluster.distance.storage import fill_condensed, fill_symmetric
 
@@ -40,15 +49,17 @@ class Dissimilarities:
     """
 
     distance: Distance  # fitted
-    source: Source
     kept: Flags
     index: pd.Index | None  # the names of all the rows
     n_jobs: int | None
+    _entries: Entries
+    _tally: Tally  # what this value's own user has met; the entries and results are shared
+    _results: dict[Hashable, tuple[Any, Tally]] = field(default_factory=dict)
     verbose: int = 0
     table: Table | None = None
     weights: Floats | None = None  # how many observations each row stands for
     is_square: bool = True
-    _memo: dict[Hashable, Any] = field(default_factory=dict)
+    is_training: bool = False  # the rows were given to a fitted distance, and are its own
 
     @classmethod
     def of(
@@ -57,19 +68,24 @@ class Dissimilarities:
         metric: Metric,
         n_jobs: int | None,
         verbose: int = 0,
-        check_size: Callable[[Table], object] = id,
-    ) -> Self:
+        check_size: Callable[[Table, Distance], object] | None = None,
+    ) -> "Dissimilarities":
         """Fit ``metric`` to ``X``, unless ``check_size`` refuses the table before that work.
 
-        A search passes its own value as ``X``, which is then shared.
+        A search over k passes its own value as ``X``, which is then shared.
         """
         if isinstance(X, cls):
             return replace(X, n_jobs=n_jobs, verbose=verbose)
-        table = as_training_table(X, metric)
-        check_size(table)
-        distance = with_n_jobs(resolve_metric(metric, table), n_jobs)
-        among_rows = cls.under(distance, distance.fit_source(table), table.index, n_jobs)
-        return replace(among_rows, table=table, verbose=verbose)
+
+        def read(rows: TableLike) -> "Dissimilarities":
+            table = as_training_table(rows, metric)
+            distance = with_n_jobs(resolve_metric(metric, table), n_jobs)
+            if check_size is not None:
+                check_size(table, distance)
+            among_rows = cls.under(distance, distance.fit_source(table), table.index, n_jobs)
+            return replace(among_rows, table=table)
+
+        return shared(read, X, key=("fit", metric, n_jobs))._unread(verbose=verbose)
 
     @classmethod
     def under(
@@ -77,27 +93,74 @@ class Dissimilarities:
     ) -> Self:
         """Use the source that a fitted distance gives among some rows."""
         require_some_row(kept := ~source.blank)
-        rows = np.flatnonzero(kept)
-        return cls(distance, source if kept.all() else source.take(rows, rows), kept, index, n_jobs)
+        if not kept.all():
+            source = source.take(rows := np.flatnonzero(kept), rows)
+        entries = Entries(source, not is_precomputed(distance), is_symmetric=True)
+        return cls(distance, kept, index, n_jobs, entries, Tally.for_shape(source.shape))
+
+    @classmethod
+    def among(cls, distance: Distance, X: TableLike, n_jobs: int | None) -> "Dissimilarities":
+        """Among any rows, under a fitted distance."""
+
+        def read(rows: TableLike) -> "Dissimilarities":
+            table = open_table(distance, rows, reset=False)
+            is_training = (source := distance.source(table)).is_symmetric
+            source = source if is_training else distance.towards(table).source()
+            among_rows = cls.under(distance, source, table.index, n_jobs)
+            return replace(among_rows, is_training=is_training)
+
+        found = cls._recall(distance, X)
+        return (shared(read, X, ("among", distance, n_jobs)) if found is None else found)._unread()
 
     @classmethod
     def to_training(
-        cls, distance: Distance, table: Table, columns: Flags, farthest: float, n_jobs: int | None
-    ) -> Self:
-        """From the rows of a table to the flagged training rows of a fitted distance."""
-        source = with_n_jobs(distance, n_jobs).source(table)
-        kept = ~source.blank
-        if not (kept.all() and columns.all()):
-            source = source.take(np.flatnonzero(kept), np.flatnonzero(columns))
-        return cls(distance, source, kept, table.index, n_jobs, is_square=False).with_farthest(
-            farthest
-        )
+        cls, model: Any, X: TableLike, columns: Flags, farthest: float
+    ) -> "Dissimilarities":
+        """From the rows of ``X`` to the flagged training rows of a model's fitted ``metric_``."""
+        distance, n_jobs = model.metric_, model.n_jobs
 
-    def with_farthest(self, farthest: float) -> Self:
+        def read(rows: TableLike) -> "Dissimilarities":
+            table = open_table(model, rows, reset=False)
+            source = with_n_jobs(distance, n_jobs).source(table)
+            is_training, kept = source.is_symmetric, ~source.blank
+            source = source if kept.all() else source.take(np.flatnonzero(kept))
+            entries = Entries(source, not is_precomputed(distance), source.is_symmetric)
+            tally = Tally.for_shape(source.shape)
+            return cls(distance, kept, table.index, n_jobs, entries, tally, is_training=is_training)
+
+        if (new := cls._recall(distance, X)) is not None:
+            columns = columns[new.kept]
+        else:
+            new = shared(read, X, key=("new", distance, n_jobs))
+        if not columns.all():
+            entries = new._entries.take(ALL, np.flatnonzero(columns))
+            new = replace(new, _entries=entries, _results={})
+        return new.with_farthest(farthest, is_square=False)
+
+    @classmethod
+    def _recall(cls, distance: Distance, X: TableLike) -> "Dissimilarities | None":
+        """In a search, what the fit of this very distance read, if ``X`` is what it was given."""
+        found = recall(
+            X,
+            lambda value: (
+                isinstance(value, cls) and value.table is not None and value.distance is distance
+            ),
+        )
+        return None if found is None else replace(found, is_training=True)
+
+    def with_farthest(self, farthest: float, *, is_square: bool = True) -> Self:
         """Count undefined pairs as a fit did."""
-        tally = Tally.for_shape(self.source.shape)
-        tally.largest, tally.is_final = farthest, True
-        return replace(self, _memo={"tally": tally})
+        settled = self._unread(is_square=is_square)
+        settled._tally.largest, settled._tally.is_final = farthest, True
+        return settled
+
+    def _unread(self, **changes: Any) -> Self:
+        """So that what one candidate has met of the entries cannot change another's result."""
+        return replace(self, _tally=Tally.for_shape(self.source.shape), **changes)
+
+    @property
+    def source(self) -> Source:
+        return self._entries.source
 
     # The rows
 
@@ -125,16 +188,24 @@ class Dissimilarities:
         kept = np.zeros_like(self.kept)
         kept[self.positions[rows]] = True
         weights = None if self.weights is None else self.weights[rows]
-        source = self.source.take(rows, rows)
-        tally = Tally.for_shape(source.shape, whole=self._tally)
-        return replace(self, source=source, kept=kept, weights=weights, _memo={"tally": tally})
+        entries = self._entries.take(rows, rows)
+        tally = Tally.for_shape(entries.source.shape, whole=self._tally)
+        return replace(
+            self, kept=kept, weights=weights, _entries=entries, _tally=tally, _results={}
+        )
 
-    def weighted(self, name: str, weights: Any, *, allow_zero: bool) -> Self:
+    def weighted(self, name: str, weights: Any) -> Self:
         """Give the rows the weights that a user passed as ``name``, if any."""
-        if weights is None:
-            return self
-        by_row = read_weights(name, weights, len(self.kept), self.index, allow_zero=allow_zero)
-        return replace(self, weights=by_row[self.kept], _memo={})
+        return replace(self, weights=weights_of_kept(name, weights, self.kept, self.index))
+
+    def without_weightless(self) -> tuple[Self, Integers]:
+        """Only the rows with a positive weight, and their places among the kept rows."""
+        rows = np.flatnonzero(self.weights_or_ones)
+        return self.take(rows), rows
+
+    @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def read_labels(self, labels: Any) -> Integers:
         """Number the labels that a user passed for all the rows, and return the kept rows'."""
@@ -157,22 +228,29 @@ class Dissimilarities:
 
     def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Work something out from these dissimilarities, unless an earlier fit already has."""
-        if key not in self._memo:
-            self._memo[key] = compute()
-        return self._memo[key]
+        if key not in self._results:
+            self._results[key] = compute(), self._tally.copy()
+        result, tally = self._results[key]
+        self._tally.absorb(tally)
+        self.warn_of_undefined()
+        return result
 
     @property
     def is_stored(self) -> bool:
         """Whether :meth:`square` costs nothing."""
-        return "square" in self._memo or self.source.stored is not None
+        return "square" in self._results or self._entries.for_some_pairs().stored is not None
 
     def square(self) -> Floats:
         """The symmetric matrix, which may be the user's own: never write to it."""
 
         def compute() -> Floats:
-            if (matrix := self.source.stored) is None:
-                return self._store(fill_symmetric, self.source.shape, USE_A_SAMPLE)
-            self._tally.largest, self._tally.is_final = _summable(matrix.max()), True
+            if (matrix := self._every_pair().stored) is not None:
+                self._tally.note(_summable(matrix.max()))
+                self._tally.is_final = True
+                return matrix
+            matrix = self._store(fill_symmetric, self.source.shape, USE_A_SAMPLE)
+            if not self.met_undefined:
+                self._entries.keep(matrix, is_flawless=True)
             return matrix
 
         return self.once("square", compute)
@@ -183,33 +261,38 @@ class Dissimilarities:
 
     def neighbors(self) -> Neighbors:
         """A search that finds no undefined pair near. Call :meth:`warn_of_undefined` after it."""
-        return neighbors_of(self.streamed(), self.n_jobs, self.verbose)
+        is_indexed = self.source.graph is not None or suits_tree(self.source)
+        return neighbors_of(
+            self.source if is_indexed else self.streamed(), self.n_jobs, self.verbose
+        )
 
     def streamed(self, columns: Selection = ALL) -> Source:
         """The cheapest source, with its NaN. Call :meth:`warn_of_undefined` after reading it."""
-        if "square" in self._memo and not self._tally.met_undefined:
-            source: Source = SymmetricSource.of(self.square())
-        else:
-            source = self.source
-            source = source if source.supports_kd_tree else self._tally.watch(source, np.nan)
+        source = self._every_pair() if columns is ALL else self._entries.for_some_pairs()
+        if not (source.supports_kd_tree or (self._tally.is_final and source.stored is not None)):
+            source = self._tally.watch(source, np.nan)
         return source if columns is ALL else source.take(columns=columns)
 
-    def reduce(self, function: Callable[[Source], Result]) -> Result:
+    def reduce(self, function: Callable[[Source], Result], columns: Selection = ALL) -> Result:
         """Apply ``function`` to a source without NaN, of which it should read every pair.
 
         How far the farthest pair is shows only at the end, so undefined pairs cost a second pass.
         """
-        if "square" in self._memo:
-            return function(SymmetricSource.of(self.square()))
+        source = self._every_pair() if columns is ALL else self._entries.for_some_pairs()
+        if self.is_square and self.is_stored:
+            source = SymmetricSource.of(self.square())
+        if source.stored is not None:
+            return function(source if columns is ALL else source.take(columns=columns))
         tally, was_final = self._tally, self._tally.is_final
         with np.errstate(over="ignore", invalid="ignore"):
-            result = function(tally.watch(self.source, (tally.largest or 1.0) * was_final))
+            source = tally.watch(source, (tally.largest or 1.0) * was_final)
+            result = function(source if columns is ALL else source.take(columns=columns))
         _summable(tally.largest if self.is_square else 0)
         self.warn_of_undefined()
         if was_final or not tally.met_undefined:
             return result
         tally.is_final = True
-        return self.reduce(function)
+        return self.reduce(function, columns)
 
     def scan(self) -> None:
         """Settle :attr:`farthest` exactly, by a pass that stores nothing."""
@@ -227,7 +310,7 @@ class Dissimilarities:
     def farthest(self) -> float:
         """What an undefined pair counts as: the largest entry seen, or the source's own bound."""
         tally = self._tally
-        bound = None if tally.is_final else self.once("bound", lambda: self.source.upper_bound)
+        bound = None if tally.is_final else self._entries.upper_bound
         return _summable(bound or tally.largest) or float(tally.met_undefined)
 
     def require_summable(self) -> None:
@@ -253,17 +336,29 @@ class Dissimilarities:
             "Drop them or fill their missing values."
         )
 
+    # What a search asks, to bound its memory
+
     @property
-    def _tally(self) -> Tally:
-        return self.once("tally", lambda: Tally.for_shape(self.source.shape))
+    def nbytes(self) -> int:
+        square, kept = self._results.get("square"), self._entries.kept
+        matrices = [] if square is None or self.source.stored is not None else [square[0]]
+        matrices += [] if kept is None else [kept.matrix]
+        return sum({id(matrix): matrix.nbytes for matrix in matrices}.values())
+
+    def release(self) -> bool:
+        """Forget the matrices but not the trees, and say whether that freed anything."""
+        had_some = self.nbytes > 0
+        self._entries.kept = None
+        self._results.pop("square", None)
+        return had_some
+
+    def _every_pair(self) -> Source:
+        return self._entries.for_every_pair(self.n_jobs, self.verbose)
 
     def _store(self, fill: Callable[..., Floats], shape: tuple[int, ...], remedy: str) -> Floats:
         require_room(len(self), math.prod(shape), remedy)
-        if "square" in self._memo:
-            return fill(SymmetricSource.of(self.square()), np.empty(shape), self.n_jobs)
-        out = fill(
-            self._tally.watch(self.source, np.nan), np.empty(shape), self.n_jobs, self.verbose
-        )
+        source = self._tally.watch(self._every_pair(), np.nan)
+        out = fill(source, np.empty(shape), self.n_jobs, self.verbose)
         self._settle()
         if self.met_undefined:
             np.fmin(out, self.farthest, out=out)  # fmin prefers any number to NaN
@@ -278,6 +373,11 @@ class Dissimilarities:
 def require_room(n_rows: int, n_entries: int, remedy: str = USE_A_SAMPLE) -> None:
     """Refuse to store more dissimilarities than fit."""
     require_memory(8 * n_entries, f"Storing the dissimilarities of {n_rows:,} rows", remedy)
+
+
+def check_square_fits(table: Table, distance: Distance) -> None:
+    if not is_precomputed(distance):  # the user's own matrix may serve
+        require_room(table.shape[0], table.shape[0] ** 2)
 
 
 def _summable(largest: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Floats
 from skcluster._runtime.checks import check_number, warn
 
 Result = TypeVar("Result")
@@ -21,14 +21,15 @@ class Tally(NamedTuple):
     """Sums over rows of memberships, which add up across parts of a table."""
 
     products: Floats  # of each two clusters' memberships
-    sizes: Integers
+    sizes: np.ndarray
     own: Floats  # each cluster's memberships, over the rows labelled with it
 
     @classmethod
-    def of(cls, memberships: Floats) -> Self:
+    def of(cls, memberships: Floats, weights: Floats | None = None) -> Self:
         labels, n_clusters = memberships.argmax(axis=1), memberships.shape[1]
-        own: Any = np.bincount(labels, memberships[np.arange(len(labels)), labels], n_clusters)
-        return cls(memberships.T @ memberships, np.bincount(labels, minlength=n_clusters), own)
+        weighted = memberships if weights is None else memberships * weights[:, None]
+        own: Any = np.bincount(labels, weighted[np.arange(len(labels)), labels], n_clusters)
+        return cls(weighted.T @ memberships, np.bincount(labels, weights, n_clusters), own)
 
     @property
     def has_collapsed(self) -> bool:

@@ -3,74 +3,133 @@
 import numpy as np
 from scipy import sparse
 
+from skcluster._core.sparse_centers import SparseCenters, SparseToCenters, cells_of, distance_to
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
+from skcluster.distance.source import Source
+from skcluster.distance.vector_kernels import SparseRows, squared_distance
+from skcluster.distance.vector_sources import MinkowskiSource
+
+
+def to_centers(X: Rows, centers: Floats) -> Source:
+    """The squared distances from dense or sparse rows to dense centres."""
+    if sparse.issparse(X):
+        return SparseToCenters(X, centers)
+    return MinkowskiSource(X, centers, rooted=False)
 
 
 def cluster_sums(
-    X: Floats, labels: Integers, n_clusters: int, origins: Floats | None = None
-) -> tuple[Floats, Integers]:
-    """Return each cluster's column sums, about its row of ``origins`` if given, and its size."""
-    sums, sizes = np.zeros((n_clusters, X.shape[1])), np.zeros(n_clusters, np.intp)
-    _add_rows(X, labels, origins, sums, sizes)
+    X: Rows, labels: Integers, n_clusters: int, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Return each cluster's weighted column sums, and its total weight."""
+    sums, sizes = np.zeros((n_clusters, X.shape[1])), np.zeros(n_clusters)
+    weights = _or_ones(weights, labels)
+    if sparse.issparse(X):
+        _add_cells(SparseRows(X.indptr, X.indices, X.data), labels, weights, sums, sizes)
+    else:
+        _add_rows(X, labels, weights, None, sums, sizes)
     return sums, sizes
 
 
-def cluster_means(X: Rows, labels: Integers, n_clusters: int, *, refined: bool = True) -> Rows:
-    """Return each cluster's mean, or zeros if it is empty; sparse if the rows are.
+def cluster_means(
+    X: Rows,
+    labels: Integers,
+    n_clusters: int,
+    weights: Floats | None = None,
+    *,
+    refined: bool = True,
+) -> Floats:
+    """Return each cluster's mean, or zeros if it is empty.
 
     A second pass, unless R's last bit matters more, corrects each mean by the mean of its
     residuals. Timestamps then keep their digits, and equal rows are exactly at their mean.
     """
-    if sparse.issparse(X):
-        shares = 1 / np.bincount(labels)[labels]
-        membership = sparse.csr_array(
-            (shares, (labels, np.arange(len(labels)))), (n_clusters, len(labels))
-        )
-        return (membership @ X).sorted_indices()
-    sums, sizes = cluster_sums(X, labels, n_clusters)
-    divisors = np.maximum(sizes, 1)[:, None]
+    sums, sizes = cluster_sums(X, labels, n_clusters, weights := _or_ones(weights, labels))
+    divisors = np.where(sizes > 0, sizes, 1)[:, None]
     means = sums / divisors
-    return means + cluster_sums(X, labels, n_clusters, means)[0] / divisors if refined else means
+    if not refined or sparse.issparse(X):
+        return means
+    _add_rows(X, labels, weights, means, residuals := np.zeros(means.shape), sizes)
+    return means + residuals / divisors
 
 
-def sums_of_squares(X: Rows, labels: Integers, centers: Rows, rows_at_once: int = 1) -> Floats:
-    """Sum each cluster's squared distances to its centre, column by column in runs of rows."""
+def distances_to_own(X: Rows, labels: Integers, centers: Floats) -> Floats:
+    """Each row's squared distance to its own centre."""
+    out = np.empty(len(labels))
     if sparse.issparse(X):
-        cells, n_clusters = X.tocoo(), centers.shape[0]
-        owners = labels[cells.row]
-        changes = cells.data * (cells.data - 2 * centers[owners, cells.col]) if X.nnz else []
-        if_all_zero = centers.power(2).sum(axis=1) * np.bincount(labels, minlength=n_clusters)
-        return np.maximum(if_all_zero + np.bincount(owners, changes, n_clusters), 0)
-    out = np.zeros(len(centers))
-    _add_squares(X, labels, centers, rows_at_once, out)
+        _sparse_to_own(SparseCenters.of(X, centers), labels, out)
+    else:
+        _dense_to_own(X, labels, centers, out)
     return out
+
+
+def sums_of_squares(
+    X: Rows, labels: Integers, centers: Floats, weights: Floats | None = None, rows_at_once: int = 1
+) -> Floats:
+    """Sum each cluster's squared distances to its centre, column by column in runs of rows."""
+    weights, out = _or_ones(weights, labels), np.zeros(len(centers))
+    if sparse.issparse(X):
+        return out + np.bincount(labels, weights * distances_to_own(X, labels, centers), len(out))
+    _add_squares(X, labels, weights, centers, rows_at_once, out)
+    return out
+
+
+def _or_ones(weights: Floats | None, labels: Integers) -> Floats:
+    return np.ones(len(labels)) if weights is None else weights
 
 
 @kernel
 def _add_rows(
-    X: Floats, labels: Integers, origins: Floats | None, sums: Floats, sizes: Integers
+    X: Floats,
+    labels: Integers,
+    weights: Floats,
+    origins: Floats | None,
+    sums: Floats,
+    sizes: Floats,
 ) -> None:
     for i in range(len(X)):
-        row, total = X[i], sums[labels[i]]
-        sizes[labels[i]] += 1
+        row, total, weight = X[i], sums[labels[i]], weights[i]
+        sizes[labels[i]] += weight
         for c in range(len(row)):
-            total[c] += row[c] if origins is None else row[c] - origins[labels[i], c]
+            total[c] += weight * (row[c] if origins is None else row[c] - origins[labels[i], c])
+
+
+@kernel
+def _add_cells(
+    X: SparseRows, labels: Integers, weights: Floats, sums: Floats, sizes: Floats
+) -> None:
+    for i in range(len(labels)):
+        (columns, values), total = cells_of(X, i), sums[labels[i]]
+        sizes[labels[i]] += weights[i]
+        for cell in range(len(values)):
+            total[np.uintp(columns[cell])] += weights[i] * values[cell]
+
+
+@kernel
+def _dense_to_own(X: Floats, labels: Integers, centers: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = squared_distance(X[i], centers[labels[i]])
+
+
+@kernel
+def _sparse_to_own(centers: SparseCenters, labels: Integers, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = distance_to(centers, i, labels[i])
 
 
 @kernel
 def _add_squares(
-    X: Floats, labels: Integers, centers: Floats, rows_at_once: int, out: Floats
+    X: Floats, labels: Integers, weights: Floats, centers: Floats, rows_at_once: int, out: Floats
 ) -> None:
     if rows_at_once == 1:  # the same sum, with its total in a register
         for i in range(len(X)):
             row, center, total = X[i], centers[labels[i]], out[labels[i]]
             for c in range(len(row)):
-                total += (row[c] - center[c]) * (row[c] - center[c])
+                total += (row[c] - center[c]) * (row[c] - center[c]) * weights[i]
             out[labels[i]] = total
         return
     for start in range(0, len(X), rows_at_once):
         for c in range(X.shape[1]):
             for i in range(start, min(start + rows_at_once, len(X))):
                 difference = X[i, c] - centers[labels[i], c]
-                out[labels[i]] += difference * difference
+                out[labels[i]] += difference * difference * weights[i]

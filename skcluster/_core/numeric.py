@@ -1,23 +1,56 @@
 """What the clusterers that need complete rows of numbers share."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster import _table as tables
 from skcluster._core.clusterer import Clusterer
+from skcluster._core.means import sums_of_squares
 from skcluster._core.partitions import lazy_on_dask
-from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
+from skcluster._core.row_order import sorted_distinct
+from skcluster._core.score import Comparison
+from skcluster._core.weights import Sizes, weights_of_kept
+from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
 from skcluster.distance.precomputed import looks_precomputed
 from skcluster.distance.repeats import require_distinct_rows
+from skcluster.distance.source import ALL
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _FAR = 1000  # ranges from zero; nearer columns are left as they are, to keep R's rounding
 
 
+class Training(NamedTuple):
+    """The rows that a fit works on, each with a positive weight, and the way back to the table."""
+
+    rows: Rows
+    weights: Floats
+    kept: Flags  # the table's rows that are not blank
+    places: Integers | None = None  # of those in ``rows``, or -1 if they weigh nothing ...
+    weightless: Rows = None  # ... and are then here
+
+    def restore(
+        self, values: np.ndarray, predict: Callable[[Rows], np.ndarray], fill: Any
+    ) -> np.ndarray:
+        """Spread a result for ``rows`` over the table."""
+        if self.places is not None:
+            values = values[self.places]
+            if self.weightless.shape[0]:
+                values[self.places < 0] = predict(self.weightless)
+        return tables.expand(values, self.kept, fill)
+
+
 class NumericClusterer(Clusterer):
     """A clusterer that works on the rows' own coordinates, shifted by ``_origin``."""
+
+    _means: Floats  # of the rows of each cluster
+    _spreads: Floats | None  # the mean squared distance to them
 
     @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
@@ -33,19 +66,45 @@ class NumericClusterer(Clusterer):
         ndarray of shape (n_rows,)
             The labels; -1 for a row with no values.
         """
-        rows, kept = self._read_new(X)
-        return tables.expand(
-            self._label(rows) if len(rows) else np.empty(0, np.intp), kept, tables.NOISE
-        )
+        rows, kept, _ = self._read_new(X)
+        labels = self._label(rows) if rows.shape[0] else np.empty(0, np.intp)
+        return tables.expand(labels, kept, tables.NOISE)
 
     @abstractmethod
-    def _label(self, rows: Floats) -> Integers:
+    def _label(self, rows: Rows) -> Integers:
         """Label shifted rows."""
 
+    def _label_to_score(self, rows: Rows) -> Integers:
+        return self._label(rows)
+
+    def _compare(self, X: TableLike, sample_weight: Any) -> tuple[Comparison | None, Floats | None]:
+        rows, kept, index = self._read_new(X)
+        weights = weights_of_kept("sample_weight", sample_weight, kept, index)
+        if not rows.shape[0]:
+            return None, None
+        known, by_row = self.labels_ != tables.NOISE, self._row_weights
+        sizes = Sizes.of(
+            self.labels_[known], None if by_row is None else by_row[known], len(self._means)
+        )
+        labels, spreads = self._label_to_score(rows), self._spreads
+        if spreads is None:  # a stored model may lack them, and then these rows must show them
+            squares = sums_of_squares(rows, labels, self._means, weights)
+            spreads = Sizes.of(labels, weights, len(self._means)).mean_of(squares)
+        return Comparison.to_means(rows, labels, self._means, spreads, sizes, self.n_jobs), weights
+
     def _read_training(
-        self, X: TableLike, n_distinct: int, *, scales_columns: bool = False
-    ) -> tuple[Floats, Flags]:
-        """Learn the columns. Return the shifted rows that are not blank, and which those are."""
+        self,
+        X: TableLike,
+        n_distinct: int,
+        sample_weight: Any = None,
+        *,
+        in_any_order: bool = False,
+        scales_columns: bool = False,
+    ) -> Training:
+        """Learn the columns, and return the shifted rows.
+
+        For a result that is the same ``in_any_order``, they are sorted, and equal ones are one.
+        """
         table, name = tables.open_table(self, X, reset=True), type(self).__name__
         remedy = "Use PAM, which takes mixed tables, or encode or drop them."
         self._schema = tables.learn_numeric_schema(table, name, remedy)
@@ -58,33 +117,70 @@ class NumericClusterer(Clusterer):
             )
         tables.require_no_underflow(table, rows, each_column=scales_columns)
         tables.warn_of_row_counters(table, rows)
-        require_distinct_rows(MinkowskiSource(rows, rows), n_distinct)
-        self._origin, self._row_names = origin_for(rows), table.index
-        return self._shift(rows), kept
+        weights = weights_of_kept("sample_weight", sample_weight, kept, table.index)
+        self._row_names = table.index
+        self._row_weights = None if weights is None else tables.expand(weights, kept, 0)
 
-    def _read_new(self, X: TableLike) -> tuple[Floats, Flags]:
+        training = _rows_that_count(rows, weights, kept, in_any_order)
+        require_distinct_rows(
+            MinkowskiSource(training.rows, training.rows), n_distinct, rows.shape[0]
+        )
+        self._origin = origin_for(training.rows)
+        weightless = None if training.places is None else self._shift(training.weightless)
+        return training._replace(rows=self._shift(training.rows), weightless=weightless)
+
+    def _read_new(self, X: TableLike) -> tuple[Rows, Flags, pd.Index | None]:
+        """The shifted rows that are not blank, which those are, and the names of all."""
         check_is_fitted(self, "_origin")
-        rows, kept = self._read(tables.open_table(self, X, reset=False))
-        return self._shift(rows), kept
+        rows, kept = self._read(table := tables.open_table(self, X, reset=False))
+        return self._shift(rows), kept, table.index
 
-    def _read(self, table: tables.Table) -> tuple[Floats, Flags]:
+    def _read(self, table: tables.Table) -> tuple[Rows, Flags]:
         name = type(self).__name__
-        tables.require_dense(table, name)
+        if table.is_sparse and not get_tags(self).input_tags.sparse:
+            tables.require_dense(table, name)
         rows = tables.read_values(table, self._schema, table.float_dtype)
         remedy = "Fill them with an imputer such as SimpleImputer, or use PAM, which accepts them."
         tables.require_complete(table, rows, name, remedy)
-        tables.require_no_overflow(table, rows, 4 * rows.size)
+        tables.require_no_overflow(table, rows, 4 * table.shape[0] * table.shape[1])
         kept = ~tables.blank_rows(rows)
         return tables.compress(rows, kept), kept
 
-    def _shift(self, rows: Floats) -> Floats:
-        return rows - self._origin if self._origin.any() else rows
+    def _shift(self, rows: Rows) -> Rows:
+        if not self._origin.any():
+            return rows
+        if sparse.issparse(rows):
+            return rows - sparse.csr_array(self._origin[None])[np.zeros(rows.shape[0], np.intp)]
+        return rows - self._origin
 
 
-def origin_for(rows: Floats) -> Floats:
+def _rows_that_count(
+    rows: Rows, weights: Floats | None, kept: Flags, in_any_order: bool
+) -> Training:
+    n_rows = rows.shape[0]
+    totals: np.ndarray
+    if in_any_order:
+        firsts, places = sorted_distinct(rows)
+        order = ALL if weights is None else np.argsort(weights)  # so that sums round alike
+        totals = np.bincount(places[order], None if weights is None else weights[order])
+    elif weights is None or weights.all():
+        return Training(rows, np.ones(n_rows) if weights is None else weights, kept)
+    else:
+        firsts, places, totals = np.arange(n_rows), np.arange(n_rows), weights
+    if not (counts := totals > 0).all():
+        places = np.where(counts, np.cumsum(counts) - 1, -1)[places]
+        firsts, totals = firsts[counts], totals[counts]
+    chosen = rows[firsts] if sparse.issparse(rows) else rows.take(firsts, axis=0)
+    return Training(
+        chosen, totals.astype(np.float64), kept, places, rows[np.flatnonzero(places < 0)]
+    )
+
+
+def origin_for(rows: Rows) -> Floats:
     """Zero, except in columns so far from it, like timestamps, that sums would lose digits."""
     origin = np.zeros(rows.shape[1])
-    if rows.dtype == np.float64:  # float32 rows have digits to spare in float64 sums
+    # Float32 rows have digits to spare in float64 sums.
+    if rows.dtype == np.float64 and not sparse.issparse(rows):
         suspects = abs(rows[0]) > _FAR * np.ptp(rows[:: 1 + len(rows) // 64], axis=0)
         for column in np.flatnonzero(suspects):
             if abs(rows[0, column]) > _FAR * np.ptp(rows[:, column]):

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core import survey
 from skcluster._runtime.arrays import Flags, Integers, TableLike
@@ -120,33 +119,41 @@ class Partitions:
         ]
 
 
+def require_no_weights(name: str, weights: Any) -> None:
+    if weights is not None:
+        raise ValueError(f"A fit on a Dask collection takes no {name}. Pass the rows in memory.")
+
+
 def lazy_on_dask(method: Method) -> Method:
     """Let a method that treats each row alone take a Dask collection, and return one."""
+
+    def no_rows(self: Any) -> np.ndarray:
+        if method.__name__ == "predict_proba":
+            return np.empty((0, self._n_memberships))
+        return np.empty(0, np.intp if method.__name__ == "predict" else np.float64)
 
     @wraps(method)
     def wrapper(self: Any, X: TableLike) -> Any:
         if not is_dask(X):
             return method(self, X)
-        check_is_fitted(self, "labels_")
-        n_columns = None if method.__name__ == "predict" else len(self.summary())
-        return apply_lazily(self._for_workers(), method.__name__, X, n_columns)
+        model = self.compact().set_params(n_jobs=1, verbose=0)  # workers bring their own threads
+        return apply_lazily(model, method.__name__, X, no_rows(self))
 
     return wrapper  # type: ignore[return-value]
 
 
-def apply_lazily(model: Any, method: str, X: TableLike, n_columns: int | None = None) -> Any:
-    """Map a model's method over the partitions. It gives labels, or else ``n_columns`` floats."""
+def apply_lazily(model: Any, method: str, X: TableLike, nothing: np.ndarray) -> Any:
+    """Map a model's method over the partitions. ``nothing`` is its result for no rows."""
     import dask
 
-    nothing = np.empty(0, np.intp) if n_columns is None else np.empty((0, n_columns))
     model = dask.delayed(model, traverse=False)
     apply = partial(_apply, name=method, nothing=nothing)
     if hasattr(X, "map_partitions"):
         return X.map_partitions(apply, model, meta=apply(dask.dataframe.utils.make_meta(X), None))
     X = _whole_rows(X)
-    if n_columns is None:
+    if nothing.ndim == 1:
         return X.map_blocks(apply, model, meta=nothing, drop_axis=1)
-    return X.map_blocks(apply, model, meta=nothing, chunks=(X.chunks[0], (n_columns,)))
+    return X.map_blocks(apply, model, meta=nothing, chunks=(X.chunks[0], nothing.shape[1:]))
 
 
 def _apply(part: TableLike, model: Any, name: str, nothing: np.ndarray) -> Any:

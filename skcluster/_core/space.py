@@ -1,13 +1,15 @@
 """The rows and the metric that a model saw. No other code looks inside Pipelines or searches."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 from scipy.spatial.distance import canberra
+from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 
 from skcluster._core.clusterer import Clusterer
 from skcluster._core.dissimilarities import Dissimilarities
@@ -15,16 +17,19 @@ from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import sample_of
 from skcluster._table import as_table, open_table
 from skcluster.distance import Distance, PairwiseDistance
+from skcluster.distance.base import is_output_of_distance
+from skcluster.distance.pairwise import METRICS
 from skcluster.distance.precomputed import looks_precomputed
 from skcluster.distance.resolve import Metric, is_precomputed
 
+Params: TypeAlias = dict[str, Any]
+
 #: The names of scikit-learn and SciPy, with the metric here that has the same values.
 _EQUIVALENTS: dict[str, Metric] = {
-    **dict.fromkeys(["euclidean", "l2", "nan_euclidean"], "euclidean"),
-    **dict.fromkeys(["manhattan", "cityblock", "l1"], "manhattan"),
-    **dict.fromkeys(["chebyshev", "infinity"], "maximum"),
-    **{name: name for name in ["sqeuclidean", "cosine", "correlation", "braycurtis", "hamming"]},
-    **{name: name for name in ["jaccard", "dice", "rogerstanimoto", "precomputed"]},
+    **{name: name for name in [*METRICS, "precomputed"]},
+    "nan_euclidean": "euclidean",
+    "infinity": "maximum",
+    "matching": "hamming",
     "canberra": canberra,  # R scales up for the columns in which both rows are 0
 }
 _EUCLIDEAN_AFFINITIES = ("euclidean", "rbf", "nearest_neighbors")
@@ -51,37 +56,56 @@ def final_step(model: BaseEstimator) -> Any:
     return steps_of(model)[-1]
 
 
+def with_final_step(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
+    """A copy of a Pipeline that ends in ``last``; or just that, for any other model."""
+    if not isinstance(model, Pipeline):
+        return last
+    whole, (name, tail) = model[:], model.steps[-1]
+    whole.steps = [*model.steps[:-1], (name, with_final_step(tail, last))]
+    return whole
+
+
 def input_of(model: BaseEstimator, X: TableLike) -> TableLike:
     """The rows as they reach the final step of a fitted model."""
     return _transform(steps_of(model)[:-1], X)
 
 
 def fit_transformers(
-    estimator: BaseEstimator, X: TableLike
-) -> tuple[TableLike, Callable[[BaseEstimator], BaseEstimator]]:
+    estimator: BaseEstimator, X: TableLike, params: Params | None = None
+) -> tuple[TableLike, Params, BaseEstimator]:
     """Fit clones of a pipeline's steps, all but the last.
 
-    Return the transformed rows, and a function that takes a fitted last step and returns the
-    whole fitted pipeline. An estimator that is no pipeline has no such steps, so ``X`` is returned.
+    Return the transformed rows, the fit ``params`` that are meant for the last step, and the
+    pipeline with the fitted clones. Any other estimator has no such steps, so ``X`` is returned.
     """
     if not isinstance(estimator, Pipeline):
-        return X, lambda last: last
+        return X, params or {}, estimator
     head, (name, tail) = clone(estimator[:-1]), estimator.steps[-1]
-    rows, put_behind = fit_transformers(tail, head.fit_transform(X) if len(head) else X)
+    for_head, for_tail = _split(estimator, params or {})
+    rows = head.fit_transform(X, **for_head) if len(head) else X
+    rows, for_last, tail = fit_transformers(tail, rows, for_tail)
 
-    def complete(last: BaseEstimator) -> BaseEstimator:
-        whole = head[:]
-        whole.steps = [*head.steps, (name, put_behind(last))]
-        return whole
+    head.steps.append((name, tail))
+    return rows, for_last, head
 
-    return rows, complete
+
+def _split(pipeline: Pipeline, params: Params) -> tuple[Params, Params]:
+    """Those for the earlier steps, and for the last. One that names no step is the last's."""
+    last = pipeline.steps[-1][0]
+    if params and get_config()["enable_metadata_routing"]:
+        wanted = get_routing_for_object(pipeline[:-1]).consumes("fit_transform", params)
+        routed = process_routing(pipeline, "fit", **params)
+        return {key: params[key] for key in wanted}, routed[last].fit
+    earlier = {key for key in params if "__" in key and not key.startswith(f"{last}__")}
+    rest = {key.removeprefix(f"{last}__"): params[key] for key in params.keys() - earlier}
+    return {key: params[key] for key in earlier}, rest
 
 
 def metric_of(clusterer: BaseEstimator) -> Metric:
     """The metric of any clusterer, in this package's terms. Raises if it cannot be reproduced."""
     metric: Any = getattr(clusterer, "metric", "euclidean")
     if isinstance(clusterer, Clusterer):
-        return metric
+        return "precomputed" if metric == "auto" and takes_matrix(clusterer) else metric
     options = dict(getattr(clusterer, "metric_params", None) or {})
     affinity = getattr(clusterer, "affinity", "euclidean")
     if affinity not in _EUCLIDEAN_AFFINITIES:
@@ -103,9 +127,14 @@ def metric_of(clusterer: BaseEstimator) -> Metric:
     )
 
 
-def takes_matrix(estimator: BaseEstimator) -> bool:
-    """Whether the estimator's input is a matrix over pairs of rows."""
-    return get_tags(estimator).input_tags.pairwise
+def takes_matrix(estimator: BaseEstimator, X: TableLike = None) -> bool:
+    """Whether the estimator's input was a matrix over pairs of rows, or would be if it is ``X``."""
+    if get_tags(estimator).input_tags.pairwise:
+        return True
+    first = steps_of(estimator)[0]
+    if X is None:
+        return is_precomputed(getattr(first, "metric_", "auto"))
+    return getattr(first, "metric", None) == "auto" and is_output_of_distance(as_table(X))
 
 
 def distance_of(model: BaseEstimator) -> tuple[list[BaseEstimator], Distance | None]:
@@ -140,10 +169,7 @@ def space_of(
         )
     rows = _transform(transformers, X)
     if distance is not None:
-        table = open_table(distance, rows, reset=False)
-        return Dissimilarities.under(
-            distance, distance.towards(table).source(), table.index, n_jobs
-        )
+        return Dissimilarities.among(distance, rows, n_jobs)
     metric = metric_of(last)
     if not is_precomputed(metric):
         rows = open_table(last, rows, reset=False)

@@ -37,6 +37,16 @@ class Tally:
         if self.whole is not None:
             self.whole.note(entry)
 
+    def copy(self) -> "Tally":
+        return replace(self, by_row=self.by_row.copy(), by_column=self.by_column.copy())
+
+    def absorb(self, other: "Tally") -> None:
+        """Take note of all that another has seen of the same source."""
+        np.maximum(self.by_row, other.by_row, out=self.by_row)
+        np.maximum(self.by_column, other.by_column, out=self.by_column)
+        self.note(other.largest)
+        self.is_final |= other.is_final
+
     def watch(self, source: Source, substitute: float) -> Source:
         """The same entries, with ``substitute`` for NaN, noted here as they are computed."""
         return _Tallied(source, self, substitute, *map(np.arange, source.shape))

@@ -3,6 +3,7 @@
 from typing import TypeGuard, cast
 
 from skcluster._neighbors.base import Among, Neighbors
+from skcluster._neighbors.graph import GraphNeighbors
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._neighbors.tree_search import TreeNeighbors
 from skcluster._runtime.arrays import Integers
@@ -26,6 +27,8 @@ def suits_tree(source: Source) -> TypeGuard[MinkowskiSource]:
 
 def neighbors_of(source: Source, n_jobs: int | None, verbose: int = 0) -> Neighbors:
     """Search a kd-tree where it suits, else stream the blocks."""
+    if source.graph is not None:
+        return GraphNeighbors(source, n_jobs, verbose)
     if suits_tree(source) and source.shape[0] >= _FEWEST_TREE_QUERIES:
         return TreeNeighbors(source, n_jobs, verbose)
     return StreamedNeighbors(source, n_jobs, verbose)

@@ -15,6 +15,8 @@ from sklearn.utils import check_random_state
 
 from skcluster._runtime.arrays import Floats
 
+_HEAVIEST = 1e50
+
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     """Require one of a few strings."""
@@ -49,7 +51,10 @@ def read_counts(n_clusters: int | Iterable[int]) -> list[int]:
 
 def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -> Floats:
     """Require one finite, positive number for each row, and return a copy; ones for None."""
-    weights = np.ones(n_samples) if values is None else np.array(np.asarray(values), np.float64)
+    try:
+        weights = np.ones(n_samples) if values is None else np.array(np.asarray(values), np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold only numbers, and none missing: {error}.") from None
     if weights.shape != (n_samples,):
         raise ValueError(
             f"{name} needs one number for each of the {n_samples} rows; got shape {weights.shape}."
@@ -60,6 +65,11 @@ def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -
         raise ValueError(f"{name} must be finite and {bound}; got {weights[row]} for row {row}.")
     if not weights.any():
         raise ValueError(f"{name} is zero for every row. Give some row a positive weight.")
+    if not 1 / _HEAVIEST < weights.max() < _HEAVIEST:
+        raise ValueError(
+            f"With a largest value of {weights.max():.3g}, {name} would underflow or overflow in "
+            "sums. Divide it by its mean."
+        )
     return weights
 
 

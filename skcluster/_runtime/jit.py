@@ -67,5 +67,5 @@ def dispatched(function: Function) -> Function:
     def choose(*arguments: Any) -> Any:
         return getattr(arguments[0].instance_class, function.__name__)
 
-    overload(function, strict=False, jit_options=_OPTIONS)(choose)
+    overload(function, strict=False, jit_options=_OPTIONS | {"forceinline": True})(choose)
     return function

@@ -1,4 +1,4 @@
-"""An estimator's state: replaced whole by a fit, and stored in a form that outlives the code."""
+"""An estimator's state: replaced whole by a fit, shared in a search, and stored for later."""
 
 from skcluster._state.estimator import Estimator, all_or_nothing, publish
 

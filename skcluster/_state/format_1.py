@@ -38,6 +38,12 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     if bases.intersection(_KEEP_ROW_NAMES):
         names = state.get("_row_names")
         state["_row_names"] = None if names is None else pd.Index(names)
+    if "Clusterer" in bases:
+        state["_row_weights"] = None
+    if state.pop("_grand_mean", None) is not None:
+        state["_spreads"] = _spreads(state)
+    if "PairwiseDistance" in bases:
+        state["_divisors"] = None
     if "MetricClusterer" in bases:
         sampled = state.pop("_sample_labels", None)
         state["_metric_labels"] = state["labels_"] if sampled is None else sampled
@@ -50,7 +56,7 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
             state["_rows"], [(0, 0), (0, state["n_features_in_"])], constant_values=1
         )
     if "Precomputed" in bases:
-        state["_names"] = None
+        state |= {"_names": None, "_graph_checksum": None, "accept_sparse": False}
     if "MahalanobisDistance" in bases:
         state["_origin"] = state["location_"]
     if "_schema" in state:
@@ -64,6 +70,15 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
         state["_kept"] = np.ones(state["_leaves"].shape[1], bool)
         state["_trees"] = [(_renamed_fields(nodes), subsets) for nodes, subsets in state["_trees"]]
     return state
+
+
+def _spreads(state: dict[str, Any]) -> Any:
+    """Each cluster's mean squared distance to its mean. FuzzyCMeans stored no trace of it."""
+    labels = state["labels_"]
+    if "_rows" in state:
+        squares = np.square(state["_rows"] - state["_means"][labels]).sum(axis=1)
+        return np.bincount(labels, squares) / np.bincount(labels)
+    return state["withinss_"] / np.bincount(labels) if "withinss_" in state else None
 
 
 def _renamed_fields(nodes: Any) -> Any:

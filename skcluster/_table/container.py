@@ -1,5 +1,6 @@
 """Bring arrays, lists, data frames and sparse matrices to one form."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -115,17 +116,59 @@ def as_table(X: TableLike) -> Table:
         return Table(_checked_frame(X), X)
     if nw.dependencies.is_into_dataframe(X):
         return Table(_checked_frame(to_pandas(X)), X)
+    if _are_records(X):  # as objects, or a missing value would turn integers into floats
+        frame = pd.DataFrame(list(X), dtype=object).infer_objects()
+        return Table(_checked_frame(frame), frame)
     return Table(_checked_array(X), X)
 
 
 def open_table(estimator: BaseEstimator, X: TableLike, *, reset: bool) -> Table:
     """Accept ``X``, and record its columns on the estimator (``reset``) or hold it to them."""
-    table = as_table(X)
     if reset:
-        record_columns(estimator, table)
-    else:
+        record_columns(estimator, table := as_table(X))
+        return table
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is not None and _are_records(X):
+        X = _in_columns(X, names.tolist())
+    table = as_table(X)
+    if names is not None and table.is_frame:
+        table = _by_name(table, names.tolist())
+    try:
         validate_data(estimator, table.data, reset=False, skip_check_array=True)
+    except ValueError as error:
+        if names is None or not table.is_frame or set(names) != set(table.column_names):
+            raise
+        raise ValueError(f"{error}Pass X[list(model.feature_names_in_)].") from None
     return table
+
+
+def _are_records(X: TableLike) -> bool:
+    return isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
+
+
+def _in_columns(records: list[Mapping], names: list[str]) -> list[dict]:
+    """An absent key is a missing value, unless an unknown one suggests that it was misspelt."""
+    for position, record in enumerate(records):
+        absent = [name for name in names if name not in record]
+        if absent and (unknown := [key for key in record if key not in names]):
+            raise ValueError(
+                f"Record {position} lacks {sample_of(absent)}, and has {sample_of(unknown)}, which "
+                "the training table did not. Correct the key, or give None for a missing value."
+            )
+    return [{name: record.get(name) for name in names} for record in records]
+
+
+def _by_name(table: Table, names: list[str]) -> Table:
+    """Pick the training columns from a frame that has them all.
+
+    scikit-learn's checks demand that a frame of just those columns, all numbers, keeps their order.
+    """
+    given = table.column_names.tolist()
+    if given == names or not set(names) <= set(given):
+        return table
+    if len(given) == len(names) and table.is_plain:
+        return table
+    return as_table(nw.from_native(table.original, eager_only=True).select(names).to_native())
 
 
 def record_columns(estimator: BaseEstimator, table: Table) -> None:

@@ -13,15 +13,18 @@ The labels are always those of the plain calculation. Three things save work:
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._core.means import to_centers
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import maximum, minimum, multiply_add, repeat, store, where_below
 from skcluster._runtime.threads import chunks, parallel_map, thread_count
-from skcluster.centroid.centers import by_column, nearest_two
+from skcluster.centroid.centers import all_distances, by_column, nearest_two
 from skcluster.distance import screen as screening
 from skcluster.distance.screen import TILE, UNDERFLOW, Screen, ScreenedRows
+from skcluster.distance.source import nearest_columns
 
 _OPERATIONS_PER_TASK = 2**21, 2**29  # with every row due: worth a thread, and prompt for Ctrl-C
 _CAUTION = 1e-9  # relative; covers the rounding of clocks
@@ -102,9 +105,33 @@ class Assignment:
         return parallel_map(assign, chunks(n_samples, size), self._n_jobs)
 
 
-def nearest_centers(X: Floats, centers: Floats, n_jobs: int | None) -> Integers:
+class SparseAssignment:
+    """The same for sparse rows. They have so many columns that bounds would rule out little."""
+
+    def __init__(self, X: Rows, centers: Floats, n_jobs: int | None) -> None:
+        self.centers, self.labels = centers, np.zeros(X.shape[0], np.int32)
+        self._X, self._n_jobs = X, n_jobs
+
+    def forget(self, rows: Integers) -> None:
+        pass
+
+    def move_to(self, centers: Floats) -> None:
+        self.centers = centers
+
+    def update(self) -> list[Moves]:
+        nearest = nearest_columns(to_centers(self._X, self.centers), self._n_jobs)[0]
+        moved = np.flatnonzero(nearest != self.labels)
+        moves, self.labels[:] = Moves(moved, self.labels[moved]), nearest
+        return [moves]
+
+
+def assignment_of(X: Rows, centers: Floats, n_jobs: int | None) -> Assignment | SparseAssignment:
+    return (SparseAssignment if sparse.issparse(X) else Assignment)(X, centers, n_jobs)
+
+
+def nearest_centers(X: Rows, centers: Floats, n_jobs: int | None) -> Integers:
     """Find each row's nearest centre, the lowest on ties."""
-    assignment = Assignment(X, centers, n_jobs)
+    assignment = assignment_of(X, centers, n_jobs)
     assignment.update()
     return assignment.labels
 
@@ -201,7 +228,8 @@ def _settle(
         others = min(others, known[_OTHERS_AT_LEAST])
 
     if not at_most < others:
-        nearest, second = nearest_two(rows.X[i], centers.by_column, distances)
+        all_distances(rows.X[i], centers.by_column, distances)
+        nearest, second = nearest_two(distances)
         own, others = distances[nearest] * screen.scale**2, distances[second] * screen.scale**2
         shrink = 1 - screen.error  # leaves room for the rounding to float32
         at_least, at_most, others = own * shrink, own / shrink + UNDERFLOW, others * shrink

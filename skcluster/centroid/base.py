@@ -1,26 +1,27 @@
-"""What the clusterers with mean centres share: restarts, predict and score."""
+"""What the clusterers with mean centres share: reading, starts and restarts."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from skcluster import _table as tables
-from skcluster._core import pseudo_f
-from skcluster._core.numeric import NumericClusterer
-from skcluster._core.partitions import Partitions
-from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
+from skcluster._core.means import to_centers
+from skcluster._core.numeric import NumericClusterer, Training
+from skcluster._core.partitions import Partitions, require_no_weights
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, draw_seed
-from skcluster._runtime.memory import allocate
+from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import Least, parallel_map, thread_count
 from skcluster.centroid import distributed, starts
+from skcluster.centroid.centers import GROUP
 from skcluster.distance.repeats import distinct_rows, require_distinct_rows
-from skcluster.distance.storage import fill_full
 from skcluster.distance.vector_sources import MinkowskiSource
 
 #: Given a number of threads, returns starting centres.
@@ -28,6 +29,7 @@ Start: TypeAlias = Callable[[int], Floats]
 Result = TypeVar("Result")
 
 _WORTH_THREADS = 2**15  # cells times clusters
+_COPIES_OF_CENTERS = 12  # at most, in two starts side by side
 _SAMPLED_ROWS, _SAMPLED_PER_CLUSTER = 2000, 20  # of a Dask collection, for the starts
 
 
@@ -46,6 +48,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = True
         return tags
 
     def transform(self, X: TableLike) -> Floats:
@@ -61,48 +64,40 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         ndarray of shape (n_rows, n_clusters)
             One column for each cluster; float32 if ``X`` is.
         """
-        rows, kept = self._read_new(X)
-        source = MinkowskiSource(rows, self._centers)
+        rows, kept, _ = self._read_new(X)
+        source = to_centers(rows, self._centers)
         out = allocate(source.shape, "The result", "Transform fewer rows at a time.", rows.dtype)
-        return tables.expand(fill_full(source, out, self.n_jobs), kept, np.nan)
 
-    def score(self, X: TableLike, y: Any = None) -> float:
-        """Rate the clustering on ``X`` by the Calinski-Harabasz pseudo-F; higher is better.
+        def fill(strip: slice) -> None:
+            out[strip] = np.sqrt(source.block(strip, slice(0, out.shape[1])))
 
-        Unlike the inertia, it does not always prefer more clusters. See :ref:`score`.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            The training rows, or held-out ones.
-        y : ignored
-            Present for pipelines.
-
-        Returns
-        -------
-        float
-            The pseudo-F; 0 for a single cluster, or for one cluster for each row.
-        """
-        rows, _ = self._read_new(X)
-        if not len(rows):
-            return 0.0
-        sums = pseudo_f.sums_about_means(rows, self._label(rows), self._means, self._grand_mean)
-        return pseudo_f.pseudo_f(*sums, self.labels_)
+        source.map_strips(fill, self.n_jobs)
+        return tables.expand(out, kept, np.nan)
 
     def _check_counts(self) -> None:
         for name in "n_clusters", "n_init", "max_iter":
             check_integer(name, getattr(self, name), 1)
 
-    def _read_partitions(self, X: TableLike) -> tuple[Partitions, Flags, Floats]:
+    def _read_rows(self, X: TableLike, sample_weight: Any) -> Training:
+        """R's random start and given centres follow the rows in their order, as R does."""
+        in_any_order = isinstance(self.init, str) and self.init == "k-means++"
+        training = self._read_training(X, self.n_clusters, sample_weight, in_any_order=in_any_order)
+        n_cells = max(self.n_clusters, GROUP) * training.rows.shape[1]
+        purpose = f"Keeping {self.n_clusters} dense centres of {training.rows.shape[1]:,} columns"
+        require_memory(8 * _COPIES_OF_CENTERS * n_cells, purpose, "Use fewer columns or clusters.")
+        return training
+
+    def _read_partitions(self, X: TableLike, sample_weight: Any) -> tuple[Partitions, Training]:
         """Read a Dask collection on its workers.
 
-        Return the rows that are not blank, which those are, and some to draw the starts from.
+        Return the rows that are not blank, and some of them to draw the starts from.
         """
+        require_no_weights("sample_weight", sample_weight)
         parts, k, seed = Partitions.of(X), self.n_clusters, draw_seed(self.random_state)
         n_sampled = _SAMPLED_ROWS + _SAMPLED_PER_CLUSTER * k
         self._read_training(parts.take(parts.sample_to_learn_from(n_sampled, seed)), n_distinct=1)
         self._row_names = None
-        parts = parts.convert(self._for_workers()._read_partition)
+        parts = parts.convert(copy(self)._read_partition)
         kept = np.ones(len(parts), bool)
         kept[parts.find(_blank_rows)] = False
         parts = parts.keep(kept)
@@ -112,26 +107,30 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         require_distinct_rows(MinkowskiSource(sample, sample), k)
         if isinstance(self.init, str) and self.init == "k-means++":  # it may miss a small far group
             spread_out = starts.kmeans_plusplus(
-                sample, k, np.random.SeedSequence(seed), self.n_jobs
+                sample, np.ones(sample.shape[0]), k, np.random.SeedSequence(seed), self.n_jobs
             )
             sample = parts.take(
                 np.union1d(rows, distributed.farthest_rows(parts, spread_out, k)[0])
             )
-        return parts, kept, sample
+        return parts, Training(sample, np.ones(sample.shape[0]), kept)
 
     def _read_partition(self, part: TableLike) -> Floats:
-        return tables.expand(*self._read_new(part), np.nan)
+        rows, kept, _ = self._read_new(part)
+        return tables.expand(rows, kept, np.nan)
 
-    def _starts(self, rows: Floats) -> list[Start]:
+    def _starts(self, training: Training) -> list[Start]:
+        rows, weights = training.rows, training.weights
         if not isinstance(self.init, str):
             return [partial(_constant, self._given_centers(rows.shape[1]))]
         check_choice("init, unless an array of centres,", self.init, ("k-means++", "random"))
         seed = draw_seed(self.random_state)
         if self.init == "random":
             drawn = starts.draw_as_r(rows, self.n_clusters, self.n_init, seed)
-            return [partial(_constant, rows[chosen].astype(np.float64)) for chosen in drawn]
+            return [partial(_constant, starts.as_centers(rows, chosen)) for chosen in drawn]
         seeds = np.random.SeedSequence(seed).spawn(self.n_init)
-        return [partial(starts.kmeans_plusplus, rows, self.n_clusters, each) for each in seeds]
+        return [
+            partial(starts.kmeans_plusplus, rows, weights, self.n_clusters, each) for each in seeds
+        ]
 
     def _given_centers(self, n_features: int) -> Floats:
         table = tables.as_table(self.init)
@@ -144,6 +143,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         centers = tables.read_values(
             table, schema if table.is_frame else tables.learn_schema(table)
         )
+        centers = centers.toarray() if table.is_sparse else centers
         if np.isnan(centers).any():
             raise ValueError("init must be finite, but it holds NaN.")
         tables.require_no_overflow(table, centers, 4 * centers.size)
@@ -158,7 +158,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
 
     def _best_run(
         self,
-        rows: Floats | Partitions,
+        rows: Rows | Partitions,
         starts: list[Start],
         run: Callable[[Floats, int], tuple[float, Result]],
     ) -> Result:
@@ -176,14 +176,11 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             parallel_map(attempt, range(len(starts)), n_threads, progress)
         return best.result
 
-    def _store_centers(
-        self, dtype: DTypeLike, centers: Floats, labels: Integers, kept: Flags, means: Floats
-    ) -> None:
-        self._centers, self._means = centers, means
-        self._grand_mean = np.bincount(labels, minlength=len(means)) @ means / len(labels)
-        self._n_features_out = len(centers)
-        self.cluster_centers_ = (centers + self._origin).astype(dtype)
-        self.labels_ = tables.expand(labels.astype(np.intp), kept, tables.NOISE)
+    def _store_centers(self, training: Training, centers: Floats, labels: Integers) -> None:
+        """``labels`` are those of the rows that were fitted."""
+        self._centers, self._n_features_out = centers, len(centers)
+        self.cluster_centers_ = (centers + self._origin).astype(training.rows.dtype)
+        self.labels_ = training.restore(labels.astype(np.intp), self._label, tables.NOISE)
 
 
 def _constant(centers: Floats, n_threads: int) -> Floats:

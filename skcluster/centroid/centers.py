@@ -4,15 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.jit import inlined, kernel
+from skcluster._core.means import distances_to_own
+from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.jit import inlined
 from skcluster._runtime.lanes import load, repeat, store
 from skcluster._runtime.threads import chunks
-from skcluster.distance.vector_kernels import squared_distance
 
 GROUP = 16  # centres compared with a row at once
 _OPERATIONS_PER_CALL = 2**26  # some tens of milliseconds; between calls, Python sees Ctrl-C
 _ROWS_TRANSPOSED = 2048  # at once, so that they stay in cache from one column to the next
+_NEGLIGIBLE = 1e-12
 
 
 class Run(NamedTuple):
@@ -24,9 +25,12 @@ class Run(NamedTuple):
     converged: bool
 
 
-def row_chunks(X: Floats, n_clusters: int) -> list[slice]:
+def row_chunks(X: Rows, n_clusters: int) -> list[slice]:
     """Cut the rows into pieces that a kernel can compare with all centres in one call."""
-    return chunks(len(X), max(1, _OPERATIONS_PER_CALL // (X.shape[1] * max(n_clusters, GROUP))))
+    cells_per_row = max(1, X.size // X.shape[0])  # stored ones, if sparse
+    return chunks(
+        X.shape[0], max(1, _OPERATIONS_PER_CALL // (cells_per_row * max(n_clusters, GROUP)))
+    )
 
 
 def by_column(centers: Floats) -> Floats:
@@ -38,7 +42,7 @@ def by_column(centers: Floats) -> Floats:
     return out
 
 
-def fill_empty_clusters(X: Floats, labels: Integers, centers: Floats) -> Integers:
+def fill_empty_clusters(X: Rows, labels: Integers, centers: Floats) -> Integers:
     """Give each empty cluster the row farthest from its centre. Return the rows moved."""
     sizes = np.bincount(labels, minlength=len(centers))
     if sizes.all():
@@ -50,16 +54,15 @@ def fill_empty_clusters(X: Floats, labels: Integers, centers: Floats) -> Integer
 
 
 def farthest_rows(
-    X: Floats, labels: Integers, centers: Floats, count: int
+    X: Rows, labels: Integers, centers: Floats, count: int
 ) -> tuple[Integers, Floats]:
     """The rows farthest from their own centre, the farthest first, and their squared distances."""
-    distances = np.empty(len(X))
-    _distances_to_own(X, labels, centers, distances)
+    distances = distances_to_own(X, labels, centers)
     rows = np.argsort(-distances, kind="stable")[:count]
     return rows, distances[rows]
 
 
-def moves_to_empty_clusters(rows: Integers, homes: Integers, sizes: Integers) -> dict[int, int]:
+def moves_to_empty_clusters(rows: Integers, homes: Integers, sizes: np.ndarray) -> dict[int, int]:
     """Map rows, in their order, to the empty clusters. The last row of a cluster stays in it."""
     candidates, sizes, moves = zip(rows.tolist(), homes, strict=True), sizes.copy(), {}
     for empty in np.flatnonzero(sizes == 0).tolist():
@@ -82,10 +85,20 @@ def group_distances(row: Floats, centers_by_column: Floats, first: int) -> Any:
 
 
 @inlined
-def nearest_two(row: Floats, centers_by_column: Floats, distances: Floats) -> tuple[int, int]:
-    """Fill ``distances``, and return the nearest and second nearest centre, the lowest on ties."""
-    for first in range(0, len(distances), GROUP):
-        store(distances, first, group_distances(row, centers_by_column, first))
+def all_distances(row: Floats, centers_by_column: Floats, out: Floats) -> None:
+    for first in range(0, len(out), GROUP):
+        store(out, first, group_distances(row, centers_by_column, first))
+
+
+@inlined
+def may_leave(size: float, n_rows: int, weight: float) -> bool:
+    """A row stays if it is alone in its cluster, or if the others are lost in its rounding."""
+    return n_rows > 1 and size - weight > _NEGLIGIBLE * size
+
+
+@inlined
+def nearest_two(distances: Floats) -> tuple[int, int]:
+    """The nearest and second nearest centre, the lowest on ties."""
     nearest, second = (1, 0) if distances[1] < distances[0] else (0, 1)
     for other in range(2, len(distances)):
         if distances[other] < distances[second]:
@@ -93,9 +106,3 @@ def nearest_two(row: Floats, centers_by_column: Floats, distances: Floats) -> tu
                 (other, nearest) if distances[other] < distances[nearest] else (nearest, other)
             )
     return nearest, second
-
-
-@kernel
-def _distances_to_own(X: Floats, labels: Integers, centers: Floats, out: Floats) -> None:
-    for i in range(len(X)):
-        out[i] = squared_distance(X[i], centers[labels[i]])

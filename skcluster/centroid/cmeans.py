@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
-from skcluster._core.means import cluster_means, cluster_sums
+from skcluster._core.means import cluster_means, cluster_sums, sums_of_squares
 from skcluster._core.partitions import lazy_on_dask
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._core.weights import Sizes
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_number, warn_of_no_convergence
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.threads import chunks
@@ -36,7 +37,7 @@ class FuzzyCMeans(CentroidClusterer):
         The fuzzifier, above 1. Near 1 the result is that of k-means; too high, the centres
         collapse onto one another. ``"auto"`` is the first of 2, 1.5, 1.25, ... at which they don't.
     init : {"k-means++", "random"} or array of shape (n_clusters, n_features), default="k-means++"
-        The starting centres.
+        The starting centres. With ``"k-means++"`` the order of the rows does not matter.
     n_init : int, default=3
         The number of starts, of which the best is kept; one if ``init`` is an array.
     max_iter : int, default=1000
@@ -81,6 +82,8 @@ class FuzzyCMeans(CentroidClusterer):
            [0.5 , 0.5 ]])
     """
 
+    _NOT_FOR_PREDICT = ("membership_", "_means")
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -105,15 +108,17 @@ class FuzzyCMeans(CentroidClusterer):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centres and the memberships.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without missing values, in memory or as a Dask collection.
+            Rows of numbers without missing values: dense, sparse or a Dask collection.
         y : ignored
             Present for pipelines.
+        sample_weight : array of shape (n_samples,), optional
+            How many rows each row counts as; at least 0. See :ref:`weights`.
 
         Returns
         -------
@@ -123,7 +128,7 @@ class FuzzyCMeans(CentroidClusterer):
         check_fuzzifier(self.m)
         check_number("tol", self.tol, 0)
         self._check_counts()
-        best, tally = self._fit_partitions(X) if is_dask(X) else self._fit_rows(X)
+        best, tally = (self._fit_partitions if is_dask(X) else self._fit_rows)(X, sample_weight)
         self.objective_, self.n_iter_ = best.objective, best.n_iter
         self.partition_coefficient_, self._figures = tally.partition_coefficient, tally.figures
         if is_dask(X):
@@ -146,32 +151,45 @@ class FuzzyCMeans(CentroidClusterer):
         ndarray of shape (n_rows, n_clusters)
             Memberships that sum to 1 in each row.
         """
-        rows, kept = self._read_new(X)
+        rows, kept, _ = self._read_new(X)
         return expand(self._memberships(rows), kept, np.nan)
 
     def __getstate__(self) -> dict[str, Any]:
         """A lazy ``membership_`` belongs to its cluster, and is not stored."""
         return {key: value for key, value in super().__getstate__().items() if not is_dask(value)}
 
-    def _fit_rows(self, X: TableLike) -> tuple[Fit, Tally]:
-        rows, kept = self._read_training(X, self.n_clusters)
-        out, columns, starts = self._allocate(rows), Columns.of(rows), self._starts(rows)
+    @property
+    def _n_memberships(self) -> int:
+        return len(self._centers)
+
+    def _fit_rows(self, X: TableLike, sample_weight: Any) -> tuple[Fit, Tally]:
+        training = self._read_rows(X, sample_weight)
+        rows, weights = training.rows, training.weights
+        out, columns, starts = (
+            self._allocate(rows),
+            Columns.of(rows, weights),
+            self._starts(training),
+        )
 
         def fit_at(m: float) -> tuple[Fit, Tally]:
             def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
                 return self._iterate(partial(weighted_sums, columns, m, n_threads), centers)
 
             best = self._best_run(rows, starts, run)
-            return best, Tally.of(memberships(columns, best.centers, m, out, self.n_jobs))
+            return best, Tally.of(
+                memberships(columns, best.centers, m, out, self.n_jobs), columns.weights
+            )
 
         self.m_, best, tally = fit_apart(self.m, fit_at)
-        self.membership_, labels = expand(out, kept, np.nan), out.argmax(axis=1)
-        means = cluster_means(rows, labels, self.n_clusters)
-        self._store_centers(rows.dtype, best.centers, labels, kept, means)
+        self._store_centers(training, best.centers, labels := out.argmax(axis=1))
+        self.membership_ = training.restore(out, self._memberships, np.nan)
+        self._means = cluster_means(rows, labels, self.n_clusters, weights)
+        squares = sums_of_squares(rows, labels, self._means, weights)
+        self._spreads = Sizes.of(labels, weights, self.n_clusters).mean_of(squares)
         return best, tally
 
-    def _fit_partitions(self, X: TableLike) -> tuple[Fit, Tally]:
-        parts, kept, sample = self._read_partitions(X)
+    def _fit_partitions(self, X: TableLike, sample_weight: Any) -> tuple[Fit, Tally]:
+        parts, sample = self._read_partitions(X, sample_weight)
         columns, starts = parts.convert(Columns.of), self._starts(sample)
 
         def fit_at(m: float) -> tuple[Fit, Tally]:
@@ -183,24 +201,26 @@ class FuzzyCMeans(CentroidClusterer):
 
         self.m_, best, tally = fit_apart(self.m, fit_at)
         labels, sums = zip(*parts.map(_labels_and_sums, best.centers, self.m_), strict=True)
-        means = np.sum(sums, axis=0) / np.maximum(tally.sizes, 1)[:, None]
-        self._store_centers(sample.dtype, best.centers, np.concatenate(labels), kept, means)
+        self._store_centers(sample, best.centers, np.concatenate(labels))
+        sizes = np.maximum(tally.sizes, 1)
+        self._means = np.sum(sums, axis=0) / sizes[:, None]
+        self._spreads = np.sum(parts.map(_squares, self._means, each=labels), axis=0) / sizes
         return best, tally
 
     def _iterate(self, sums_at: Callable[[Floats], list], centers: Floats) -> tuple[float, Fit]:
         fit = iterate(sums_at, centers, self.max_iter, self.tol)
         return fit.objective, fit
 
-    def _memberships(self, rows: Floats) -> Floats:
+    def _memberships(self, rows: Rows) -> Floats:
         out = self._allocate(rows, len(self._centers))
         return memberships(Columns.of(rows), self._centers, self.m_, out, self.n_jobs)
 
-    def _label(self, rows: Floats) -> Integers:
-        parts = chunks(len(rows), _CELLS_PER_PART // len(self._centers) + 1)
+    def _label(self, rows: Rows) -> Integers:
+        parts = chunks(rows.shape[0], _CELLS_PER_PART // len(self._centers) + 1)
         return np.concatenate([self._memberships(rows[part]).argmax(axis=1) for part in parts])
 
-    def _allocate(self, rows: Floats, n_clusters: int | None = None) -> Floats:
-        shape = len(rows), n_clusters or self.n_clusters
+    def _allocate(self, rows: Rows, n_clusters: int | None = None) -> Floats:
+        shape = rows.shape[0], n_clusters or self.n_clusters
         return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
 
     def _cluster_figures(self) -> dict[str, Any]:
@@ -215,6 +235,10 @@ def _tally(columns: Columns, centers: Floats, m: float) -> Tally:
     return Tally.of(_shares(columns, centers, m))
 
 
-def _labels_and_sums(rows: Floats, centers: Floats, m: float) -> tuple[Integers, Floats]:
+def _labels_and_sums(rows: Rows, centers: Floats, m: float) -> tuple[Integers, Floats]:
     labels = _shares(Columns.of(rows), centers, m).argmax(axis=1)
     return labels, cluster_sums(rows, labels, len(centers))[0]
+
+
+def _squares(rows: Rows, means: Floats, labels: Integers) -> Floats:
+    return sums_of_squares(rows, labels, means)

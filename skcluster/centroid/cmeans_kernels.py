@@ -10,13 +10,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 
-from skcluster._runtime.arrays import Floats
+from skcluster._core.means import to_centers
+from skcluster._runtime.arrays import Floats, Rows
 from skcluster._runtime.intrinsics import prefetch
 from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, minimum, repeat, sqrt, store, where_below
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.centroid.centers import GROUP, by_column, group_distances
+from skcluster.distance.source import Source
 
 _BLOCK = 256  # rows whose values and weights stay in the nearest cache
 _CELLS_PER_TASK = 2**16  # rows times clusters
@@ -30,14 +33,18 @@ class Fit(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """Rows laid out column by column, and padded to whole groups."""
+    """Dense rows laid out column by column, and padded to whole groups; or sparse rows."""
 
-    values: Floats
+    values: Rows
     n_samples: int
+    weights: Floats | None  # None if all are 1
 
     @classmethod
-    def of(cls, rows: Floats) -> Self:
-        return cls(by_column(rows), len(rows))
+    def of(cls, rows: Rows, weights: Floats | None = None) -> Self:
+        values = rows if sparse.issparse(rows) else by_column(rows)
+        return cls(
+            values, rows.shape[0], None if weights is None or (weights == 1).all() else weights
+        )
 
 
 def iterate(
@@ -65,9 +72,12 @@ def iterate(
 
 def memberships(X: Columns, centers: Floats, m: float, out: Floats, n_jobs: int | None) -> Floats:
     """Fill ``out``, of shape (rows, clusters)."""
+    source = _sparse_source(X, centers)
 
     def fill(part: slice) -> None:
-        out[part] = _shares(X, part, centers, m, raised=False)[:-1, : part.stop - part.start].T
+        out[part] = _shares(X, source, part, centers, m, raised=False)[
+            :-1, : part.stop - part.start
+        ].T
 
     parallel_map(fill, _tasks(X, centers), n_jobs)
     return out
@@ -75,12 +85,18 @@ def memberships(X: Columns, centers: Floats, m: float, out: Floats, n_jobs: int 
 
 def weighted_sums(X: Columns, m: float, n_jobs: int | None, centers: Floats) -> list[Floats]:
     """Each cluster's sum of the rows, weighted by u^m; and the weights, then the objective."""
+    source = _sparse_source(X, centers)
 
     def add_up(part: slice) -> tuple[Floats, Floats]:
-        weights = _shares(X, part, centers, m, raised=True)
+        padded = _shares(X, source, part, centers, m, raised=True)
+        weights = padded[:, : part.stop - part.start]
+        if X.weights is not None:
+            weights *= X.weights[part]
+        if source is not None:
+            return weights[:-1] @ X.values[part], weights.sum(axis=1)
         sums = np.zeros((len(centers) + 1, centers.shape[1] + 1))
-        _add_weighted(X.values, part.start, part.stop, weights, sums)
-        return sums[:-1, :-1], weights[:, : part.stop - part.start].sum(axis=1)
+        _add_weighted(X.values, part.start, part.stop, padded, sums)
+        return sums[:-1, :-1], weights.sum(axis=1)
 
     results = parallel_map(add_up, _tasks(X, centers), n_jobs)
     return [np.add.reduce(column) for column in zip(*results, strict=True)]
@@ -89,31 +105,46 @@ def weighted_sums(X: Columns, m: float, n_jobs: int | None, centers: Floats) -> 
 def _tasks(X: Columns, centers: Floats) -> list[slice]:
     # More rows than clusters, so that the partial sums never outweigh the data.
     n_rows = max(_CELLS_PER_TASK // len(centers), 4 * len(centers))
+    if sparse.issparse(X.values):
+        n_rows = max(n_rows, centers.size * X.n_samples // max(X.values.nnz, 1))
     return chunks(X.n_samples, n_rows + -n_rows % _BLOCK)
 
 
-def _shares(X: Columns, part: slice, centers: Floats, m: float, *, raised: bool) -> Floats:
+def _sparse_source(X: Columns, centers: Floats) -> Source | None:
+    return to_centers(X.values, centers) if sparse.issparse(X.values) else None
+
+
+def _shares(
+    X: Columns, source: Source | None, part: slice, centers: Floats, m: float, *, raised: bool
+) -> Floats:
     """A row of u, or of u^m if ``raised``, for each cluster; then the terms of the objective."""
     width = part.stop - part.start
     out = np.empty((len(centers) + 1, width + -width % GROUP))
     work = np.empty((len(centers) + 1, GROUP))
-    _share_out(X.values, part.start, centers, m, raised, work, out)
+    if source is not None:
+        out[:-1, :width], out[:, width:] = source.block(part, slice(0, len(centers))).T, 1
+    _share_out(X.values if source is None else None, part.start, centers, m, raised, work, out)
     return out
 
 
 @kernel
 def _share_out(
-    X: Floats, start: int, centers: Floats, m: float, raised: bool, work: Floats, out: Floats
+    X: Floats | None, start: int, centers: Floats, m: float, raised: bool, work: Floats, out: Floats
 ) -> None:
+    """Without ``X``, ``out`` comes with the squared distances."""
     n_clusters, width, spare = len(centers), out.shape[1], work[-1]
     e, e_doublings = 1 / (m - 1), -math.log2(m - 1)
     for first in range(0, width, GROUP):
-        for c in range(len(X)):  # more streams than the processor follows by itself
-            prefetch(X, c * X.shape[1] + start + first + 2 * GROUP)
-            prefetch(X, c * X.shape[1] + start + first + 2 * GROUP + 8)
+        if X is not None:
+            for c in range(len(X)):  # more streams than the processor follows by itself
+                prefetch(X, c * X.shape[1] + start + first + 2 * GROUP)
+                prefetch(X, c * X.shape[1] + start + first + 2 * GROUP + 8)
         least = repeat(np.inf, GROUP)
         for cluster in range(n_clusters):
-            distances = group_distances(centers[cluster], X, start + first)
+            if X is None:
+                distances = load(out, cluster * width + first, GROUP)
+            else:
+                distances = group_distances(centers[cluster], X, start + first)
             store(work, cluster * GROUP, distances)
             least = minimum(least, distances)
 

@@ -20,7 +20,7 @@ class Labelling(NamedTuple):
     def of(self, rows: Floats, start: int) -> Integers:
         labels = nearest_centers(rows, self.centers, 1)
         for row, label in self.moved.items():
-            if 0 <= row - start < len(rows):
+            if 0 <= row - start < len(labels):
                 labels[row - start] = label
         return labels
 
@@ -61,7 +61,7 @@ def farthest_rows(parts: Partitions, centers: Floats, count: int) -> tuple[Integ
     return rows[order], labels[order]
 
 
-def _sums(rows: Floats, labelling: Labelling, start: int) -> tuple[Floats, Integers]:
+def _sums(rows: Floats, labelling: Labelling, start: int) -> tuple[Floats, Floats]:
     return cluster_sums(rows, labelling.of(rows, start), len(labelling.centers))
 
 

@@ -1,9 +1,9 @@
 """Hartigan and Wong (1979), "Algorithm AS 136: a k-means clustering algorithm".
 
 Each row has a *home* and an *alternative*. It moves when the cost of joining a cluster,
-D * n / (n + 1), is below the gain from leaving home, D * n / (n - 1), where D is its squared
-distance to the centre. The optimal-transfer stage tries all live clusters, and the
-quick-transfer stage only the alternative.
+D * n / (n + w), is below the gain from leaving home, D * n / (n - w). D is its squared distance to
+the centre, n the cluster's weight, and w its own, which is 1 in the paper. The optimal-transfer
+stage tries all live clusters, and the quick-transfer stage only the alternative.
 
 The path is the paper's, whose names stand beside the fields below. ``pruning`` only skips visits
 that could not have moved their row.
@@ -13,17 +13,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skcluster._core.means import cluster_means, cluster_sums
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._core.means import cluster_means
+from skcluster._core.sparse_centers import GROUP
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, store
+from skcluster._runtime.lanes import bits_below, load
 from skcluster._runtime.threads import parallel_map, stop_if_abandoned
 from skcluster.centroid import centers as steps
-from skcluster.centroid import pruning
-from skcluster.centroid.centers import GROUP
+from skcluster.centroid import moving, pruning
 from skcluster.centroid.pruning import Clocks, WatchList
-from skcluster.distance.vector_kernels import squared_distance
 
 _QUICK_SWEEPS = 50  # R gives up after as many; here the next optimal stage begins
 _PATIENCE = 30  # passes after which a cycle among ties is suspected
@@ -34,52 +33,57 @@ _NEVER = -(2**62)
 
 
 class _Rows(NamedTuple):
-    X: Floats
+    weights: Floats
     homes: Integers  # IC1
     alternatives: Integers  # IC2
 
 
 class _Clusters(NamedTuple):
-    centers: Floats
-    by_column: Floats
-    sizes: Floats  # NC
-    leave: Floats  # AN1: n / (n - 1)
-    join: Floats  # AN2: n / (n + 1)
+    centers: Any  # C, with the rows A; see ``moving``
+    counts: Integers  # NC
     changed_at: Integers  # NCP: the visit, counted from the start of the last optimal stage
     live_until: Integers  # LIVE: the visit, counted over optimal stages only
 
 
-def hartigan_wong(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> steps.Run:
+def hartigan_wong(
+    X: Rows, weights: Floats, centers: Floats, max_iter: int, n_jobs: int | None
+) -> steps.Run:
     """Alternate the two stages from ``centers`` until no single transfer helps.
 
     A far value that leaves a cluster takes the digits of its running mean along. So the end is
     confirmed on fresh means, and if they differ, the stages go on from those.
     """
-    rows, n_clusters, n_iter = _start(X, centers, n_jobs), len(centers), 0
+    rows, n_clusters, n_iter = _start(X, weights, centers, n_jobs), len(centers), 0
     while True:
-        clusters = _describe(rows, n_clusters)
-        n_passes, converged = _alternate(rows, clusters, max_iter - n_iter)
-        means, n_iter = cluster_means(X, rows.homes, n_clusters, refined=False), n_iter + n_passes
-        if not (converged and _have_drifted(clusters.centers, means)):
+        running = moving.means_of_clusters(X, weights, rows.homes, n_clusters)
+        times = np.full(n_clusters, _NEVER), np.full(n_clusters, len(weights))
+        clusters = _Clusters(running, np.bincount(rows.homes), *times)
+        n_passes, converged = _alternate(X, rows, clusters, max_iter - n_iter)
+        means = cluster_means(X, rows.homes, n_clusters, weights, refined=False)
+        n_iter += n_passes
+        if not (converged and _have_drifted(running.means(n_clusters), means)):
             return steps.Run(rows.homes, means, n_iter, converged)
 
 
-def _alternate(rows: _Rows, clusters: _Clusters, max_iter: int) -> tuple[int, bool]:
+def _alternate(X: Rows, rows: _Rows, clusters: _Clusters, max_iter: int) -> tuple[int, bool]:
     """Return the number of optimal stages, and whether the last found nothing to move."""
-    n_samples, n_clusters = len(rows.X), len(clusters.centers)
-    clocks, costs = pruning.start_clocks(rows.X, n_clusters), np.empty(len(clusters.join))
+    n_samples, n_clusters = X.shape[0], len(clusters.counts)
+    clocks, costs = (
+        pruning.start_clocks(X, rows.weights, n_clusters),
+        np.empty(len(clusters.centers.sizes)),
+    )
     n_iter, n_quiet, threshold, converged = 0, 0, 1.0, False
     while n_iter < max_iter and not converged:
         first_visit, n_iter = n_iter * n_samples, n_iter + 1
         clusters.changed_at[:] = _NEVER
-        for part in steps.row_chunks(rows.X, n_clusters):
+        for part in steps.row_chunks(X, n_clusters):
             stop_if_abandoned()
             span = part.start, part.stop, first_visit
             n_quiet = _optimal_transfer(rows, clusters, clocks, span, n_quiet, threshold, costs)
         if converged := n_quiet >= n_samples:
             break
 
-        settled = _quick_stage(rows, clusters, clocks, threshold)
+        settled = _quick_stage(rows, clusters, clocks, threshold, X.size)
         changed = clusters.changed_at >= n_samples
         clusters.live_until[changed] = first_visit + 2 * n_samples
         n_quiet = 0 if changed.any() else n_quiet
@@ -95,36 +99,28 @@ def _have_drifted(running: Floats, fresh: Floats) -> bool:
     return bool((abs(running - fresh) > _DRIFT * scales).any())
 
 
-def _start(X: Floats, centers: Floats, n_jobs: int | None) -> _Rows:
-    homes, alternatives = np.empty((2, len(X)), np.int32)
-    by_column = steps.by_column(centers)
+def _start(X: Rows, weights: Floats, centers: Floats, n_jobs: int | None) -> _Rows:
+    homes, alternatives = np.empty((2, len(weights)), np.int32)
+    given = moving.moving_centers(X, centers, np.ones(len(centers)))
 
     def assign(part: slice) -> None:
-        distances = np.empty(by_column.shape[1])
-        _find_nearest_two(X[part], by_column, distances, homes[part], alternatives[part])
+        _find_nearest_two(
+            given, part.start, np.empty(len(given.sizes)), homes[part], alternatives[part]
+        )
 
     parallel_map(assign, steps.row_chunks(X, len(centers)), n_jobs)
     nearest = homes.copy()
     moved = steps.fill_empty_clusters(X, homes, centers)
     alternatives[moved] = nearest[moved]
-    return _Rows(X, homes, alternatives)
+    return _Rows(weights, homes, alternatives)
 
 
-def _describe(rows: _Rows, n_clusters: int) -> _Clusters:
-    sums, counts = cluster_sums(rows.X, rows.homes, n_clusters)
-    centers, sizes = sums / counts[:, None], counts.astype(np.float64)
-    by_column = steps.by_column(centers)
-    leave = np.maximum(sizes, 2) / (np.maximum(sizes, 2) - 1)  # a lone row never leaves
-    join = np.ones(by_column.shape[1])
-    join[:n_clusters] = sizes / (sizes + 1)
-    changed_at, live_until = np.full(n_clusters, _NEVER), np.full(n_clusters, len(rows.X))
-    return _Clusters(centers, by_column, sizes, leave, join, changed_at, live_until)
-
-
-def _quick_stage(rows: _Rows, clusters: _Clusters, clocks: Clocks, threshold: float) -> bool:
+def _quick_stage(
+    rows: _Rows, clusters: _Clusters, clocks: Clocks, threshold: float, n_cells: int
+) -> bool:
     """Sweep until n visits in a row move nothing, and say whether that happened."""
-    n_samples = len(rows.X)
-    sweeps_per_call = max(1, _VISITS_PER_CALL // rows.X.size)
+    n_samples = len(rows.homes)
+    sweeps_per_call = max(1, _VISITS_PER_CALL // max(n_cells, 1))
     watch = pruning.empty_watch_list(clocks)
     for sweep in range(1, _QUICK_SWEEPS + 1, sweeps_per_call):
         stop_if_abandoned()
@@ -137,10 +133,21 @@ def _quick_stage(rows: _Rows, clusters: _Clusters, clocks: Clocks, threshold: fl
 
 @kernel
 def _find_nearest_two(
-    X: Floats, by_column: Floats, distances: Floats, homes: Integers, alternatives: Integers
+    centers: Any, top: int, distances: Floats, homes: Integers, alternatives: Integers
 ) -> None:
-    for i in range(len(X)):
-        homes[i], alternatives[i] = steps.nearest_two(X[i], by_column, distances)
+    for i in range(len(homes)):
+        moving.fill_distances(centers, top + i, distances)
+        homes[i], alternatives[i] = steps.nearest_two(distances)
+
+
+@inlined
+def _join(size: float, weight: float) -> float:
+    return size / (size + weight)  # AN2
+
+
+@inlined
+def _leave(size: float, weight: float) -> float:
+    return size / (size - weight)  # AN1
 
 
 @kernel
@@ -155,39 +162,41 @@ def _optimal_transfer(
 ) -> int:
     """OPTRA. Visit some rows, and return the number of optimal visits since the last move."""
     start, stop, first_visit = span
-    n_samples, join = len(rows.X), clusters.join
-    pruning.set_anchors(clocks, clusters.centers, clusters.leave, clusters.join)
+    n_samples, sizes = len(rows.homes), clusters.centers.sizes
+    pruning.set_anchors(clocks, clusters.centers)
     for i in range(start, stop):
         if n_quiet >= n_samples:
             break
         n_quiet += 1
-        home, visit = rows.homes[i], first_visit + i
-        if clusters.sizes[home] == 1:
+        home, weight, visit = rows.homes[i], rows.weights[i], first_visit + i
+        if not steps.may_leave(sizes[home], clusters.counts[home], weight):
             continue
-        for first in range(0, len(distances), GROUP):
-            store(distances, first, steps.group_distances(rows.X[i], clusters.by_column, first))
+        moving.fill_distances(clusters.centers, i, distances)
 
         best = alternative = np.intp(rows.alternatives[i])
-        cost = distances[best] * join[best]
+        cost = distances[best] * _join(sizes[best], weight)
         for first in range(0, len(distances), GROUP):
-            costs = load(distances, first, GROUP) * load(join, first, GROUP)
-            contenders = bits_below(costs, cost * (1 + _TIE))
+            group = load(sizes, first, GROUP)
+            limits = (group + weight) * (cost * (1 + _TIE))
+            contenders = bits_below(load(distances, first, GROUP) * group, limits)
             while contenders:
                 offset, contenders = pop_lowest_bit(contenders)
                 other = first + offset
                 is_live = visit < max(clusters.live_until[home], clusters.live_until[other])
                 is_new = other != home and other != alternative
-                if is_new and is_live and distances[other] < cost / join[other]:
-                    best, cost = np.intp(other), distances[other] * join[other]
+                if is_new and is_live:
+                    join = _join(sizes[other], weight)
+                    if distances[other] < cost / join:
+                        best, cost = np.intp(other), distances[other] * join
 
-        gain = distances[home] * clusters.leave[home]
+        gain = distances[home] * _leave(sizes[home], weight)
         if cost < gain * threshold:
             _transfer(rows, clusters, clocks, i, best, i)
             clusters.live_until[home] = clusters.live_until[best] = visit + n_samples
             n_quiet = 0
         else:
             rows.alternatives[i] = best
-            pruning.note_stay(clocks, i, (np.intp(home), best), gain, cost)
+            pruning.note_stay(clocks, i, weight, (np.intp(home), best), gain, cost)
     return n_quiet
 
 
@@ -203,14 +212,17 @@ def _quick_transfer(
     threshold: float,
 ) -> bool:
     """QTRAN. Make some sweeps, and say whether n visits in a row moved nothing."""
-    n_samples = len(rows.X)
+    n_samples, centers, sizes = len(rows.homes), clusters.centers, clusters.centers.sizes
     for sweep in range(first_sweep, stop_sweep):
         pruning.renew(watch, clocks, rows.homes, rows.alternatives)
-        pruning.set_anchors(clocks, clusters.centers, clusters.leave, clusters.join)
+        pruning.set_anchors(clocks, clusters.centers)
         i, position, is_watching = -1, 0, True
         while i < n_samples - 1:
             if is_watching:
-                i, position = pruning.listed_row(watch, position, clocks, rows), position + 1
+                i, position = (
+                    pruning.listed_row(watch, position, clocks, rows, centers),
+                    position + 1,
+                )
             else:
                 i += 1
             visit = sweep * n_samples + i
@@ -220,17 +232,20 @@ def _quick_transfer(
             if pruning.surely_stays(clocks, i, home, other):
                 continue
             changed_at = max(clusters.changed_at[home], clusters.changed_at[other])
-            if clusters.sizes[home] == 1 or visit - changed_at >= n_samples:
+            weight = rows.weights[i]
+            if visit - changed_at >= n_samples or not steps.may_leave(
+                sizes[home], clusters.counts[home], weight
+            ):
                 continue
-            gain = squared_distance(rows.X[i], clusters.centers[home]) * clusters.leave[home]
-            distance = squared_distance(rows.X[i], clusters.centers[other])
-            if distance < gain * threshold / clusters.join[other]:
+            gain = moving.distance(centers, i, home) * _leave(sizes[home], weight)
+            distance, join = moving.distance(centers, i, other), _join(sizes[other], weight)
+            if distance < gain * threshold / join:
                 _transfer(rows, clusters, clocks, i, np.intp(other), visit)
                 last_move = visit
                 if pruning.is_outrun(watch, clocks, home, other):
                     is_watching = False
             else:
-                pruning.note_stay(clocks, i, (home, other), gain, distance * clusters.join[other])
+                pruning.note_stay(clocks, i, weight, (home, other), gain, distance * join)
     return False
 
 
@@ -241,14 +256,9 @@ def _transfer(
     home = np.intp(rows.homes[i])
     rows.homes[i], rows.alternatives[i] = target, home
     pruning.note_move(clocks, i)
-    for cluster, sign in ((home, -1.0), (target, 1.0)):
-        center, size = clusters.centers[cluster], clusters.sizes[cluster]
-        for c in range(len(center)):
-            center[c] = (center[c] * size + sign * rows.X[i, c]) / (size + sign)
-        for c in range(len(center)):
-            clusters.by_column[c, cluster] = center[c]
-        size += sign
-        leave, join = max(size, 2) / (max(size, 2) - 1), size / (size + 1)
-        clusters.sizes[cluster], clusters.changed_at[cluster] = size, visit
-        clusters.leave[cluster], clusters.join[cluster] = leave, join
-        pruning.advance(clocks, cluster, center, leave, join)
+    for cluster, sign in ((home, -1), (target, 1)):
+        moving.shift(clusters.centers, i, cluster, sign * rows.weights[i])
+        clusters.centers.sizes[cluster] += sign * rows.weights[i]
+        clusters.counts[cluster] += sign
+        clusters.changed_at[cluster] = visit
+        pruning.advance(clocks, clusters.centers, cluster)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skcluster._core.means import cluster_means, sums_of_squares
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._core.numeric import Training
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, warn_of_no_convergence
 from skcluster._state import all_or_nothing
 from skcluster._table import is_dask
@@ -45,7 +46,8 @@ class KMeansR(CentroidClusterer):
         Hartigan-Wong ends where no single row's transfer helps. The others end where each row is
         nearest its own centre, which is a weaker optimum. ``"forgy"`` is ``"lloyd"``.
     init : {"k-means++", "random"} or array of shape (n_clusters, n_features), default="k-means++"
-        The starting centres. ``"random"`` draws rows as R does.
+        The starting centres. ``"random"`` draws rows as R does. With ``"k-means++"`` the order of
+        the rows does not matter.
     n_init : int, default=10
         The number of starts, of which the best is kept; one if ``init`` is an array.
     max_iter : int, default=300
@@ -95,6 +97,8 @@ class KMeansR(CentroidClusterer):
     2          38    23.879               0.884
     """
 
+    _NOT_FOR_PREDICT = ("_means",)
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -117,15 +121,18 @@ class KMeansR(CentroidClusterer):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : table of shape (n_samples, n_features)
-            Rows of numbers, without missing values. Lloyd's algorithm takes a Dask collection too.
+            Rows of numbers, dense or sparse, without missing values. Lloyd's algorithm takes a
+            Dask collection too.
         y : ignored
             Present for pipelines.
+        sample_weight : array of shape (n_samples,), optional
+            How many rows each row counts as; at least 0. See :ref:`weights`.
 
         Returns
         -------
@@ -135,7 +142,7 @@ class KMeansR(CentroidClusterer):
         check_choice("algorithm", self.algorithm, _ALGORITHMS)
         self._check_counts()
         on_dask = is_dask(X) and _ALGORITHMS[self.algorithm] is lloyd
-        best = self._fit_partitions(X) if on_dask else self._fit_rows(X)
+        best = (self._fit_partitions if on_dask else self._fit_rows)(X, sample_weight)
         self.n_iter_ = best.n_iter
         self.inertia_ = math.fsum(self.withinss_)
         self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
@@ -143,31 +150,38 @@ class KMeansR(CentroidClusterer):
             warn_of_no_convergence(self, "passes", "Raise it.")
         return self
 
-    def _fit_rows(self, X: TableLike) -> Run:
-        rows, kept = self._read_training(X, self.n_clusters)
-        together = np.zeros(len(rows), np.int32)
+    def _fit_rows(self, X: TableLike, sample_weight: Any) -> Run:
+        training, k = self._read_rows(X, sample_weight), self.n_clusters
+        rows, weights, together = (
+            training.rows,
+            training.weights,
+            np.zeros(len(training.weights), np.int32),
+        )
         rows_at_once = _ROWS_AT_ONCE if self.algorithm == "hartigan-wong" else 1
 
         def run(centers: Floats, n_threads: int) -> tuple[float, tuple[Run, Floats]]:
-            if self.n_clusters == 1:
-                result = Run(together, cluster_means(rows, together, 1), 1, True)
+            if k == 1:
+                result = Run(together, cluster_means(rows, together, 1, weights), 1, True)
             else:
-                result = _ALGORITHMS[self.algorithm](rows, centers, self.max_iter, n_threads)
-            withinss = sums_of_squares(rows, result.labels, result.centers, rows_at_once)
-            if withinss.sum() < _LOST * len(rows) * np.square(result.centers).max():
-                result = result._replace(
-                    centers=cluster_means(rows, result.labels, self.n_clusters)
+                result = _ALGORITHMS[self.algorithm](
+                    rows, weights, centers, self.max_iter, n_threads
                 )
-                withinss = sums_of_squares(rows, result.labels, result.centers, rows_at_once)
+            withinss = sums_of_squares(rows, result.labels, result.centers, weights, rows_at_once)
+            if withinss.sum() < _LOST * weights.sum() * np.square(result.centers).max():
+                result = result._replace(centers=cluster_means(rows, result.labels, k, weights))
+                withinss = sums_of_squares(
+                    rows, result.labels, result.centers, weights, rows_at_once
+                )
             return math.fsum(withinss), (result, withinss)  # exact, whatever the clusters' order
 
-        best, self.withinss_ = self._best_run(rows, self._starts(rows), run)
-        self._store_centers(rows.dtype, best.centers, best.labels, kept, means=best.centers)
-        self.totss_ = float(sums_of_squares(rows, together, self._grand_mean[None])[0])
+        best, self.withinss_ = self._best_run(rows, self._starts(training), run)
+        sizes = self._store_means(training, best.centers, best.labels, weights)
+        grand_mean = sizes @ best.centers / sizes.sum()
+        self.totss_ = float(sums_of_squares(rows, together, grand_mean[None], weights)[0])
         return best
 
-    def _fit_partitions(self, X: TableLike) -> distributed.Outcome:
-        parts, kept, sample = self._read_partitions(X)
+    def _fit_partitions(self, X: TableLike, sample_weight: Any) -> distributed.Outcome:
+        parts, sample = self._read_partitions(X, sample_weight)
 
         def run(centers: Floats, n_threads: int) -> tuple[float, distributed.Outcome]:
             outcome = distributed.lloyd(parts, centers, self.max_iter)
@@ -175,12 +189,21 @@ class KMeansR(CentroidClusterer):
 
         best = self._best_run(parts, self._starts(sample), run)
         labels, self.withinss_ = distributed.gather_labels(parts, best.labelling), best.withinss
-        self._store_centers(sample.dtype, best.centers, labels, kept, means=best.centers)
-        between = np.bincount(labels) @ np.square(best.centers - self._grand_mean).sum(axis=1)
+        sizes = self._store_means(sample, best.centers, labels, None)
+        between = sizes @ np.square(best.centers - sizes @ best.centers / len(labels)).sum(axis=1)
         self.totss_ = math.fsum([*best.withinss, between])
         return best
 
-    def _label(self, rows: Floats) -> Integers:
+    def _store_means(
+        self, training: Training, means: Floats, labels: Integers, weights: Floats | None
+    ) -> np.ndarray:
+        """Return the clusters' weights."""
+        self._store_centers(training, means, labels)
+        sizes = np.bincount(labels, weights)
+        self._means, self._spreads = means, self.withinss_ / sizes
+        return sizes
+
+    def _label(self, rows: Rows) -> Integers:
         return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)
 
     def _cluster_figures(self) -> dict[str, Any]:

@@ -3,37 +3,43 @@
 Lloyd (1982), "Least squares quantization in PCM".
 """
 
+from scipy import sparse
+
 from skcluster._core.means import cluster_means, cluster_sums
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster.centroid import centers as steps
-from skcluster.centroid.assignment import Assignment, Moves
+from skcluster.centroid.assignment import Moves, assignment_of
 
 _SMALL = 2**17  # cells; up to here the means are summed afresh in each round, to R's last bit
+_ROUNDING = 1e-9
 
 
-def lloyd(X: Floats, centers: Floats, max_iter: int, n_jobs: int | None) -> steps.Run:
+def lloyd(
+    X: Rows, weights: Floats, centers: Floats, max_iter: int, n_jobs: int | None
+) -> steps.Run:
     """Iterate from ``centers`` until no label changes. As in R, that last pass counts."""
-    assignment = Assignment(X, centers, n_jobs)
+    assignment = assignment_of(X, centers, n_jobs)
     labels, n_clusters = assignment.labels, len(centers)
+    lightest = max(weights.min() / 2, _ROUNDING * weights.max())
     for n_iter in range(1, max_iter + 1):
         moves = assignment.update()
-        n_moved = _count(moves) if n_iter > 1 else len(X)
+        n_moved = _count(moves) if n_iter > 1 else len(labels)
         if not n_moved:
             # Running sums gather rounding errors, so the fixed point is confirmed on fresh ones.
-            assignment.move_to(cluster_means(X, labels, n_clusters, refined=False))
+            assignment.move_to(cluster_means(X, labels, n_clusters, weights, refined=False))
             if not _count(assignment.update()):
                 return steps.Run(labels, assignment.centers, n_iter, True)
-            n_moved = len(X)
+            n_moved = len(labels)
 
-        if X.size <= _SMALL or 4 * n_moved > len(X):
-            sums, sizes = cluster_sums(X, labels, n_clusters)
+        if X.size <= _SMALL or sparse.issparse(X) or 4 * n_moved > len(labels):
+            sums, sizes = cluster_sums(X, labels, n_clusters, weights)
         else:
             for part in moves:
-                _apply(part, X, labels, sums, sizes)
-        if not sizes.all():
+                _apply(part, X, weights, labels, sums, sizes)
+        if sizes.min() < lightest:  # running sums of weights need not end at exactly 0
             assignment.forget(steps.fill_empty_clusters(X, labels, assignment.centers))
-            sums, sizes = cluster_sums(X, labels, n_clusters)
+            sums, sizes = cluster_sums(X, labels, n_clusters, weights)
         assignment.move_to(sums / sizes[:, None])
     return steps.Run(labels, assignment.centers, max_iter, False)
 
@@ -43,12 +49,14 @@ def _count(moves: list[Moves]) -> int:
 
 
 @kernel
-def _apply(moves: Moves, X: Floats, labels: Integers, sums: Floats, sizes: Integers) -> None:
+def _apply(
+    moves: Moves, X: Floats, weights: Floats, labels: Integers, sums: Floats, sizes: Floats
+) -> None:
     for position in range(len(moves.rows)):
         i, old = moves.rows[position], moves.clusters_left[position]
-        sizes[old] -= 1
-        sizes[labels[i]] += 1
+        sizes[old] -= weights[i]
+        sizes[labels[i]] += weights[i]
         row, old_sum, new_sum = X[i], sums[old], sums[labels[i]]
         for c in range(len(row)):
-            old_sum[c] -= row[c]
-            new_sum[c] += row[c]
+            old_sum[c] -= weights[i] * row[c]
+            new_sum[c] += weights[i] * row[c]

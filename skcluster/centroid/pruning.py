@@ -1,7 +1,7 @@
 """Skip the visits of Hartigan-Wong's quick-transfer stage that cannot move their row.
 
 A row stays home while the root of its cost is at least the root of its gain. Each root is a factor,
-sqrt(n / (n + 1)) or sqrt(n / (n - 1)), times the distance to a centre. By the triangle inequality,
+sqrt(n / (n + w)) or sqrt(n / (n - w)), times the distance to a centre. By the triangle inequality,
 a change to that cluster alters it by at most
 
     (the larger factor) * (the centre's shift) + (the change of factor) * (the data's diameter).
@@ -9,6 +9,10 @@ a change to that cluster alters it by at most
 Each cluster's *clock* adds up this bound, which holds for all rows at once. A row whose cost led by
 some margin at its last visit therefore stays until the clocks of its home and its alternative have
 together run on by that margin: its *expiry*. Skipping it until then changes no step of AS 136.
+
+The factors change most for the largest weight w, so the clocks use that. A few very heavy rows
+would spoil the bound for all, so they are left out of it and never skipped. A cluster that weighs
+under 2w has no bound, and any change to it makes its rows expire.
 
 Two refinements keep the same guarantee:
 
@@ -22,23 +26,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._core.means import distances_to_own
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
-from skcluster._runtime.jit import inlined, kernel
-from skcluster.distance.vector_kernels import squared_distance
+from skcluster._runtime.jit import inlined
+from skcluster.centroid import moving
+from skcluster.centroid.starts import as_centers
 
 _CAUTION = 1e-11  # share of the data's diameter that covers rounding in the clocks
 _ROOM, _MOST_ROOM = 2, 8  # in a new watch list, and a kept one, as times the last sweep's drift
+_HEAVY = 1 / 32  # of an average cluster's weight
 _AHEAD = 16  # rows of the watch list that are on their way from memory
 
 
 class Clocks(NamedTuple):
-    anchors: Floats
-    anchor_roots: Floats  # (clusters, 2): the roots of the factors for leaving and joining
+    anchor_sizes: Floats
     banked: Floats  # the drift up to the anchor
     now: Floats  # that, plus the drift from the anchor
     expiries: Floats  # for each row
     diameter: float
+    heaviest: float  # the largest weight that the clocks allow for
 
 
 class WatchList(NamedTuple):
@@ -46,12 +53,14 @@ class WatchList(NamedTuple):
     limits: Floats
 
 
-def start_clocks(X: Floats, n_clusters: int) -> Clocks:
+def start_clocks(X: Rows, weights: Floats, n_clusters: int) -> Clocks:
     """Clocks at zero, with every row expired. Call :func:`set_anchors` before any transfer."""
-    anchors, roots = np.empty((n_clusters, X.shape[1])), np.empty((n_clusters, 2))
-    banked, now = np.zeros((2, n_clusters))
-    diameter = 2 * _radius(X, X[0].astype(np.float64))  # squares would not fit in float32
-    return Clocks(anchors, roots, banked, now, np.full(len(X), -np.inf), diameter)
+    first = as_centers(X, np.zeros(1, np.intp))
+    squared_radius = distances_to_own(X, np.zeros(len(weights), np.int32), first).max()
+    diameter = 2.002 * float(np.sqrt(squared_radius))  # rounding may put a centre just outside
+    heaviest = max(min(weights.max(), _HEAVY * weights.sum() / n_clusters), weights.min())
+    anchor_sizes, banked, now = np.zeros((3, n_clusters))
+    return Clocks(anchor_sizes, banked, now, np.full(len(weights), -np.inf), diameter, heaviest)
 
 
 def empty_watch_list(clocks: Clocks) -> WatchList:
@@ -59,40 +68,35 @@ def empty_watch_list(clocks: Clocks) -> WatchList:
     return WatchList(rows, np.full(len(clocks.now), -np.inf))
 
 
-@kernel
-def _radius(X: Floats, center: Floats) -> float:
-    largest = 0.0
-    for i in range(len(X)):
-        largest = max(largest, squared_distance(X[i], center))
-    return np.sqrt(largest) * 1.001  # rounding may put a centre just outside the rows
-
-
 @inlined
-def set_anchors(clocks: Clocks, centers: Floats, leave: Floats, join: Floats) -> None:
-    for cluster in range(len(centers)):
+def set_anchors(clocks: Clocks, centers: Any) -> None:
+    moving.set_anchors(centers)
+    for cluster in range(len(clocks.now)):
         clocks.banked[cluster] = clocks.now[cluster]
-        clocks.anchor_roots[cluster, 0] = np.sqrt(leave[cluster])
-        clocks.anchor_roots[cluster, 1] = np.sqrt(join[cluster])
-        for c in range(centers.shape[1]):
-            clocks.anchors[cluster, c] = centers[cluster, c]
+        clocks.anchor_sizes[cluster] = centers.sizes[cluster]
 
 
 @inlined
-def advance(clocks: Clocks, cluster: Any, center: Floats, leave: float, join: float) -> None:
+def advance(clocks: Clocks, centers: Any, cluster: Any) -> None:
     """Set the clock of a cluster that has just gained or lost a row."""
-    shift = np.sqrt(leave * squared_distance(center, clocks.anchors[cluster]))
-    roots = clocks.anchor_roots[cluster]
-    stretch = max(abs(np.sqrt(leave) - roots[0]), abs(np.sqrt(join) - roots[1]))
-    clocks.now[cluster] = clocks.banked[cluster] + shift + stretch * clocks.diameter
+    size, before, weight = centers.sizes[cluster], clocks.anchor_sizes[cluster], clocks.heaviest
+    drift = clocks.diameter  # no margin is larger
+    if min(size, before) >= 2 * weight:  # the factor for leaving is the larger, and changes more
+        root, root_before = np.sqrt(size / (size - weight)), np.sqrt(before / (before - weight))
+        shift = root * np.sqrt(moving.from_anchor(centers, cluster))
+        drift = shift + abs(root - root_before) * clocks.diameter
+    clocks.now[cluster] = clocks.banked[cluster] + drift
 
 
 @inlined
-def note_stay(clocks: Clocks, i: int, pair: tuple[Any, Any], gain: float, cost: float) -> None:
+def note_stay(
+    clocks: Clocks, i: int, weight: float, pair: tuple[Any, Any], gain: float, cost: float
+) -> None:
     """Set the expiry of a row that stays, with this ``pair`` of home and alternative."""
     expiry = np.sqrt(cost) - np.sqrt(gain) - _CAUTION * clocks.diameter
     for cluster in pair:
         expiry += 2 * clocks.banked[cluster] - clocks.now[cluster]  # the way back to the anchor
-    clocks.expiries[i] = expiry
+    clocks.expiries[i] = expiry if weight <= clocks.heaviest else -np.inf
 
 
 @inlined
@@ -131,15 +135,19 @@ def renew(watch: WatchList, clocks: Clocks, homes: Integers, alternatives: Integ
 
 @inlined
 def listed_row(
-    watch: WatchList, place: int, clocks: Clocks, rows: tuple[Floats, Integers, Integers]
+    watch: WatchList,
+    place: int,
+    clocks: Clocks,
+    rows: tuple[Floats, Integers, Integers],
+    centers: Any,
 ) -> int:
     """The row at a place in the list. What a later visit will read is asked for meanwhile."""
-    (X, homes, alternatives), later = rows, watch.rows[place + _AHEAD]
+    (weights, homes, alternatives), later = rows, watch.rows[place + _AHEAD]
     prefetch(homes, later)
     prefetch(alternatives, later)
     prefetch(clocks.expiries, later)
-    prefetch(X, later * X.shape[1])
-    prefetch(X, (later + 1) * X.shape[1] - 1)
+    prefetch(weights, later)
+    moving.prefetch_row(centers, later)
     return watch.rows[place]
 
 

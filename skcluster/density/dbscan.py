@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
@@ -18,7 +19,9 @@ from skcluster._runtime.checks import check_integer, check_number
 from skcluster._state import all_or_nothing
 from skcluster._table import NOISE
 from skcluster.density.measures import density_separation, radius_at_knee, weight_needed
+from skcluster.distance import Precomputed
 from skcluster.distance.resolve import Metric
+from skcluster.distance.source import ALL
 
 
 class DBSCAN(MetricClusterer):
@@ -70,6 +73,8 @@ class DBSCAN(MetricClusterer):
     array([ 0, -1])
     """
 
+    _NOT_FOR_PREDICT = ("core_sample_indices_", "_weights")
+
     def __init__(
         self,
         eps: float | str = "auto",
@@ -85,6 +90,15 @@ class DBSCAN(MetricClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse |= self.metric == "precomputed"
+        return tags
+
+    @property
+    def _metric_for_graphs(self) -> Metric:
+        return Precomputed(accept_sparse=True) if self.metric == "precomputed" else self.metric
+
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
@@ -92,7 +106,8 @@ class DBSCAN(MetricClusterer):
         Parameters
         ----------
         X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
-            The rows, or their dissimilarities, square or condensed.
+            The rows, or their dissimilarities: square, condensed, or a sparse graph of neighbours
+            in which an absent pair is far apart.
         y : ignored
             Present for pipelines.
         sample_weight : array of shape (n_samples,), optional
@@ -108,10 +123,10 @@ class DBSCAN(MetricClusterer):
         check_integer("min_samples", self.min_samples, 1)
         needed = weight_needed(self.min_samples)
 
-        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
-        training = training.weighted("sample_weight", sample_weight, allow_zero=True)
+        training = Dissimilarities.of(X, self._metric_for_graphs, self.n_jobs, self.verbose)
+        training = training.weighted("sample_weight", sample_weight)
         may_be_core = ~nearly_empty(training.source)  # such a row is near to unlike clusters
-        weights = may_be_core * (1.0 if training.weights is None else training.weights)
+        weights = may_be_core * training.weights_or_ones
 
         neighbors = training.neighbors()
         if self.eps == "auto":
@@ -136,7 +151,7 @@ class DBSCAN(MetricClusterer):
         """What each training row added to the density round it."""
         return self._weights
 
-    def score(self, X: TableLike, y: Any = None) -> float:
+    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Rate the clustering on ``X`` by density separation, from -1 to 1; higher is better.
 
         It compares the space between clusters with the spacing of the rows inside them, whatever
@@ -148,23 +163,27 @@ class DBSCAN(MetricClusterer):
             The training rows, or held-out ones.
         y : ignored
             Present for pipelines.
+        sample_weight : array of shape (n_rows,), optional
+            How much each of these rows counts in the mean.
 
         Returns
         -------
         float
             The score; 0 for fewer than two clusters.
         """
-        new = self._read_new(X)
+        self._require_labels("score")
+        new = self._read_new(X).weighted("sample_weight", sample_weight)
         if not all(new.source.shape):
             return 0.0
-        labels = self._search(neighbors := new.neighbors())
+        neighbors = new.neighbors()
+        labels = self._metric_labels[new.kept] if new.is_training else self._search(neighbors)
         own_cluster = Among(self._training_labels, labels, own=True)
         other_cores = Among(self._core_labels(), labels, own=False)
         weights = self._weights[self._metric_labels != NOISE]
         sparseness = neighbors.core_distances(weights, self._needed, own_cluster)
         to_other_cores = neighbors.core_distances(np.ones(len(weights)), 1, other_cores)
         new.warn_of_undefined()
-        return density_separation(labels, sparseness, to_other_cores)
+        return density_separation(labels, sparseness, to_other_cores, new.weights_or_ones)
 
     def _label(self, new: Dissimilarities) -> Integers:
         return self._search(new.neighbors()) if new.source.shape[1] else np.full(len(new), NOISE)
@@ -177,8 +196,12 @@ class DBSCAN(MetricClusterer):
     def _core_labels(self) -> Integers:
         """The training labels, with -1 for a border row."""
         labels = np.full(len(self._metric_labels), NOISE)
-        labels[self.core_sample_indices_] = self._metric_labels[self.core_sample_indices_]
+        cores = getattr(self, "core_sample_indices_", ALL)  # a compact copy has no others
+        labels[cores] = self._metric_labels[cores]
         return labels[self._metric_labels != NOISE]
+
+    def _rows_for_predict(self) -> Integers:
+        return self.core_sample_indices_
 
     def _cluster_figures(self) -> dict[str, Any]:
         return {"core": np.bincount(self.labels_[self.core_sample_indices_])}

@@ -32,14 +32,16 @@ def radius_at_knee(core_distances: Floats, weights: Floats) -> float:
     return _BEYOND_KNEE * float(distances[np.argmax(shares / shares[-1] - scaled)])
 
 
-def density_separation(labels: Integers, sparseness: Floats, to_other_cores: Floats) -> float:
+def density_separation(
+    labels: Integers, sparseness: Floats, to_other_cores: Floats, weights: Floats
+) -> float:
     """The mean of (b - a) / max(a, b), times 1 less the sum of the clusters' squared shares.
 
     A row's a is its ``sparseness``, and b is its cluster's least of ``to_other_cores``. Noise
     counts 0, and so does a row whose a cannot be measured.
     """
-    clustered = labels >= 0
-    sizes = np.bincount(labels[clustered])
+    clustered = (labels >= 0) & (weights > 0)
+    sizes = np.bincount(labels[clustered], weights[clustered])
     if np.count_nonzero(sizes) < 2:
         return 0.0
     separations = np.full(len(sizes), np.inf)
@@ -48,4 +50,5 @@ def density_separation(labels: Integers, sparseness: Floats, to_other_cores: Flo
     measured = np.isfinite(a) & (a != b)
     a, b = a[measured], b[measured]
     widths = np.sign(b - a) * (1 - np.minimum(a, b) / np.maximum(a, b))  # also for infinite b
-    return float(widths.sum() / len(labels) * (1 - np.square(sizes / sizes.sum()).sum()))
+    mean = (widths * weights[clustered][measured]).sum() / weights.sum()
+    return float(mean * (1 - np.square(sizes / sizes.sum()).sum()))

@@ -1,6 +1,7 @@
 """What all distance transformers share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -11,17 +12,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
-from skcluster._runtime.memory import allocate
+from skcluster._runtime.memory import require_memory
 from skcluster._state import Estimator, all_or_nothing
+from skcluster._state.contents import Contents
+from skcluster._state.sharing import once_per_search, room_to_share, shared
 from skcluster._table import (
     Table,
     as_table,
     learn_numeric_schema,
     open_table,
     read_values,
-    record_columns,
     require_dense,
 )
+from skcluster.distance.output import DistanceMatrix
 from skcluster.distance.reference import References
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_full, fill_symmetric
@@ -58,8 +61,7 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
     #: False if no table gives coordinates, so that a fit can know its memory before it starts.
     may_have_coordinates = True
 
-    #: Whether the encoded rows are still in the table's own columns, so that a plot may name them.
-    keeps_columns = False
+    _is_frozen = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -67,6 +69,11 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         return tags
 
     # What a metric declares
+
+    @property
+    def keeps_columns(self) -> bool:
+        """Whether the encoded rows are still the table's own columns, so a plot may name them."""
+        return False
 
     def learn(self, table: Table) -> Rows:
         """Check the parameters, learn from the training table and return its encoded rows."""
@@ -89,6 +96,10 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
             raise NoCoordinates(f"{type(self).__name__} gives none")
         return source.coordinates[0]
 
+    def standardised(self, source: Source, weights: Floats | None) -> Rows | None:
+        """Points on which to judge the number of clusters, if this metric is a poor judge of it."""
+        return None
+
     def references(self, X: TableLike) -> References:
         """What draws tables like this one without clusters, for the gap, Clest and Hopkins."""
         return References(X)
@@ -102,9 +113,8 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
     @all_or_nothing
     def fit_source(self, X: TableLike) -> Source:
         """Fit, and return the source among the training rows."""
-        table = as_table(X)
-        record_columns(self, table)
-        self._rows = self.learn(table)
+        table = open_table(self, X, reset=not self._is_frozen)
+        self._rows = self.encode(table) if self._is_frozen else self.learn(table)
         self._n_features_out = table.shape[0]
         return self.source()
 
@@ -115,13 +125,27 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
 
     def source(self, X: TableLike = None) -> Source:
         """The source from the rows of ``X``, by default the training rows, to the training rows."""
-        return self.compare(self._rows if X is None else self.encode(as_table(X)), self._rows)
+        rows = self._rows if X is None else self.encode(as_table(X))
+        return self.compare(self._rows if _are_same(rows, self._rows) else rows, self._rows)
 
     def towards(self, X: TableLike) -> Self:
         """A copy that keeps what was learnt, and has the rows of ``X`` for training rows."""
         table, moved = as_table(X), copy(self)
         moved._rows, moved._n_features_out = self.encode(table), table.shape[0]
         return moved
+
+    def take(self, rows: Integers) -> Self:
+        """A copy that keeps what was learnt, and only some of the training rows."""
+        part = copy(self)
+        part._rows, part._n_features_out = self._rows[rows], len(rows)
+        return part
+
+    def frozen(self) -> Self:
+        """A copy that keeps what was learnt even when it is fitted to other rows."""
+        check_is_fitted(self, "_rows")
+        twin = copy(self)
+        twin._is_frozen = True
+        return twin
 
     # The transformer
 
@@ -157,9 +181,13 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
             Zero for identical rows; NaN for others with nothing to compare.
         """
         check_is_fitted(self, "_rows")
-        table = open_table(self, X, reset=False)
-        matrix = self._allocate(table.shape[0], self._n_features_out)
-        return fill_full(self.source(table), matrix, self.n_jobs, self.verbose)
+
+        def read(rows: TableLike) -> Source:
+            table = open_table(self, rows, reset=False)
+            _require_room(table.shape[0], self._n_features_out)
+            return self.source(table)
+
+        return self._matrix(X, read)
 
     @all_or_nothing
     def fit_transform(self, X: TableLike, y: Any = None) -> Floats:
@@ -177,16 +205,55 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         ndarray of shape (n_samples, n_samples)
             The same values as ``fit(X).transform(X)``, for half the work.
         """
-        table = as_table(X)
-        matrix = self._allocate(table.shape[0], table.shape[0])
-        return fill_symmetric(self.fit_source(table), matrix, self.n_jobs, self.verbose)
+        source = self._fit_for_matrix(X)
+        return self._matrix(X, lambda _: source, is_fit=True)
 
-    def _allocate(self, n_rows: int, n_columns: int) -> Floats:
-        return allocate(
-            (n_rows, n_columns),
-            f"A {n_rows:,} x {n_columns:,} matrix of dissimilarities",
-            "Transform fewer rows at a time, or pass this distance as a clusterer's metric.",
-        )
+    @once_per_search
+    def _fit_for_matrix(self, X: TableLike) -> Source:
+        table = as_table(X)
+        _require_room(table.shape[0], table.shape[0])
+        return self.fit_source(table)
+
+    def _matrix(
+        self, X: TableLike, read: Callable[[TableLike], Source], is_fit: bool = False
+    ) -> Floats:
+        def compute(rows: TableLike) -> Floats:
+            source = read(rows)
+            fill = fill_symmetric if is_fit or source.is_symmetric else fill_full
+            return fill(source, np.empty(source.shape), self.n_jobs, self.verbose)
+
+        if 8 * self._n_features_out**2 > room_to_share():
+            return compute(X).view(DistanceMatrix)
+        return shared(compute, X, key=("matrix", copy(self))).copy().view(DistanceMatrix)
+
+
+def is_output_of_distance(table: Table) -> bool:
+    """Whether a distance transformer made the table. Under ``set_output`` the names show that."""
+    if not table.is_frame:
+        return isinstance(table.original, DistanceMatrix)
+    prefix = str(table.column_names[0]).removesuffix("0")
+    return _is_named(Distance, prefix) and all(
+        name == f"{prefix}{j}" for j, name in enumerate(table.column_names)
+    )
+
+
+def _is_named(parent: type, prefix: str) -> bool:
+    children: list[type] = parent.__subclasses__()
+    return any(each.__name__.lower() == prefix or _is_named(each, prefix) for each in children)
+
+
+def _are_same(rows: Rows, others: Rows) -> bool:
+    return rows is others or (
+        rows.shape == others.shape and Contents.of(rows).equals(Contents.of(others))
+    )
+
+
+def _require_room(n_rows: int, n_columns: int) -> None:
+    require_memory(
+        8 * n_rows * n_columns,
+        f"A {n_rows:,} x {n_columns:,} matrix of dissimilarities",
+        "Transform fewer rows at a time, or pass this distance as a clusterer's metric.",
+    )
 
 
 def _telling_rows(part: TableLike, distance: Distance) -> Integers:

@@ -30,6 +30,7 @@ _ROUNDING = 1e-5  # formulas such as 1 - cosine, in float32, can dip this far be
 class FunctionSource(RowSource):
     function: RowFunction
     threaded = False  # the function holds the GIL, and may not be safe to share
+    is_slow = True
 
     @property
     def block_shape(self) -> tuple[int, int]:

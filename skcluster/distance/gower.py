@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
@@ -27,7 +28,7 @@ from skcluster._table import (
 )
 from skcluster._table.kinds import to_floats
 from skcluster.distance.base import Distance
-from skcluster.distance.gower_columns import learn_scale, pair_totals, positions
+from skcluster.distance.gower_columns import learn_scale, pair_totals, positions, standardised
 from skcluster.distance.gower_kernel import GowerSource, Terms
 from skcluster.distance.reference import References
 from skcluster.distance.source import Source
@@ -170,6 +171,21 @@ class GowerDistance(Distance):
             mean_term=self._mean_term,
         )
         return GowerSource(rows, training_rows, terms)
+
+    def standardised(self, source: Any, weights: Floats | None) -> Rows | None:
+        """Standard scores, and a 0/1 column for each level, if the table has categories.
+
+        Two levels are 1 apart where two numbers typically differ by 0.2, so under Gower's distance
+        every combination of levels looks like a cluster.
+        """
+        if not any(scale["method"] == "codes" for scale in self._scales.values()):
+            return None
+        factors = np.sqrt(self._given_weights(self.weights_.index))
+        parts = [
+            factors[j] * standardised(column, scale, weights)
+            for column, (j, scale) in zip(source.left.T, self._scales.items(), strict=False)
+        ]
+        return sparse.hstack(parts, format="csr")
 
     def telling_rows(self, table: Table) -> Integers:
         """Those with a numeric column's least or greatest value, or another's first of a level."""

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
+from scipy import sparse
 
-from skcluster._runtime.arrays import Floats
+from skcluster._runtime.arrays import Floats, Rows
 
 
 class ColumnScale(TypedDict):
@@ -65,6 +66,19 @@ def positions(values: Floats, scale: ColumnScale) -> list[Floats]:
         return [np.sign(abs(offsets))]  # the same as the origin, or wholly different
     with np.errstate(over="ignore"):
         return [offsets / scale["span"]]
+
+
+def standardised(column: Floats, scale: ColumnScale, weights: Floats | None) -> Rows:
+    """Positions as sparse standard scores, or codes as indicators. A missing value is 0."""
+    rows = np.flatnonzero(np.isfinite(column))
+    values, places = column[rows], np.zeros(len(rows), np.intp)
+    shares = np.ones(len(rows)) if weights is None else weights[rows]
+    if scale["method"] == "codes":
+        values, places = np.ones(len(rows)), values.astype(np.intp)
+    elif scale["method"] != "presence" and shares.any():
+        values = values - np.average(values, weights=shares)
+        values /= np.sqrt(np.average(np.square(values), weights=shares)) or 1
+    return sparse.csr_array((values, (rows, places)), (len(column), places.max(initial=0) + 1))
 
 
 def pair_totals(encoded: list[Floats], scale: ColumnScale) -> PairTotals:

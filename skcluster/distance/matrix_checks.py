@@ -17,8 +17,8 @@ class NotDissimilarities(ValueError):
     """A matrix breaks a rule of dissimilarities by more than rounding."""
 
 
-def require_not_negative(entries: Floats) -> bool:
-    """Refuse infinity and negative entries. Return whether some are negative by rounding."""
+def require_not_negative(entries: Floats) -> None:
+    """Refuse infinity, and entries that are negative by more than rounding."""
     if np.fmax.reduce(entries, None) == np.inf:
         position = tuple(np.argwhere(np.isinf(entries))[0].tolist())
         raise NotDissimilarities(
@@ -32,17 +32,16 @@ def require_not_negative(entries: Floats) -> bool:
             f"Negative values in data passed to {NAME}, such as {least:g} at {position}. If these "
             "are correlations or cosines, turn them into dissimilarities by 1 - S."
         )
-    return bool(least < 0)
 
 
 def is_flawless(matrix: Floats) -> bool:
-    """Whether a square matrix is exactly symmetric, with a zero diagonal and no NaN."""
+    """Whether a square matrix is exactly symmetric, with a zero diagonal, no NaN and no minus."""
     return not np.diagonal(matrix).any() and _first_asymmetry(matrix, 0.0, 0.0) is None
 
 
-def as_one_triangle(matrix: Floats) -> Floats | None:
+def _as_one_triangle(matrix: Floats) -> Floats | None:
     """If a square matrix is filled on one side only, a view that has that side below."""
-    if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
+    if len(matrix) < 2:
         return None
     for view in matrix, matrix.T:
         is_empty_above = all(not (abs(view[i, i + 1 :]) > 0).any() for i in range(len(view)))
@@ -60,7 +59,7 @@ def lower_triangle(table: Table, matrix: Floats) -> Floats:
             f"{NAME} needs a zero diagonal, but {table.cell(i, i)} is {matrix[i, i]:g}. If these "
             "are similarities, turn them into dissimilarities first, for example by S.max() - S."
         )
-    if (triangle := as_one_triangle(matrix)) is not None:
+    if (triangle := _as_one_triangle(matrix)) is not None:
         return triangle
     if (pair := _first_asymmetry(matrix, _tolerance(matrix), allowed)) is None:
         return matrix
@@ -102,12 +101,12 @@ def _first_asymmetry(matrix: Floats, relative: float, absolute: float) -> tuple[
 def _find_asymmetry(
     matrix: Floats, top: int, bottom: int, relative: float, absolute: float
 ) -> tuple[int, int]:
-    """Find a pair beyond the tolerances, or (-1, -1). NaN passes unless they are 0."""
+    """Find a pair beyond the tolerances, or (-1, -1). If they are 0, NaN and negatives fail."""
     for left in range(0, bottom, 16):  # narrow bands keep the mirror images in cache
         for i in range(top, bottom):
             for j in range(left, min(left + 16, i)):
                 lower, upper = matrix[i, j], matrix[j, i]
-                if lower != upper and (
+                if (lower != upper or lower < 0) and (
                     relative == 0 or abs(lower - upper) > relative * abs(lower) + absolute
                 ):
                     return i, j

@@ -55,7 +55,15 @@ class MatrixSource(Source):
         _gather(self.matrix, rows, columns, out)
 
 
-class SymmetricSource(MatrixSource):
+class _Mirrored(MatrixSource):
+    """The matrix is that among the training rows."""
+
+    @property
+    def is_symmetric(self) -> bool:
+        return np.array_equal(self.rows, self.columns)
+
+
+class SymmetricSource(_Mirrored):
     """A C-ordered float64 matrix with no NaN that is exactly symmetric, with a zero diagonal."""
 
     @property
@@ -65,14 +73,14 @@ class SymmetricSource(MatrixSource):
         return self.matrix if is_whole else None
 
 
-class LowerTriangleSource(MatrixSource):
+class LowerTriangleSource(_Mirrored):
     """A square matrix read from its lower triangle, as by R's ``as.dist``."""
 
     def _gather(self, rows: Integers, columns: Integers, out: Floats) -> None:
         _gather_lower(self.matrix, rows, columns, out)
 
 
-class CondensedSource(MatrixSource):
+class CondensedSource(_Mirrored):
     """A matrix in the form of SciPy's ``pdist``."""
 
     def _gather(self, rows: Integers, columns: Integers, out: Floats) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.utils import Tags
 
@@ -14,12 +15,14 @@ from skcluster._table import (
     Table,
     learn_numeric_schema,
     read_values,
+    require_complete,
     require_dense,
     require_no_overflow,
     require_no_underflow,
     warn_of_row_counters,
 )
 from skcluster.distance import correlation as angles
+from skcluster.distance import profiles, sphere
 from skcluster.distance import vector_sources as sources
 from skcluster.distance.base import Distance, NoCoordinates
 from skcluster.distance.reference import References
@@ -33,6 +36,8 @@ class _Metric(NamedTuple):
     may_shift: bool = False  # adding a number to a column changes nothing
     has_coordinates: bool = True
     reads_codes: bool = False  # it asks only whether values are zero, or equal
+    convert: Callable[[Table, Floats], Floats] | None = None  # each row, which must be complete
+    divisors: Callable[[Floats], Floats] | None = None  # of the columns, from the training rows
 
 
 def _minkowski(power: float, rooted: bool = True) -> _Metric:
@@ -50,12 +55,33 @@ def _angle(source: Callable[[Rows, Rows], Source], takes_sparse: bool = False) -
     return _Metric(source, takes_sparse, has_coordinates=False)
 
 
+def _standard_deviations(values: Floats) -> Floats:
+    return pd.DataFrame(values - np.fmin.reduce(values)).std().to_numpy()  # constants become 0
+
+
 METRICS = {
     "euclidean": _minkowski(2),
     "sqeuclidean": _minkowski(2, rooted=False),
     "manhattan": _minkowski(1),
     "maximum": _minkowski(np.inf),
     "minkowski": _minkowski(2),  # the power is the parameter p
+    "seuclidean": _Metric(
+        sources.MinkowskiSource, power=2, may_shift=True, divisors=_standard_deviations
+    ),
+    "haversine": _Metric(
+        sphere.HaversineSource, has_coordinates=False, convert=sphere.on_unit_sphere
+    ),
+    "hellinger": _Metric(sources.MinkowskiSource, power=1, convert=profiles.root_shares),
+    "chord": _Metric(sources.MinkowskiSource, convert=profiles.unit_length),
+    "chisq": _Metric(
+        sources.MinkowskiSource,
+        power=1,
+        convert=profiles.shares,
+        divisors=profiles.root_column_shares,
+    ),
+    "jensenshannon": _Metric(
+        sources.JensenShannonSource, power=1, has_coordinates=False, convert=profiles.shares
+    ),
     "canberra": _Metric(sources.CanberraSource, power=1),
     "braycurtis": _Metric(sources.BrayCurtisSource, power=1),
     "cosine": _angle(angles.CosineSource, takes_sparse=True),
@@ -75,6 +101,8 @@ METRICS |= {
     "chebyshev": METRICS["maximum"],
     "cityblock": METRICS["manhattan"],
     "correlation": METRICS["pearson"],
+    "l1": METRICS["manhattan"],
+    "l2": METRICS["euclidean"],
 }
 
 
@@ -87,8 +115,12 @@ class PairwiseDistance(Distance):
     Parameters
     ----------
     metric : str, default="euclidean"
-        - Differences: ``"euclidean"``, ``"sqeuclidean"``, ``"manhattan"`` (``"cityblock"``),
-          ``"maximum"`` (``"chebyshev"``), ``"minkowski"``. These take sparse input.
+        - Differences: ``"euclidean"`` (``"l2"``), ``"sqeuclidean"``, ``"manhattan"``
+          (``"cityblock"``, ``"l1"``), ``"maximum"`` (``"chebyshev"``), ``"minkowski"``. These take
+          sparse input. ``"seuclidean"`` first divides each column by its standard deviation.
+        - For counts or shares, such as species by site: ``"hellinger"``, ``"chord"``, ``"chisq"``,
+          ``"jensenshannon"``.
+        - ``"haversine"``: the angle between places, given as latitude and longitude in radians.
         - Relative differences: ``"canberra"``, ``"braycurtis"``.
         - One minus a similarity: ``"cosine"`` (takes sparse input), ``"pearson"``
           (``"correlation"``), ``"spearman"``, ``"kendall"``.
@@ -122,8 +154,6 @@ class PairwiseDistance(Distance):
            [2., 4.]])
     """
 
-    keeps_columns = True
-
     def __init__(
         self, metric: str = "euclidean", *, p: float = 2, n_jobs: int | None = -1, verbose: int = 0
     ) -> None:
@@ -141,6 +171,10 @@ class PairwiseDistance(Distance):
     def _metric(self) -> _Metric:
         return _minkowski(self.p) if self.metric == "minkowski" else METRICS[self.metric]
 
+    @property
+    def keeps_columns(self) -> bool:
+        return self._metric.convert is None and self._metric.divisors is None
+
     def learn(self, table: Table) -> Rows:
         check_choice("metric", self.metric, METRICS)
         if self.p != np.inf:
@@ -150,19 +184,33 @@ class PairwiseDistance(Distance):
             "Use Gower's distance (metric='gower'), or drop them.",
         )
         self._schema = learn_numeric_schema(table, user, remedy, may_shift=self._metric.may_shift)
-        rows = self.encode(table)
-        if self._metric.power == 2:
-            require_no_underflow(table, rows)
-        warn_of_row_counters(table, rows)
-        return rows
+        metric, values = self._metric, self._read(table)
+        if metric.power == 2:
+            require_no_underflow(table, values, each_column=metric.divisors is not None)
+        warn_of_row_counters(table, values)
+        self._divisors = None
+        if metric.divisors is not None:  # a column that cannot be scaled takes no part
+            self._divisors = np.where((found := metric.divisors(values)) > 0, found, np.inf)
+        return self._convert(table, values)
 
     def encode(self, table: Table) -> Rows:
+        return self._convert(table, self._read(table))
+
+    def _read(self, table: Table) -> Rows:
         if not self._metric.takes_sparse:
             require_dense(table, f"metric={self.metric!r}")
-        rows = read_values(table, self._schema)
+        values = read_values(table, self._schema)
         if self._metric.power is not None:
-            require_no_overflow(table, rows, table.shape[1], self._metric.power)
-        return rows
+            require_no_overflow(table, values, table.shape[1], self._metric.power)
+        return values
+
+    def _convert(self, table: Table, values: Rows) -> Rows:
+        if self._metric.convert is not None:
+            require_complete(
+                table, values, f"metric={self.metric!r}", "Fill them, or drop the row."
+            )
+            values = self._metric.convert(table, values)
+        return values if self._divisors is None else values / self._divisors
 
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         if sparse.issparse(rows) != sparse.issparse(training_rows):

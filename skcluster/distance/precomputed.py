@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils import Tags
 
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
@@ -18,6 +19,7 @@ from skcluster._table import (
     read_values,
     record_columns,
 )
+from skcluster.distance import graph
 from skcluster.distance import matrix_checks as checks
 from skcluster.distance.base import Distance, NoCoordinates
 from skcluster.distance.matrix_checks import NAME
@@ -39,6 +41,11 @@ class Precomputed(Distance):
 
     It checks the training matrix and keeps only its size and names.
 
+    Parameters
+    ----------
+    accept_sparse : bool, default=False
+        Whether to take a sparse graph of neighbours, in which an absent pair is far apart.
+
     Examples
     --------
     >>> from skcluster.distance import Precomputed
@@ -49,9 +56,13 @@ class Precomputed(Distance):
 
     may_have_coordinates = False
 
+    def __init__(self, *, accept_sparse: bool = False) -> None:
+        self.accept_sparse = accept_sparse
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = True
+        tags.input_tags.sparse = self.accept_sparse
         return tags
 
     @all_or_nothing
@@ -60,24 +71,25 @@ class Precomputed(Distance):
         record_columns(self, table)
         self._rows, self._n_features_out = np.arange(table.shape[0]), table.shape[0]
         self._names = table.column_names if table.is_frame else None
+        self._graph_checksum = None
         if isinstance(table, CondensedTable):
             checks.require_not_negative(table.original)
             return CondensedSource(table.original, self._rows, self._rows)
-        matrix = _read(table)
-        is_rounded = checks.require_not_negative(matrix)
+        matrix = self.encode(table)
         if matrix.shape[0] != matrix.shape[1]:
             raise ValueError(
                 f"{NAME} needs a square matrix at fit, or a condensed one from pdist; got shape "
                 f"{matrix.shape}. If these are features, choose another metric."
             )
+        if table.is_sparse:
+            self._graph_checksum = graph.checksum(matrix)
+            return graph.GraphSource(graph.undirected(matrix))
         _require_mirrored_names(table)
-        by_row = matrix if matrix.flags.c_contiguous else matrix.T
-        is_plain = by_row.flags.c_contiguous and matrix.dtype == np.float64 and not is_rounded
-        if is_plain and checks.is_flawless(by_row):
-            return SymmetricSource.of(by_row)
-        return LowerTriangleSource.of(checks.lower_triangle(table, matrix))
+        return _among_training(table, matrix)
 
     def encode(self, table: Table) -> Rows:
+        if table.is_sparse and self.accept_sparse:
+            return graph.read_graph(table)
         matrix = _read(table)
         checks.require_not_negative(matrix)
         names = self._names if table.is_frame else None
@@ -85,8 +97,14 @@ class Precomputed(Distance):
         return matrix if order is None else matrix[:, order]
 
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
-        triangle = checks.as_one_triangle(rows) if len(rows) > 2 else None
-        return MatrixSource.of(rows) if triangle is None else LowerTriangleSource.of(triangle)
+        """The training matrix is read as it was at fit."""
+        if sparse.issparse(rows):
+            is_training = graph.checksum(rows) == self._graph_checksum
+            return graph.GraphSource(graph.undirected(rows) if is_training else rows)
+        if rows.shape[0] == rows.shape[1] > 2:
+            with suppress(checks.NotDissimilarities):
+                return _among_training(as_table(rows), rows)
+        return MatrixSource.of(rows)
 
     def coordinates(self, source: Source) -> Floats:
         raise NoCoordinates("a precomputed matrix gives none")
@@ -133,12 +151,19 @@ def looks_precomputed(table: Table) -> bool:
     return False
 
 
+def _among_training(table: Table, matrix: Floats) -> Source:
+    by_row = matrix if matrix.flags.c_contiguous else matrix.T
+    if by_row.flags.c_contiguous and matrix.dtype == np.float64 and checks.is_flawless(by_row):
+        return SymmetricSource.of(by_row)
+    return LowerTriangleSource.of(checks.lower_triangle(table, matrix))
+
+
 def _read(table: Table) -> Floats:
     """The table as a float array, without a copy if it already is one."""
     if table.is_sparse:
         raise ValueError(
-            f"{NAME} does not take sparse input: the pairs that a neighbour graph leaves out are "
-            "far apart, not at 0. Pass the rows themselves with their metric, or every "
+            f"{NAME} takes sparse input only in DBSCAN: the pairs that a neighbour graph leaves "
+            "out are far apart, not at 0. Pass the rows themselves with their metric, or every "
             "dissimilarity in a dense matrix."
         )
     if table.is_plain:

@@ -5,26 +5,27 @@ from typing import TypeAlias
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.threads import thread_count
 from skcluster._table import QUANTITIES, Table, as_table
-from skcluster.distance.base import Distance
+from skcluster.distance.base import Distance, is_output_of_distance
 from skcluster.distance.function import FunctionDistance, RowFunction
 from skcluster.distance.gower import GowerDistance
 from skcluster.distance.mahalanobis import MahalanobisDistance
 from skcluster.distance.pairwise import METRICS, PairwiseDistance
 from skcluster.distance.precomputed import CondensedTable, Precomputed, looks_precomputed
 
-Metric: TypeAlias = str | Distance | RowFunction
+Metric: TypeAlias = str | Distance | FrozenEstimator | RowFunction
 
 _BY_NAME = {"gower": GowerDistance, "mahalanobis": MahalanobisDistance, "precomputed": Precomputed}
 
 
 def is_precomputed(metric: Metric) -> bool:
     """Whether the rows that come with this metric are dissimilarities already."""
-    if isinstance(metric, Distance):
+    if isinstance(metric, Distance | FrozenEstimator):
         return get_tags(metric).input_tags.pairwise
     return metric == "precomputed"
 
@@ -48,7 +49,9 @@ def as_training_table(X: TableLike, metric: Metric) -> Table:
 
 
 def resolve_metric(metric: Metric, table: Table | None = None) -> Distance:
-    """Return a new, unfitted distance. Without a table, ``"auto"`` is Euclidean."""
+    """Return a new distance, ready to be fitted. Without a table, ``"auto"`` is Euclidean."""
+    if isinstance(metric, FrozenEstimator) and isinstance(metric.estimator, Distance):
+        return metric.estimator.frozen()
     if isinstance(metric, Distance):
         return clone(metric)
     if callable(metric) and not isinstance(metric, type):
@@ -67,6 +70,15 @@ def resolve_metric(metric: Metric, table: Table | None = None) -> Distance:
 
 
 def _automatic(table: Table) -> Distance:
+    if is_output_of_distance(table):
+        if table.shape[0] != table.shape[1]:
+            raise ValueError(
+                f"X holds the dissimilarities from {table.shape[0]} rows to {table.shape[1]} "
+                "others, but a fit needs those among the same rows. To split such a matrix into "
+                "folds, pass metric='precomputed'. To take its columns as features, pass "
+                "metric='euclidean'."
+            )
+        return Precomputed()
     if not QUANTITIES.issuperset(table.kinds):
         return GowerDistance()
     if looks_precomputed(table):

@@ -49,6 +49,9 @@ class Source(ABC):
     #: Whether several threads gain by asking for blocks at once.
     threaded = True
 
+    #: Whether an entry takes so long that it is better stored than computed twice.
+    is_slow = False
+
     @property
     @abstractmethod
     def shape(self) -> tuple[int, int]:
@@ -76,6 +79,16 @@ class Source(ABC):
     def stored(self) -> Floats | None:
         """The whole symmetric matrix, to read but not to change, if it is already in memory."""
         return None
+
+    @property
+    def graph(self) -> Rows | None:
+        """The entries as a sparse matrix, if it holds the near pairs and all others are far."""
+        return None
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the rows are known to be the training rows themselves."""
+        return False
 
     @property
     def supports_kd_tree(self) -> bool:
@@ -153,6 +166,10 @@ class RowSource(Source):
     @property
     def shape(self) -> tuple[int, int]:
         return self.left.shape[0], self.right.shape[0]
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.left is self.right
 
     @property
     def operations_per_pair(self) -> int:

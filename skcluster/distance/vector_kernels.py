@@ -55,6 +55,16 @@ class AbsoluteSum(NamedTuple):
         return total + abs(x + y)
 
 
+class RelativeEntropy(NamedTuple):
+    """Of both values to their mean."""
+
+    def add(self, total: float, x: float, y: float) -> float:
+        mean = (x + y) / 2
+        from_x = 0.0 if x == 0 else x * np.log(x / mean)
+        from_y = 0.0 if y == 0 else y * np.log(y / mean)
+        return total + (from_x + from_y)
+
+
 class Product(NamedTuple):
     def add(self, total: float, x: float, y: float) -> float:
         return total + x * y

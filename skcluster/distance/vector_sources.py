@@ -228,6 +228,18 @@ class BrayCurtisSource(VectorSource):
         return self._zero_identical(out, rows, columns)
 
 
+class JensenShannonSource(VectorSource):
+    """For rows that sum to 1, the root of their mean relative entropy to their average."""
+
+    @property
+    def operations_per_pair(self) -> int:
+        return 40 * self.left.shape[1]  # two logarithms a column
+
+    def block(self, rows: slice, columns: slice) -> Floats:
+        totals = self._values.fold(kernels.RelativeEntropy(), rows, columns)
+        return self._zero_identical(np.sqrt(np.maximum(totals, 0) / 2), rows, columns)
+
+
 @dataclass(frozen=True, eq=False)
 class BinarySource(VectorSource):
     """One minus a binary coefficient: mismatches over a ``denominator`` of the pair's counts."""

@@ -1,5 +1,7 @@
 """An unsupervised random forest as a metric."""
 
+from typing import Self
+
 import numpy as np
 
 from skcluster._runtime.arrays import Integers, Rows
@@ -86,6 +88,12 @@ class ForestDistance(Distance, UnsupervisedForest):
 
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         return ForestSource(rows, training_rows, self._n_leaves)
+
+    def take(self, rows: Integers) -> Self:
+        part = super().take(rows)
+        part._leaves, part._in_bag = self._leaves[:, :0].copy(), self._in_bag[:, :0].copy()
+        part._kept, part._row_names = self._kept[:0].copy(), None
+        return part
 
     def telling_rows(self, table: Table) -> Integers:
         """Those that show a level for the first time."""

@@ -115,8 +115,9 @@ class Agglomerative(TreeClusterer):
         y : ignored
             Present for pipelines.
         members : array of shape (n_samples,), optional
-            If the rows are clusters already, their sizes. As in ``hclust``, these only enter the
-            linkage's formula: the dissimilarities must be those between the clusters.
+            How many observations each row stands for; at least 0. With ``"ward"`` the tree is
+            that of the repeated rows. With ``"ward.D2"`` it is ``hclust``'s, which takes the
+            dissimilarities to be Ward's between clusters of these sizes. See :ref:`weights`.
 
         Returns
         -------
@@ -130,16 +131,14 @@ class Agglomerative(TreeClusterer):
         linkage = LINKAGES[self.linkage]._replace(beta=float(self.beta))
         classic = self.algorithm == "classic"
 
-        check_size = partial(
-            routes.check_size, metric=self.metric, linkage=linkage, classic=classic
-        )
+        check_size = partial(routes.check_size, linkage=linkage, classic=classic)
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, check_size)
-        training = training.weighted("members", members, allow_zero=False)
-        require_distinct_rows(training.source, n_distinct)
+        training = training.weighted("members", members)
+        require_distinct_rows(training.without_weightless()[0].source, n_distinct)
 
         with progress_bar(self.verbose, "Merges", len(training) - 1) as progress:
             build = partial(routes.agglomerate, training, linkage, classic, progress)
-            merges = training.once((linkage, classic), build)
+            merges = training.once((linkage, classic, training.weights_or_ones.tobytes()), build)
 
         self._store_tree(training, merges)
         return self

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
@@ -23,6 +22,8 @@ class TreeClusterer(MetricClusterer):
 
     n_clusters: int | None
     distance_threshold: float | None
+
+    _NOT_FOR_PREDICT = ("linkage_matrix_", "children_", "distances_")
 
     @property
     def leaf_indices_(self) -> Integers:
@@ -44,7 +45,7 @@ class TreeClusterer(MetricClusterer):
         ndarray of shape (n_samples,)
             Labels for the training rows, numbered from 0 in order of first appearance.
         """
-        check_is_fitted(self, "linkage_matrix_")
+        self._require_labels("cut")
         return expand(_cut(self.linkage_matrix_, n_clusters, height), self.labels_ != NOISE, NOISE)
 
     def _check_cut(self) -> int:
@@ -66,16 +67,19 @@ class TreeClusterer(MetricClusterer):
         labels = _cut(matrix, self.n_clusters if by_count else None, self.distance_threshold)
         self._store(training, labels, training.farthest)
         self.linkage_matrix_, self.n_clusters_ = matrix, int(labels.max()) + 1
-        self.children_, self.distances_ = matrix[:, :2].astype(np.intp), merges.heights
+        self.children_, self.distances_ = matrix[:, :2].astype(np.intp), matrix[:, 2].copy()
         self.coefficient_ = tree.structure_coefficient(matrix)
 
     def _label(self, new: Dissimilarities) -> Integers:
+        return self._training_labels[new.once("nearest", lambda: self._nearest_rows(new))]
+
+    def _nearest_rows(self, new: Dissimilarities) -> Integers:
         source = new.streamed()
         if (observed := new.source.observed) is not None:
             is_charged = nearly_empty(new.source).any()
             charge = charge_for_lacking(self._among_training().source) if is_charged else 0.0
             source = RepresentationCosts(source, *observed, charge, "columns")
-        return self._training_labels[nearest_rows(source, self.n_jobs)]
+        return nearest_rows(source, self.n_jobs)
 
     def _cluster_figures(self) -> dict[str, Any]:
         _, nodes = number_by_first_appearance(

@@ -9,7 +9,7 @@ It is safer to look only when the old distance, a lower bound, has become the le
 with one partner then do not make the time cubic.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -115,7 +115,10 @@ def _merge(
             continue
 
         n_alive, n_i, n_j = len(sizes) - step - 1, sizes[i], sizes[j]
-        place_i, place_j = first_at_least(alive, 0, n_alive, i), first_at_least(alive, 0, n_alive, j)
+        place_i, place_j = (
+            first_at_least(alive, 0, n_alive, i),
+            first_at_least(alive, 0, n_alive, j),
+        )
         later = alive[place_j : n_alive + 1]
         for place in range(len(later) - 1):
             later[place] = later[place + 1]
@@ -156,7 +159,7 @@ def _merge(
 
 
 @inlined
-def _lose_partner(clusters: _Clusters, name: int, ties_as_r: bool) -> None:
+def _lose_partner(clusters: _Clusters, name: Any, ties_as_r: bool) -> None:
     clusters.partners[name] = _UNKNOWN
     if ties_as_r:
         _choose_partner(clusters, name)

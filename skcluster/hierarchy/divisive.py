@@ -2,13 +2,12 @@
 
 from typing import Any, Self
 
-from skcluster._core.dissimilarities import Dissimilarities, require_room
+from skcluster._core.dissimilarities import Dissimilarities, check_square_fits
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.progress import progress_bar
 from skcluster._state import all_or_nothing
-from skcluster._table import Table
 from skcluster.distance.repeats import require_distinct_rows
-from skcluster.distance.resolve import Metric, is_precomputed
+from skcluster.distance.resolve import Metric
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.splinter import divide
 
@@ -97,16 +96,13 @@ class Divisive(TreeClusterer):
             The fitted estimator.
         """
         n_distinct = self._check_cut()
-        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, self._check_size)
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, check_square_fits)
         require_distinct_rows(training.source, n_distinct)
 
-        matrix = training.square()
-        with progress_bar(self.verbose, "Splits", len(matrix) - 1) as progress:
-            splits = training.once("splits", lambda: divide(matrix, self.n_jobs, progress))
+        with progress_bar(self.verbose, "Splits", len(training) - 1) as progress:
+            splits = training.once(
+                "splits", lambda: divide(training.square(), self.n_jobs, progress)
+            )
 
         self._store_tree(training, splits)
         return self
-
-    def _check_size(self, table: Table) -> None:
-        if not is_precomputed(self.metric):  # the user's own matrix may serve
-            require_room(table.shape[0], table.shape[0] ** 2)

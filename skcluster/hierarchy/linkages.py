@@ -15,6 +15,7 @@ class Linkage(NamedTuple):
     formula: int
     squared: bool = False  # the formula works on squares, and the heights are their roots
     beta: float = 0.0  # of the flexible formula
+    as_repeats: bool = False  # members are repeats of a row; hclust only starts its sizes at them
 
 
 LINKAGES = {
@@ -24,7 +25,7 @@ LINKAGES = {
     "mcquitty": Linkage(MCQUITTY),
     "weighted": Linkage(MCQUITTY),
     "flexible": Linkage(FLEXIBLE),
-    "ward": Linkage(WARD, squared=True),
+    "ward": Linkage(WARD, squared=True, as_repeats=True),
     "ward.D2": Linkage(WARD, squared=True),
     "ward.D": Linkage(WARD),
     "centroid": Linkage(CENTROID, squared=True),

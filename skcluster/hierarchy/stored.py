@@ -3,7 +3,7 @@
 import numpy as np
 
 from skcluster._neighbors.merges import Merges
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Floats
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic, rounds
@@ -22,14 +22,14 @@ def agglomerate(
     progress: Progress,
     *,
     ties_as_r: bool = True,
-    repeats: Integers | None = None,
+    repeats: np.ndarray | None = None,
 ) -> Merges:
     """Use up the matrix and ``sizes``. Each row may stand for ``repeats`` identical rows."""
     if linkage.squared:
         parts = [condensed[part] for part in chunks(len(condensed), _ENTRIES_PER_TASK)]
         parallel_map(lambda part: np.square(part, out=part), parts, n_jobs)
     matrix = from_condensed(condensed, len(sizes))
-    if repeats is not None and repeats.max() > 1:
+    if repeats is not None and (repeats != 1).any():
         _account_for_repeats(matrix, linkage, repeats)
     if ties_as_r or linkage.formula in _ORDER_MATTERS:
         merges = classic.agglomerate(matrix, sizes, linkage, n_jobs, progress, ties_as_r=ties_as_r)
@@ -40,13 +40,13 @@ def agglomerate(
     return merges
 
 
-def _account_for_repeats(matrix: Triangle, linkage: Linkage, repeats: Integers) -> None:
+def _account_for_repeats(matrix: Triangle, linkage: Linkage, repeats: np.ndarray) -> None:
     """Do to the matrix what merging the repeats one by one would. Most linkages do nothing."""
     if linkage.formula not in (WARD, FLEXIBLE):
         return
-    alpha = (1 - linkage.beta) / 2  # each repeat turns a factor f into alpha * (f + 1)
-    powers = alpha ** np.arange(repeats.max())
-    factors = (np.cumsum(powers) - 1 + powers)[repeats - 1]
+    if linkage.formula == FLEXIBLE:  # each repeat turns a factor f into alpha * (f + 1)
+        powers = ((1 - linkage.beta) / 2) ** np.arange(repeats.max())
+        factors = (np.cumsum(powers) - 1 + powers)[repeats - 1]
     for i, offset in enumerate(matrix.offsets):
         row, later = matrix.entries[offset + i + 1 : offset + len(repeats)], repeats[i + 1 :]
         if linkage.formula == WARD:

@@ -1,6 +1,6 @@
 """What PAM and CLARA share: rows go to their nearest medoid, the one in the lowest row on ties."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -30,11 +30,12 @@ class Partition(NamedTuple):
         labels, slot_of_label = number_by_first_appearance(slots)
         return cls(labels, medoids[slot_of_label], distances)
 
-    @property
-    def figures(self) -> dict[str, Any]:
+    def figures(self, weights: Floats) -> dict[str, Any]:
         radii = np.zeros(len(self.medoids))
-        np.maximum.at(radii, self.labels, self.distances)
-        means = np.bincount(self.labels, self.distances) / np.bincount(self.labels)
+        np.maximum.at(radii, self.labels, self.distances * (weights > 0))
+        means = np.bincount(self.labels, self.distances * weights) / np.bincount(
+            self.labels, weights
+        )
         return {"max_diss": radii, "av_diss": means}
 
 
@@ -46,10 +47,12 @@ def nearest_medoids(
     return slots, np.where(np.isinf(distances), farthest, distances)
 
 
-def total_cost(to_medoids: Source, farthest: float, n_jobs: int | None) -> float:
+def total_cost(
+    to_medoids: Source, farthest: float, n_jobs: int | None, weights: Floats | float = 1
+) -> float:
     """The sum over the rows. One far beyond every sample is capped, or it would absorb the rest."""
     distances = nearest_medoids(to_medoids, farthest, n_jobs)[1]
-    return float(np.minimum(distances, _FAR * farthest or np.inf, out=distances).sum())
+    return float((np.minimum(distances, _FAR * farthest or np.inf, out=distances) * weights).sum())
 
 
 def assign(training: Dissimilarities, medoids: Integers, farthest: float) -> Partition:
@@ -63,6 +66,8 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
     """The methods of a fitted PAM or CLARA."""
 
     _figures: dict[str, Any]
+
+    _NOT_FOR_PREDICT = ("medoid_indices_", "cluster_centers_", "_figures")
 
     def transform(self, X: TableLike) -> Floats:
         """Compute each row's dissimilarity to each medoid.
@@ -79,8 +84,16 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
         """
         new, medoids = self._read_new(X), self._medoid_columns
         out = allocate((len(new), len(medoids)), "The result", "Transform fewer rows at a time.")
-        new.reduce(lambda source: fill_full(source.take(columns=medoids), out, self.n_jobs))
+        new.reduce(lambda source: fill_full(source, out, self.n_jobs), medoids)
         return new.expand(out, np.nan)
+
+    def compact(self) -> Self:
+        model = super().compact()
+        model._medoid_columns = np.argsort(np.argsort(self._medoid_columns))
+        return model
+
+    def _rows_for_predict(self) -> Integers:
+        return super()._rows_for_predict()[np.sort(self._medoid_columns)]
 
     def _label(self, new: Dissimilarities) -> Integers:
         by_row = np.argsort(self._medoid_columns)
@@ -95,8 +108,8 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
         self._medoid_columns, self._n_features_out = found.medoids, len(found.medoids)
         self.medoid_indices_ = training.positions[found.medoids]
         self.cluster_centers_ = training.table.take_original(self.medoid_indices_)
-        self.inertia_ = float(found.distances.sum())
+        self.inertia_ = float((found.distances * training.weights_or_ones).sum())
         self._figures = {
             "medoid": training.table.row_names[self.medoid_indices_].tolist(),
-            **found.figures,
+            **found.figures(training.weights_or_ones),
         }

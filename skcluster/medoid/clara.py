@@ -9,9 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.partitions import Partitions
+from skcluster._core.partitions import Partitions, require_no_weights
+from skcluster._core.weights import sampled_weights
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.memory import require_memory
@@ -99,7 +101,7 @@ class CLARA(MedoidClusterer):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, members: ArrayLike | None = None) -> Self:
         """Find the medoids.
 
         Parameters
@@ -109,6 +111,8 @@ class CLARA(MedoidClusterer):
             collection.
         y : ignored
             Present for pipelines.
+        members : array of shape (n_samples,), optional
+            How many observations each row stands for; at least 0. See :ref:`weights`.
 
         Returns
         -------
@@ -120,22 +124,25 @@ class CLARA(MedoidClusterer):
         if self.sample_size is not None:
             check_integer("sample_size", self.sample_size, self.n_clusters + 1)
         if is_dask(X):
+            require_no_weights("members", members)
             return self._fit_partitions(X)
 
         training = Dissimilarities.of(
             X,
             self.metric,
             self.n_jobs,
-            check_size=lambda table: self._rows_per_sample(table.shape[0]),
-        )
-        require_distinct_rows(training.source, self.n_clusters)
+            check_size=lambda table, _: self._rows_per_sample(table.shape[0]),
+        ).weighted("members", members)
+        counted, places = training.without_weightless()
+        require_distinct_rows(counted.source, self.n_clusters)
+        weights = counted.weights_or_ones
 
         def cost(medoids: Integers, farthest: float) -> float:
-            return total_cost(training.streamed(medoids), farthest, self.n_jobs)
+            return total_cost(counted.streamed(medoids), farthest, self.n_jobs, weights)
 
-        first = distinct_rows(training.source, self.n_clusters)
-        medoids, farthest = self._draw(len(training), first, training.take, cost)
-        found = assign(training, medoids, farthest)
+        first = distinct_rows(counted.source, self.n_clusters)
+        medoids, farthest = self._draw(weights, first, counted.take, cost)
+        found = assign(training, places[medoids], farthest)
         training.warn_of_undefined()
 
         self._store_medoids(training, found, farthest)
@@ -168,7 +175,7 @@ class CLARA(MedoidClusterer):
 
         first = remote.first_distinct_rows(parts, distance, self.n_clusters)
         require_distinct_rows(fetch(first).source, self.n_clusters)
-        medoids, farthest = self._draw(len(parts), first, fetch, cost)
+        medoids, farthest = self._draw(weights := np.ones(len(parts)), first, fetch, cost)
         nearest = zip(*on_workers(remote.assign, medoids, farthest), strict=True)
         found = Partition.of(medoids, *map(np.concatenate, nearest))
 
@@ -181,7 +188,7 @@ class CLARA(MedoidClusterer):
         self.labels_, self._row_names = expand(found.labels, kept, NOISE), None
         self.medoid_indices_ = np.flatnonzero(kept)[found.medoids]
         self.inertia_ = float(found.distances.sum())
-        self._figures |= found.figures
+        self._figures |= found.figures(weights)
         if training.index is None:
             self._figures["medoid"] = self.medoid_indices_.tolist()
         self._figures["isolation"] = _isolation(training, columns, self._figures["max_diss"])
@@ -194,7 +201,7 @@ class CLARA(MedoidClusterer):
 
     def _draw(
         self,
-        n_samples: int,
+        weights: Floats,
         first: Integers,
         among: Callable[[Integers], Dissimilarities],
         cost: Callable[[Integers, float], float],
@@ -203,16 +210,15 @@ class CLARA(MedoidClusterer):
 
         With the ``first`` distinct rows in it, no sample has too few.
         """
-        size = self._rows_per_sample(n_samples)
+        size = self._rows_per_sample(n_samples := len(weights))
         random = np.random.default_rng(draw_seed(self.random_state))
         best, least, farthest = first, np.inf, 0.0
         n_draws = self.n_draws if size < n_samples else 1
         with progress_bar(self.verbose, "Samples", n_draws) as progress:
             for draw in range(n_draws):
-                drawn = np.concatenate([best, random.choice(n_samples, size, replace=False)])
-                rows = np.sort(pd.unique(drawn)[:size])
+                rows, shares = _sample(weights, best, size, random)
                 start = np.searchsorted(rows, best) if draw else None
-                chosen, farthest = self._search(among(rows), start, farthest)
+                chosen, farthest = self._search(among(rows), shares, start, farthest)
                 medoids = np.sort(rows[chosen])
                 is_new = not draw or not np.array_equal(medoids, best)
                 if is_new and (total := cost(medoids, farthest)) < least:
@@ -221,14 +227,30 @@ class CLARA(MedoidClusterer):
         return best, farthest
 
     def _search(
-        self, sample: Dissimilarities, start: Integers | None, farthest: float
+        self, sample: Dissimilarities, weights: Floats, start: Integers | None, farthest: float
     ) -> tuple[Integers, float]:
         """PAM on a sample: from BUILD the first time, and then from the best medoids so far."""
         matrix, farthest = sample.square(), max(farthest, sample.farthest)
-        costs = costs_as_medoids(sample, StoredRows(matrix, farthest))
+        costs = costs_as_medoids(sample, StoredRows(matrix, farthest, weights))
         if start is None:
             return search.pam(costs, self.n_clusters, self.n_jobs), farthest
         return search.swap_eagerly(costs, start, None, self.n_jobs, SILENT).medoids, farthest
+
+
+def _sample(
+    weights: Floats, best: Integers, size: int, random: np.random.Generator
+) -> tuple[Integers, Floats]:
+    """Ascending rows, the ``best`` among them, and the weights with which they stand for all."""
+    if size == len(weights):
+        return np.arange(size), weights
+    if not np.ptp(weights):
+        drawn = np.concatenate([best, random.choice(len(weights), size, replace=False)])
+        return np.sort(pd.unique(drawn)[:size]), np.ones(size)
+    others = weights.copy()
+    others[best] = 0
+    shares = sampled_weights(others, size - len(best), random)
+    shares[best] = weights[best]
+    return (rows := np.flatnonzero(shares)), shares[rows]
 
 
 def _isolation(training: Dissimilarities, medoids: Integers, radii: Floats) -> Floats:

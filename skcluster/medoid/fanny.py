@@ -7,15 +7,15 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from skcluster._core.clusterer import MetricClusterer
-from skcluster._core.dissimilarities import Dissimilarities, require_room
+from skcluster._core.dissimilarities import Dissimilarities, check_square_fits
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number, warn_of_no_convergence
 from skcluster._state import all_or_nothing
-from skcluster._table import NOISE, Table, require_dense
+from skcluster._table import NOISE, require_dense
 from skcluster.distance.repeats import require_distinct_rows
-from skcluster.distance.resolve import Metric, is_precomputed
+from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 from skcluster.medoid import search
 from skcluster.medoid.fanny_kernels import Fit, add_weighted, iterate, memberships
@@ -76,6 +76,8 @@ class Fanny(MetricClusterer):
            [0.5 , 0.5 ]])
     """
 
+    _NOT_FOR_PREDICT = ("membership_",)
+
     def __init__(
         self,
         n_clusters: int = 2,
@@ -121,11 +123,15 @@ class Fanny(MetricClusterer):
         check_number("tol", self.tol, 0)
         check_fuzzifier(self.m)
 
-        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, self._check_size)
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, check_square_fits)
+        if training.table is not None:
+            require_dense(training.table, "Fanny")
         require_distinct_rows(training.source, self.n_clusters)
         matrix = training.square()
 
-        costs = costs_as_medoids(training, StoredRows(matrix, training.farthest))
+        costs = costs_as_medoids(
+            training, StoredRows(matrix, training.farthest, np.ones(len(matrix)))
+        )
         medoids = search.pam(costs, self.n_clusters, self.n_jobs)
 
         def fit_at(m: float) -> tuple[tuple[Fit, Floats], Tally]:
@@ -162,10 +168,9 @@ class Fanny(MetricClusterer):
         new = self._read_new(X)
         return new.expand(_memberships(new, self._weights, self._cluster_spreads, self.m_), np.nan)
 
-    def _check_size(self, table: Table) -> None:
-        if not is_precomputed(self.metric):  # the user's own matrix may serve
-            require_dense(table, "Fanny")
-            require_room(table.shape[0], table.shape[0] ** 2)
+    @property
+    def _n_memberships(self) -> int:
+        return len(self._weights)
 
     def _label(self, new: Dissimilarities) -> Integers:
         shares = _memberships(new, self._weights, self._cluster_spreads, self.m_)

@@ -28,10 +28,13 @@ class Assignment(NamedTuple):
     second: Floats  # never above ``farthest``, which stands in where there is one medoid
     removal_losses: Floats  # for each slot: the rise in cost if its rows went to their second
     farthest: float
+    weights: Floats  # of the rows; a factor of 1 changes no bit of R's sums
 
 
 @kernel
-def build_gains(matrix: Floats, candidates: Integers, nearest: Floats, out: Floats) -> None:
+def build_gains(
+    matrix: Floats, candidates: Integers, nearest: Floats, weights: Floats, out: Floats
+) -> None:
     """Find how far each candidate would lower the cost as one more medoid.
 
     Each sum runs in row order, as R's does. Four run side by side to hide the adder's latency.
@@ -43,10 +46,10 @@ def build_gains(matrix: Floats, candidates: Integers, nearest: Floats, out: Floa
         row_c, row_d = matrix[candidates[c]], matrix[candidates[d]]
         gain_a = gain_b = gain_c = gain_d = 0.0
         for j in range(len(nearest)):
-            gain_a += nearest[j] - min(row_a[j], nearest[j])
-            gain_b += nearest[j] - min(row_b[j], nearest[j])
-            gain_c += nearest[j] - min(row_c[j], nearest[j])
-            gain_d += nearest[j] - min(row_d[j], nearest[j])
+            gain_a += weights[j] * (nearest[j] - min(row_a[j], nearest[j]))
+            gain_b += weights[j] * (nearest[j] - min(row_b[j], nearest[j]))
+            gain_c += weights[j] * (nearest[j] - min(row_c[j], nearest[j]))
+            gain_d += weights[j] * (nearest[j] - min(row_d[j], nearest[j]))
         out[a], out[b], out[c], out[d] = gain_a, gain_b, gain_c, gain_d
 
 
@@ -76,7 +79,9 @@ def _assign(state: Assignment, j: int) -> None:
 def _sum_removal_losses(state: Assignment) -> None:
     state.removal_losses[:] = 0.0
     for j in range(len(state.slot)):
-        state.removal_losses[state.slot[j]] += state.second[j] - state.nearest[j]
+        state.removal_losses[state.slot[j]] += state.weights[j] * (
+            state.second[j] - state.nearest[j]
+        )
 
 
 @kernel
@@ -112,7 +117,7 @@ def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
     This is FastPAM1's step. Only rows nearer to the candidate than to their second medoid matter.
     The result is within ``rounding_slack`` of exact.
     """
-    slots, nearest, second = state.slot, state.nearest, state.second
+    slots, nearest, second, weights = state.slot, state.nearest, state.second, state.weights
     for slot in range(len(out)):
         out[slot] = state.removal_losses[slot]
     shared = 0.0
@@ -123,8 +128,8 @@ def estimate_changes(state: Assignment, row: Floats, out: Floats) -> None:
         while affected:
             offset, affected = pop_lowest_bit(affected)
             j = np.uint64(start) + offset
-            shared += min(row[j], nearest[j]) - nearest[j]
-            out[slots[j]] += max(row[j], nearest[j]) - second[j]
+            shared += weights[j] * (min(row[j], nearest[j]) - nearest[j])
+            out[slots[j]] += weights[j] * (max(row[j], nearest[j]) - second[j])
     for slot in range(len(out)):
         out[slot] += shared
 
@@ -141,7 +146,7 @@ def exact_change(state: Assignment, slot: int, row: Floats) -> float:
     change = 0.0
     for j in range(len(row)):
         remaining = state.second[j] if state.slot[j] == slot else state.nearest[j]
-        change += min(row[j], remaining) - state.nearest[j]
+        change += state.weights[j] * (min(row[j], remaining) - state.nearest[j])
     return change
 
 

@@ -110,7 +110,7 @@ class PAM(MedoidClusterer):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, members: ArrayLike | None = None) -> Self:
         """Find the medoids.
 
         Parameters
@@ -119,6 +119,8 @@ class PAM(MedoidClusterer):
             The rows, or their dissimilarities, square or condensed.
         y : ignored
             Present for pipelines.
+        members : array of shape (n_samples,), optional
+            How many observations each row stands for; at least 0. See :ref:`weights`.
 
         Returns
         -------
@@ -131,19 +133,22 @@ class PAM(MedoidClusterer):
             check_integer("max_iter", self.max_iter, 0)
 
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
-        require_distinct_rows(training.source, self.n_clusters)
-        if not can_store(training):
-            _check_streamed_size(len(training), self.n_clusters)
-        matrix = matrix_rows(training)
+        training = training.weighted("members", members)
+        counted, places = training.without_weightless()
+        require_distinct_rows(counted.source, self.n_clusters)
+        if not can_store(counted):
+            _check_streamed_size(len(counted), self.n_clusters)
+        matrix = matrix_rows(counted)
 
-        costs = costs_as_medoids(training, matrix)
-        swapped = self._swap(costs, self._start(costs, training.positions))
-        found = assign(training, swapped.medoids, training.farthest)
-        diameters, separations = search.diameters_and_separations(matrix, found.labels, self.n_jobs)
+        costs = costs_as_medoids(counted, matrix)
+        swapped = self._swap(costs, self._start(costs, counted.positions))
+        found = assign(training, places[swapped.medoids], counted.farthest)
+        labels = found.labels[places]
+        diameters, separations = search.diameters_and_separations(matrix, labels, self.n_jobs)
         if not swapped.converged:
             warn_of_no_convergence(self, "passes", "Raise it, or set it to None.")
 
-        self._store_medoids(training, found, training.farthest)
+        self._store_medoids(training, found, counted.farthest)
         self._figures |= {"diameter": diameters, "separation": separations}
         self.n_iter_ = swapped.n_iter
         return self
@@ -185,6 +190,6 @@ def _given_medoids(init: ArrayLike, n_clusters: int, positions: Integers) -> Int
     ):
         raise ValueError(
             f"init must hold n_clusters={n_clusters} different positions, from 0 to "
-            f"{positions[-1]}, of rows that are not blank; got {init!r}."
+            f"{positions[-1]}, of rows that are not blank and have a weight; got {init!r}."
         )
     return np.searchsorted(positions, medoids)

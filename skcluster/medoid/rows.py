@@ -28,6 +28,10 @@ class MatrixRows(Protocol):
     @property
     def farthest(self) -> float: ...
 
+    @property
+    def weights(self) -> Floats:
+        """What each column's entries count for in a cost."""
+
     def __len__(self) -> int: ...
 
     def row(self, row: int) -> Floats: ...
@@ -43,6 +47,7 @@ class MatrixRows(Protocol):
 class StoredRows:
     matrix: Floats
     farthest: float
+    weights: Floats
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -61,6 +66,7 @@ class StoredRows:
 class StreamedRows:
     source: Source
     farthest: float
+    weights: Floats
     has_undefined: bool
 
     def __len__(self) -> int:
@@ -91,9 +97,11 @@ def can_store(training: Dissimilarities) -> bool:
 def matrix_rows(training: Dissimilarities) -> MatrixRows:
     """Without room for the matrix, its rows are computed anew in each pass."""
     if can_store(training):
-        return StoredRows(training.square(), training.farthest)
+        return StoredRows(training.square(), training.farthest, training.weights_or_ones)
     training.scan()
-    return StreamedRows(training.source, training.farthest, training.met_undefined)
+    return StreamedRows(
+        training.source, training.farthest, training.weights_or_ones, training.met_undefined
+    )
 
 
 def costs_as_medoids(training: Dissimilarities, matrix: MatrixRows) -> MatrixRows:
@@ -111,6 +119,6 @@ def costs_as_medoids(training: Dissimilarities, matrix: MatrixRows) -> MatrixRow
     costs = RepresentationCosts(training.streamed(), as_medoids, observed[1], charge, "rows")
     farthest = matrix.farthest + charge
     if not fits(8 * len(training) ** 2, share=_MOST_OF_MEMORY):
-        return StreamedRows(costs, farthest, has_undefined=True)
+        return StreamedRows(costs, farthest, matrix.weights, has_undefined=True)
     stored = fill_full(costs, np.empty(costs.shape), training.n_jobs)
-    return StoredRows(np.fmin(stored, farthest, out=stored), farthest)
+    return StoredRows(np.fmin(stored, farthest, out=stored), farthest, matrix.weights)

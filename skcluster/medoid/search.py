@@ -42,7 +42,7 @@ def build(matrix: MatrixRows, n_clusters: int, n_jobs: int | None, progress: Pro
 
     def refresh(candidates: Integers) -> None:
         fresh = np.empty(len(candidates))
-        steps.build_gains(*matrix.locate(candidates), nearest, fresh)
+        steps.build_gains(*matrix.locate(candidates), nearest, matrix.weights, fresh)
         gains[candidates] = fresh
 
     medoids = np.empty(n_clusters, dtype=np.intp)
@@ -73,6 +73,7 @@ def assign(matrix: MatrixRows, medoids: Integers) -> steps.Assignment:
         second=np.empty(n_samples),
         removal_losses=np.empty(len(medoids)),
         farthest=matrix.farthest,
+        weights=matrix.weights,
     )
     steps.assign_all(state)
     return state
@@ -94,7 +95,7 @@ def swap_best(
         return steps.best_swap(state, rows, candidates, first, cost, np.empty(len(medoids)))
 
     for n_iter in count(1):
-        cost = float(state.nearest.sum())
+        cost = _cost(state)
         others = np.delete(np.arange(len(matrix)), state.medoids)
         tasks = [others[part] for part in chunks(len(others), _candidates_per_task(matrix))]
         change, candidate, slot = min(parallel_map(search, tasks, n_jobs), default=(0.0, -1, -1))
@@ -120,7 +121,7 @@ def swap_eagerly(
     n_quiet = 0  # rows tried since the last swap
     for n_iter in count(1):
         for part in chunks(n_samples, _candidates_per_task(matrix)):
-            rows, cost = matrix.run(part, n_jobs), float(state.nearest.sum())
+            rows, cost = matrix.run(part, n_jobs), _cost(state)
             last = steps.swap_eagerly(state, rows, part.start, cost, changes)
             n_quiet = n_quiet + len(rows) if last < 0 else part.stop - last
             if n_quiet >= n_samples:
@@ -148,6 +149,10 @@ def diameters_and_separations(
     np.maximum.at(diameters, labels, within)
     np.minimum.at(separations, labels, outside)
     return diameters, separations if n_clusters > 1 else np.zeros(1)
+
+
+def _cost(state: steps.Assignment) -> float:
+    return float((state.nearest * state.weights).sum())
 
 
 def _candidates_per_task(matrix: MatrixRows) -> int:

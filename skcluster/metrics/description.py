@@ -14,12 +14,15 @@ from skcluster._table import (
     learn_schema,
     read_labels,
     read_values,
+    read_weights,
     require_dense,
 )
 from skcluster._table.kinds import from_floats
 
 
-def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.DataFrame:
+def profile(
+    X: TableLike, labels: ArrayLike, *, shares: bool = False, sample_weight: ArrayLike | None = None
+) -> pd.DataFrame:
     """Describe each cluster in the table's own units and levels.
 
     Numbers, dates and durations give their mean, ordered categories their median level, and the
@@ -34,6 +37,8 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
         Each row's cluster. Noise, -1, gets a row of its own and takes no part in the ordering.
     shares : bool, default=False
         Give each level of a category its own column, ``"name=level"``, with its share of the rows.
+    sample_weight : array of shape (n_samples,), optional
+        How many rows each row counts as; at least 0. See :ref:`weights`.
 
     Returns
     -------
@@ -59,26 +64,32 @@ def profile(X: TableLike, labels: ArrayLike, *, shares: bool = False) -> pd.Data
     values = read_values(table, schema)
     codes, names = read_labels(labels, len(values), table.index)
     n_clusters = len(names)
+    by_row = read_weights("sample_weight", sample_weight, len(values), table.index, allow_zero=True)
     if (codes == NOISE).any():
         codes, names = np.where(codes == NOISE, n_clusters, codes), pd.Index([*names, NOISE])
 
     described, explained = {}, {}
     for j, (name, kind) in enumerate(zip(table.column_names, schema["kinds"], strict=True)):
-        seen = ~np.isnan(values[:, j])
-        column, groups = values[seen, j], codes[seen]
+        seen = ~np.isnan(values[:, j]) & (by_row > 0)
+        column, groups, weights = values[seen, j], codes[seen], by_row[seen]
         levels = [False, True] if kind == "boolean" else schema["levels"].get(j)
         in_cluster = groups < n_clusters
         if levels is None:
-            means = pd.Series(column).groupby(groups).mean().reindex(range(len(names))).to_numpy()
+            sums = (
+                pd.DataFrame({"values": column * weights, "weights": weights}).groupby(groups).sum()
+            )
+            means = (sums["values"] / sums["weights"]).reindex(range(len(names))).to_numpy()
             described[name] = {
                 name: from_floats(means + float(origins.get(j, 0)), kind, None, table.columns[j])
             }
         else:
             counts = np.zeros((len(names), max(len(levels), 1)))
-            np.add.at(counts, (groups, column.astype(np.intp)), 1)
+            np.add.at(counts, (groups, column.astype(np.intp)), weights)
             described[name] = _describe_levels(name, counts, levels, kind, shares)
         if levels is None or kind == "ordered category":
-            explained[name] = _variance_explained(column[in_cluster], groups[in_cluster])
+            explained[name] = _variance_explained(
+                column[in_cluster], groups[in_cluster], weights[in_cluster]
+            )
         else:
             explained[name] = _impurity_explained(counts[:n_clusters])
 
@@ -101,16 +112,20 @@ def _describe_levels(
     return {name: [levels[code] if n else None for code, n in zip(typical, totals, strict=True)]}
 
 
-def _variance_explained(column: Floats, groups: Integers) -> float:
+def _variance_explained(column: Floats, groups: Integers, weights: Floats) -> float:
     if not len(column) or not np.ptp(column):
         return 0.0
-    centred = (column - column.mean()) / np.ptp(column)
-    between = np.square(np.bincount(groups, centred)) / np.maximum(np.bincount(groups), 1)
-    return float(between.sum() / (centred @ centred))
+    centred = (column - np.average(column, weights=weights)) / np.ptp(column)
+    sums, totals = np.bincount(groups, centred * weights), np.bincount(groups, weights)
+    between = np.square(sums[totals > 0]) / totals[totals > 0]
+    return float(between.sum() / ((centred * weights) @ centred))
 
 
 def _impurity_explained(counts: Floats) -> float:
     """Goodman and Kruskal's tau, which is the variance explained of the levels' indicators."""
-    n, by_chance = counts.sum(), np.square(counts.sum(axis=0)).sum() / max(counts.sum(), 1)
-    by_cluster = (np.square(counts).sum(axis=1) / np.maximum(counts.sum(axis=1), 1)).sum()
-    return float((by_cluster - by_chance) / (n - by_chance)) if n > by_chance else 0.0
+    if np.count_nonzero(counts.any(axis=0)) < 2:
+        return 0.0
+    counts = counts[counts.any(axis=1)]
+    n, by_chance = counts.sum(), np.square(counts.sum(axis=0)).sum() / counts.sum()
+    by_cluster = (np.square(counts).sum(axis=1) / counts.sum(axis=1)).sum()
+    return float((by_cluster - by_chance) / (n - by_chance))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.weights import Sizes
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.lanes import load, maximum, minimum, store
@@ -73,7 +74,7 @@ class Pairs:
 
     @property
     def silhouettes(self) -> Floats:
-        return _widths(self.sums, self.labels, self.sizes)
+        return _widths(self.sums, self.labels, Sizes.of(self.labels, None))
 
 
 def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> list[Pairs]:
@@ -87,7 +88,8 @@ def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> l
 
     def read(source: Source) -> list[_Strip]:
         return parallel_map(
-            lambda rows: _read_strip(source, rows, slots, 3), *_strips(source, space.n_jobs)
+            lambda rows: _read_strip(source, rows, slots, np.ones(len(space)), 3),
+            *_strips(source, space.n_jobs),
         )
 
     strips = space.reduce(read)
@@ -104,11 +106,11 @@ def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> l
 
 def silhouette_widths(space: Dissimilarities, labels: Integers) -> Floats:
     """Each row's silhouette, in memory linear in the rows however many clusters there are."""
-    sizes = np.bincount(labels)
+    sizes, weights = Sizes.of(labels, space.weights), space.weights_or_ones
 
     def read(source: Source) -> list[Floats]:
         def widths(rows: slice) -> Floats:
-            sums = _read_strip(source, rows, labels[None], 1).figures[_SUMS]
+            sums = _read_strip(source, rows, labels[None], weights, 1).figures[_SUMS]
             return _widths(sums, labels[rows], sizes)
 
         return parallel_map(widths, *_strips(source, space.n_jobs))
@@ -120,7 +122,9 @@ def _strips(source: Source, n_jobs: int | None) -> tuple[list[slice], int | None
     return chunks(source.shape[1], BLOCK_SIDE), n_jobs if source.threaded else 1
 
 
-def _read_strip(source: Source, strip: slice, slots: Integers, n_figures: int) -> _Strip:
+def _read_strip(
+    source: Source, strip: slice, slots: Integers, weights: Floats, n_figures: int
+) -> _Strip:
     # The strip's rows are the blocks' columns, so that the kernel adds whole vectors.
     width = strip.stop - strip.start
     figures = np.zeros((n_figures, slots.max() + 1, width + -width % _LANES))
@@ -134,29 +138,33 @@ def _read_strip(source: Source, strip: slice, slots: Integers, n_figures: int) -
             block[selves - rows.start, selves - strip.start] = np.nan
         if width % _LANES:
             block = np.pad(block, [(0, 0), (0, -width % _LANES)])
-        _accumulate(block, slots, rows.start, figures)
+        _accumulate(block, slots, weights, rows.start, figures)
     return _Strip(figures[:, :, :width], squares)
 
 
-def _widths(sums: Floats, labels: Integers, sizes: Integers) -> Floats:
-    rows, means = np.arange(len(labels)), sums / sizes[:, None]
-    own = sums[labels, rows] / np.maximum(sizes[labels] - 1, 1)
+def _widths(sums: Floats, labels: Integers, sizes: Sizes) -> Floats:
+    rows, others = np.arange(len(labels)), sizes.less_one[labels]
+    means = np.divide(
+        sums, sizes.totals[:, None], np.full(sums.shape, np.inf), where=sizes.totals[:, None] > 0
+    )
+    own = sums[labels, rows] / np.where(others > 0, others, 1)
     means[labels, rows] = np.inf
     other = means.min(axis=0)
-    is_defined = (sizes[labels] > 1) & (own != other)
+    is_defined = (others > 0) & (own != other) & (other < np.inf)
     return np.divide(other - own, np.maximum(own, other), np.zeros(len(rows)), where=is_defined)
 
 
 @kernel
-def _accumulate(block: Floats, slots: Integers, top: int, figures: Floats) -> None:
+def _accumulate(block: Floats, slots: Integers, weights: Floats, top: int, figures: Floats) -> None:
     """Add each row of the block to its clusters' figures. A NaN is passed over."""
     width, stride = block.shape[1], figures[0].size
     for partition in range(len(slots)):
         for i in range(len(block)):
+            weight = weights[top + i]
             for first in range(0, width, _LANES):
                 values = load(block, i * width + first, _LANES)
                 at = slots[partition, top + i] * width + first
-                store(figures, at, load(figures, at, _LANES) + maximum(0.0, values))
+                store(figures, at, load(figures, at, _LANES) + maximum(0.0, values) * weight)
                 if len(figures) > 1:
                     store(figures, at + stride, maximum(load(figures, at + stride, _LANES), values))
                     at += 2 * stride

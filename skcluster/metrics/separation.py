@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers, TableLike
@@ -13,7 +14,12 @@ from skcluster.metrics.partition import without_noise
 
 
 def silhouette_samples(
-    X: TableLike, labels: ArrayLike, *, metric: Metric = "auto", n_jobs: int | None = -1
+    X: TableLike,
+    labels: ArrayLike,
+    *,
+    metric: Metric = "auto",
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = -1,
 ) -> Floats:
     """Compute each row's silhouette width, as R's ``silhouette`` does, without storing a matrix.
 
@@ -29,6 +35,8 @@ def silhouette_samples(
         Each row's cluster; -1 is noise.
     metric : str, distance transformer or callable, default="auto"
         Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    sample_weight : array of shape (n_samples,), optional
+        How many rows each row counts as; at least 0. See :ref:`weights`.
     n_jobs : int, default=-1
         The number of threads; -1 uses every core.
 
@@ -43,11 +51,19 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [9], [11], [50]], [0, 0, 1, 1, -1]).round(2)
     array([0.8 , 0.75, 0.75, 0.8 , 0.  ])
     """
-    return _silhouettes(Dissimilarities.of(X, metric, n_jobs), labels)
+    space = Dissimilarities.of(X, metric, n_jobs).weighted("sample_weight", sample_weight)
+    return _silhouettes(space, labels)
 
 
 def silhouette_score(
-    X: TableLike, labels: ArrayLike, *, metric: Metric = "auto", n_jobs: int | None = -1
+    X: TableLike,
+    labels: ArrayLike,
+    *,
+    metric: Metric = "auto",
+    sample_weight: ArrayLike | None = None,
+    sample_size: int | None = None,
+    random_state: int | np.random.RandomState | None = None,
+    n_jobs: int | None = -1,
 ) -> float:
     """Compute the mean of :func:`silhouette_samples`, in which noise counts 0; higher is better.
 
@@ -59,6 +75,12 @@ def silhouette_score(
         Each row's cluster; -1 is noise.
     metric : str, distance transformer or callable, default="auto"
         Euclidean if every column is numeric, else Gower. See :ref:`metric`.
+    sample_weight : array of shape (n_samples,), optional
+        How many rows each row counts as; at least 0. See :ref:`weights`.
+    sample_size : int, optional
+        Use only this many rows, drawn at random. The time grows with their square; 5,000 is quick.
+    random_state : int, RandomState or None, default=None
+        Seeds that draw.
     n_jobs : int, default=-1
         The number of threads; -1 uses every core.
 
@@ -73,8 +95,11 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [2], [9], [11]], [0, 0, 1, 1]), 3)
     0.775
     """
-    space = Dissimilarities.of(X, metric, n_jobs)
-    return float(_silhouettes(space, labels)[space.kept].mean())
+    space = Dissimilarities.of(X, metric, n_jobs).weighted("sample_weight", sample_weight)
+    if sample_size is not None:
+        drawn = check_random_state(random_state).permutation(len(space))
+        space = space.take(np.sort(drawn[: check_integer("sample_size", sample_size, 3)]))
+    return float(np.average(_silhouettes(space, labels)[space.kept], weights=space.weights))
 
 
 def _silhouettes(space: Dissimilarities, labels: ArrayLike) -> Floats:

@@ -50,12 +50,20 @@ class Fit(NamedTuple):
 class Data:
     rows: Floats
     by_column: Floats  # padded to whole groups
+    counts: Floats | None  # of the observations that each row stands for; None if all are 1
+    n_observations: float
 
     @classmethod
-    def of(cls, rows: Floats) -> "Data":
+    def of(cls, rows: Floats, counts: Floats | None = None) -> "Data":
         rows = rows.astype(np.float64, copy=False)
         by_column = np.pad(rows.T, [(0, 0), (0, -len(rows) % _LANES)], mode="edge")
-        return cls(rows, np.ascontiguousarray(by_column))
+        if counts is None or (counts == 1).all():
+            return cls(rows, np.ascontiguousarray(by_column), None, len(rows))
+        return cls(rows, np.ascontiguousarray(by_column), counts, float(counts.sum()))
+
+    def weigh(self, values: Floats, part: slice) -> Floats:
+        """Multiply, in place, what stands on the last axis for some rows by their counts."""
+        return values if self.counts is None else np.multiply(values, self.counts[part], out=values)
 
     @cached_property
     def typical_squares(self) -> Floats:
@@ -92,11 +100,11 @@ def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: fl
         shape = n_clusters, n_features
         return _Moments(np.zeros(n_clusters), np.zeros(shape), np.zeros((*shape, width)))
 
-    moments, means = zeros(), cluster_means(data.rows, labels, n_clusters)
+    moments, means = zeros(), cluster_means(data.rows, labels, n_clusters, data.counts)
     centred = np.empty((2, n_features, _BLOCK))
     for part in parts:
         shares = (labels[part] == np.arange(n_clusters)[:, None]).astype(np.float64)
-        _add_moments(data.by_column, part.start, shares, means, centred, moments)
+        _add_moments(data.by_column, part.start, data.weigh(shares, part), means, centred, moments)
 
     previous = -np.inf
     for n_iter in range(1, max_iter + 1):
@@ -105,9 +113,11 @@ def fit_mixture(data: Data, labels: Integers, model: str, max_iter: int, tol: fl
         for part in parts:
             stop_if_abandoned()
             shares, log_densities = _expect(data, part, mixture)
-            total += log_densities.sum()
-            _add_moments(data.by_column, part.start, shares, means, centred, moments)
-        if abs(total - previous) <= tol * n_samples:
+            total += data.weigh(log_densities, part).sum()
+            _add_moments(
+                data.by_column, part.start, data.weigh(shares, part), means, centred, moments
+            )
+        if abs(total - previous) <= tol * data.n_observations:
             return Fit(mixture, float(total), n_iter, True)
         previous = total
     return Fit(mixture, float(total), max_iter, False)
@@ -154,7 +164,7 @@ def _maximise(
     if not _whiten(covariances, data.typical_squares, whiteners):
         raise Singular(_cause(data, model, sizes))
     shifts = moments.sums / sizes[:, None]
-    return Mixture(sizes / len(data.rows), means + shifts, covariances, whiteners)
+    return Mixture(sizes / data.n_observations, means + shifts, covariances, whiteners)
 
 
 def _cause(data: Data, model: str, sizes: Floats) -> str:

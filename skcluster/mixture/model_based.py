@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skcluster._core.numeric import NumericClusterer
+from skcluster._core.numeric import NumericClusterer, Training
 from skcluster._core.partitions import lazy_on_dask
-from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
+from skcluster._core.weights import as_counts, weights_of_kept
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
     check_choice,
     check_integer,
@@ -114,7 +115,7 @@ class ModelBased(NumericClusterer):
         self.verbose = verbose
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit every model with every number of components, and keep the best by BIC.
 
         Parameters
@@ -123,6 +124,9 @@ class ModelBased(NumericClusterer):
             Rows of numbers, without missing values.
         y : ignored
             Present for pipelines.
+        sample_weight : array of shape (n_samples,), optional
+            How many rows each row counts as; at least 0. Unless they are whole numbers, they are
+            rescaled to average 1, since the BIC depends on their sum. See :ref:`weights`.
 
         Returns
         -------
@@ -132,19 +136,22 @@ class ModelBased(NumericClusterer):
         ks, models = read_counts(self.n_clusters), self._models()
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0)
-        rows, kept = self._read_training(X, ks[0], scales_columns=True)
-        data = em.Data.of(rows)
+        training = self._read_training(
+            X, ks[0], sample_weight, in_any_order=self.init is None, scales_columns=True
+        )
+        counts = as_counts(training.weights)
+        data = em.Data.of(training.rows, counts)
         n_samples, n_features = data.rows.shape
         purpose = f"Fitting {ks[-1]} covariances of {n_features:,} columns"
         n_copies = 20 if n_samples > n_features else 1  # else only diagonal models can be fitted
         n_bytes = 8 * n_copies * min(ks[-1], n_samples) * n_features**2
         require_memory(n_bytes, purpose, "Use fewer columns.")
-        best = self._search(data, self._starts(data.rows, kept, ks), models)
+        best = self._search(data, self._starts(training._replace(rows=data.rows), ks), models)
         if best is None:
             reasons = "; ".join(self.failures_.unique())
             raise ValueError(
-                f"Every model is singular on these {n_samples} sample(s): {reasons}. "
-                "Drop such columns, or try fewer clusters or simpler models."
+                f"Every model is singular on these {n_samples} sample(s), repeats left out: "
+                f"{reasons}. Drop such columns, or try fewer clusters or simpler models."
             )
 
         self.model_, fit = best
@@ -156,9 +163,9 @@ class ModelBased(NumericClusterer):
         self.log_likelihood_ = fit.log_likelihood
         shares = em.posteriors(data, fit.mixture)[0]
         labels = shares.argmax(axis=1)
-        self.labels_ = expand(labels, kept, NOISE)
-        sizes = np.bincount(labels, minlength=self.n_clusters_)
-        doubts = np.bincount(labels, 1 - shares.max(axis=1), self.n_clusters_)
+        self.labels_ = training.restore(labels, self._label, NOISE)
+        sizes = np.bincount(labels, counts, self.n_clusters_)
+        doubts = np.bincount(labels, counts * (1 - shares.max(axis=1)), self.n_clusters_)
         self._uncertainties = doubts / np.where(sizes > 0, sizes, np.nan)
         if not fit.converged:
             warn_of_no_convergence(self, "steps")
@@ -178,11 +185,28 @@ class ModelBased(NumericClusterer):
         ndarray of shape (n_rows, n_clusters)
             Probabilities that sum to 1 in each row.
         """
-        rows, kept = self._read_new(X)
+        rows, kept, _ = self._read_new(X)
         shares = self._posteriors(rows)[0] if len(rows) else np.empty((0, self.n_clusters_))
         return expand(shares, kept, np.nan)
 
-    def score(self, X: TableLike, y: Any = None) -> float:
+    @lazy_on_dask
+    def score_samples(self, X: TableLike) -> Floats:
+        """Compute the logarithm of the mixture's density at each row. A low value marks an outlier.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The log-likelihoods; NaN for a row with no values.
+        """
+        rows, kept, _ = self._read_new(X)
+        return expand(self._posteriors(rows)[1] if len(rows) else np.empty(0), kept, np.nan)
+
+    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Compute the mean log-likelihood of the rows; higher is better.
 
         On the training rows it always prefers more components: compare those by ``bic_``, or on
@@ -194,15 +218,25 @@ class ModelBased(NumericClusterer):
             Rows with the columns seen at fit.
         y : ignored
             Present for pipelines.
+        sample_weight : array of shape (n_rows,), optional
+            How much each of these rows counts in the mean.
 
         Returns
         -------
         float
             The mean logarithm of the density.
         """
-        rows, kept = self._read_new(X)
+        rows, kept, index = self._read_new(X)
         require_some_row(kept)
-        return float(self._posteriors(rows)[1].mean())
+        weights = weights_of_kept("sample_weight", sample_weight, kept, index)
+        return float(np.average(self._posteriors(rows)[1], weights=weights))
+
+    def compact(self) -> Self:
+        return super().compact().set_params(init=None)  # it has a label for each training row
+
+    @property
+    def _n_memberships(self) -> int:
+        return self.n_clusters_
 
     def _label(self, rows: Floats) -> Integers:
         return self._posteriors(rows)[0].argmax(axis=1)
@@ -223,11 +257,14 @@ class ModelBased(NumericClusterer):
             check_choice("Each of models", model, MODELS)
         return models
 
-    def _starts(self, rows: Floats, kept: Flags, ks: list[int]) -> dict[int, list[Integers]]:
+    def _starts(self, training: Training, ks: list[int]) -> dict[int, list[Integers]]:
+        rows, weights, kept, places, _ = training
         if self.init is None:
-            return first_partitions(rows, ks, draw_seed(self.random_state), self.n_jobs)
+            return first_partitions(rows, weights, ks, draw_seed(self.random_state), self.n_jobs)
         given = read_labels(self.init, len(kept), self._row_names, "init")[0][kept]
-        names, labels = np.unique(given, return_inverse=True)
+        names, labels = np.unique(
+            given if places is None else given[places >= 0], return_inverse=True
+        )
         if len(names) not in ks:
             raise ValueError(
                 f"init must make a number of clusters that n_clusters allows; got {len(names)}."
@@ -238,7 +275,7 @@ class ModelBased(NumericClusterer):
         self, data: em.Data, starts: dict[int, list[Integers]], models: list[str]
     ) -> tuple[str, em.Fit] | None:
         """Set ``bic_`` and ``failures_``, and return the best fit; on ties, the first."""
-        n_samples, n_features = data.rows.shape
+        n_features = data.rows.shape[1]
         cells = [(k, model) for k in starts for model in models]
         # Models that coincide are fitted once, under the first of their names.
         equals = [(k, simplest_equal(model, k, n_features)) for k, model in cells]
@@ -256,7 +293,7 @@ class ModelBased(NumericClusterer):
             if not fits:
                 return failure
             fit = max(fits, key=lambda fit: fit.log_likelihood)
-            penalty = count_parameters(model, k, n_features) * np.log(n_samples)
+            penalty = count_parameters(model, k, n_features) * np.log(data.n_observations)
             bic = 2 * fit.log_likelihood - penalty
             best.offer(-bic, number, (cells[number][1], fit))
             return float(bic)

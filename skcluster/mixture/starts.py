@@ -15,7 +15,7 @@ _KMEANS_STARTS = 5
 
 
 def first_partitions(
-    rows: Floats, ks: list[int], seed: int, n_jobs: int | None
+    rows: Floats, weights: Floats, ks: list[int], seed: int, n_jobs: int | None
 ) -> dict[int, list[Integers]]:
     """For each k, the distinct partitions among two that go wrong in different ways.
 
@@ -27,8 +27,9 @@ def first_partitions(
     most = len(distinct_rows(MinkowskiSource(rows, rows), ks[-1]))
     random = np.random.default_rng(seed)
     sample = np.sort(random.permutation(len(rows))[: max(_MOST_TREE_ROWS, most)])
-    points = _half_whitened(rows)
-    tree = Agglomerative(1, linkage="ward", metric="euclidean", n_jobs=n_jobs).fit(points[sample])
+    points = _half_whitened(rows, weights)
+    tree = Agglomerative(1, linkage="ward", metric="euclidean", n_jobs=n_jobs)
+    tree.fit(points[sample], members=weights[sample])
     nearest = nearest_columns(MinkowskiSource(points, points[sample]), n_jobs)[0]
     nearest[sample] = np.arange(len(sample))
 
@@ -36,13 +37,21 @@ def first_partitions(
     for k in (k for k in ks if k <= most):
         means = KMeansR(k, n_init=_KMEANS_STARTS, random_state=seed, n_jobs=n_jobs)
         by_tree = number_by_first_appearance(tree.cut(k)[nearest])[0]
-        by_means = number_by_first_appearance(means.fit(rows).labels_)[0] if k > 1 else by_tree
+        by_means = (
+            number_by_first_appearance(means.fit(rows, sample_weight=weights).labels_)[0]
+            if k > 1
+            else by_tree
+        )
         partitions[k] = [by_tree] if np.array_equal(by_tree, by_means) else [by_tree, by_means]
     return partitions
 
 
-def _half_whitened(rows: Floats) -> Floats:
-    centred = rows - rows.mean(axis=0)
-    spreads = np.where(np.ptp(rows, axis=0) > 0, centred.std(axis=0), np.inf)
-    scores, singular_values, _ = np.linalg.svd(centred / spreads, full_matrices=False)
-    return scores * np.sqrt(singular_values)
+def _half_whitened(rows: Floats, weights: Floats) -> Floats:
+    centred = rows - np.average(rows, axis=0, weights=weights)
+    spreads = np.sqrt(np.average(np.square(centred), axis=0, weights=weights))
+    scaled, roots = (
+        centred / np.where(np.ptp(rows, axis=0) > 0, spreads, np.inf),
+        np.sqrt(weights)[:, None],
+    )
+    scores, singular_values, _ = np.linalg.svd(scaled * roots, full_matrices=False)
+    return scores / roots * np.sqrt(singular_values)

@@ -4,10 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core import pseudo_f
-from skcluster._core.means import sums_of_squares
+from skcluster._core.means import cluster_means, sums_of_squares
 from skcluster._core.numeric import NumericClusterer
 from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers, TableLike
@@ -86,8 +84,8 @@ class OrderedPartition(NumericClusterer):
             The fitted estimator.
         """
         check_integer("n_clusters", self.n_clusters, 1)
-        rows, kept = self._read_training(X, n_distinct=1)
-        rows = rows.astype(np.float64)
+        training = self._read_training(X, n_distinct=1)
+        rows, kept = training.rows.astype(np.float64), training.kept
         # The same values may come back later as another run, so it is the changes that count.
         n_runs = 1 + np.count_nonzero((rows[1:] != rows[:-1]).any(axis=1))
         if n_runs < self.n_clusters:
@@ -105,7 +103,8 @@ class OrderedPartition(NumericClusterer):
         positions = np.flatnonzero(kept)
         self.all_boundaries_ = {k: positions[cut] for k, cut in zip(counts, cuts, strict=True)}
         self.boundaries_, self.inertia_ = positions[cuts[-1]], float(losses[-1])
-        self._means, self._grand_mean = pseudo_f.means_of(rows, runs, self.n_clusters)
+        self._means = cluster_means(rows, runs, self.n_clusters)
+        self._spreads = sums_of_squares(rows, runs, self._means) / np.bincount(runs)
         self.cluster_centers_ = self._means + self._origin
         return self
 
@@ -122,7 +121,7 @@ class OrderedPartition(NumericClusterer):
         ndarray of shape (n_samples,)
             Each row's run.
         """
-        check_is_fitted(self, "all_boundaries_")
+        self._require_labels("cut")
         if n_clusters not in self.all_boundaries_:
             most = len(self.all_boundaries_)
             raise ValueError(f"n_clusters must be from 1 to the fitted {most}; got {n_clusters!r}.")
@@ -131,27 +130,9 @@ class OrderedPartition(NumericClusterer):
         )
         return np.where(self.labels_ == NOISE, NOISE, runs)
 
-    def score(self, X: TableLike, y: Any = None) -> float:
-        """Rate the runs on ``X`` by the Calinski-Harabasz pseudo-F; see :ref:`score`.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            The training rows, which keep their own runs, or other rows.
-        y : ignored
-            Present for pipelines.
-
-        Returns
-        -------
-        float
-            Higher is better.
-        """
-        rows, _ = self._read_new(X)
-        if not len(rows):
-            return 0.0
-        labels = self._runs if np.array_equal(rows, self._rows) else self._label(rows)
-        sums = pseudo_f.sums_about_means(rows, labels, self._means, self._grand_mean)
-        return pseudo_f.pseudo_f(*sums, self.labels_)
+    def _label_to_score(self, rows: Floats) -> Integers:
+        """The training rows keep their own runs, even where the same values come back later."""
+        return self._runs if np.array_equal(rows, self._rows) else self._label(rows)
 
     def _label(self, rows: Floats) -> Integers:
         return self._runs[

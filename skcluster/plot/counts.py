@@ -30,6 +30,7 @@ _AXIS_NAMES = {
     "gap": "Gap statistic",
     "strength": "Prediction strength",
     "silhouette": "Mean silhouette width",
+    "balanced_silhouette": "Balanced silhouette",
     "ch": "Calinski-Harabasz index",
     "db": "Davies-Bouldin index",
     "dunn": "Dunn index",
@@ -96,14 +97,16 @@ def criterion(
         if isinstance(part, ClusterCountSearch):
             break
     search = _count_search(estimator, X, n_clusters=n_clusters, criterion=index or "elbow")
-    own = search.criterion if search.criterion != "vote" else None
+    own = None if search.criterion in ("auto", "vote") else search.criterion
     column = _column(search.scores_, index or own)
     pick = search.picks_.get(own if own in ("elbow", "gap", "height") else column)
+    if pick is None and column == "balanced_silhouette":  # it does not vote
+        pick = search.scores_[column].idxmax()
     return _draw_curve(ax, search.scores_, column, pick)
 
 
 def votes(estimator: BaseEstimator, X: TableLike = None, *, ax: Axes | None = None) -> Axes:
-    """Draw how many indices vote for each number of clusters. The winner is dark.
+    """Draw how many indices vote for each number of clusters. The chosen number is dark.
 
     Parameters
     ----------

@@ -1,14 +1,36 @@
-"""Criteria that are read off one curve: the elbow, and the largest jump in merge height."""
+"""Criteria that are read off one curve: the score, the elbow, and the jump in merge height."""
 
 import numpy as np
 import pandas as pd
 
-from skcluster._core import pseudo_f
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.space import final_step
-from skcluster._runtime.arrays import Integers
-from skcluster.metrics.indices.scatter import Scatter
+from skcluster._core.means import cluster_means, sums_of_squares
+from skcluster._core.score import Comparison, spreads_of
+from skcluster._core.space import distance_of, final_step, space_of
+from skcluster._core.weights import Sizes
+from skcluster._runtime.arrays import Integers, Rows
+from skcluster.distance.base import is_output_of_distance
 from skcluster.selection.sweep import Sweep
+
+
+def balanced_silhouettes(fits: Sweep, ks: list[int], *, standardise: bool = False) -> pd.DataFrame:
+    """The score of each partition; if asked, on the metric's standardised rows where it has any."""
+    space, points = fits.space, _standardised(fits) if standardise else None
+
+    def compare(labels: Integers) -> Comparison:
+        if points is None:
+            return Comparison.within(space, labels)
+        return Comparison.of_points((points, points), labels, labels, space.weights, space.n_jobs)
+
+    scores = [compare(fits.labels[k]).balanced_silhouette(space.weights) for k in ks]
+    return pd.DataFrame({"balanced_silhouette": scores}, index=ks)
+
+
+def _standardised(fits: Sweep) -> Rows | None:
+    model, space = next(iter(fits.models.values())), fits.space
+    if space.table is not None and is_output_of_distance(space.table) and distance_of(model)[1]:
+        space = space_of(model, training=True)  # that of the transformer before the clusterer
+    return space.distance.standardised(space.source, fits.space.weights)
 
 
 def elbow(fits: Sweep, ks: list[int]) -> pd.DataFrame:
@@ -38,7 +60,7 @@ def height_jumps(fits: Sweep, ks: list[int]) -> pd.DataFrame:
 
 def _within(space: Dissimilarities, labels: Integers) -> float:
     if space.has_coordinates:
-        return Scatter(space.coordinates, labels).trace
-    members = pseudo_f.choose_members(labels)
-    spreads = space.reduce(lambda source: pseudo_f.spreads(source, members, space.n_jobs))
-    return float(spreads[:-1] @ np.bincount(labels))
+        points, weights = space.coordinates, space.weights
+        means = cluster_means(points, labels, labels.max() + 1, weights)
+        return float(sums_of_squares(points, labels, means, weights).sum())
+    return float(spreads_of(space, labels)[:-1] @ Sizes.of(labels, space.weights).totals)

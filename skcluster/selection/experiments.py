@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics.cluster import contingency_matrix
 
 from skcluster._core.dissimilarities import Dissimilarities
@@ -18,6 +18,7 @@ from skcluster._core.space import (
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, Table, as_table, typed_frame
+from skcluster.distance.output import DistanceMatrix
 from skcluster.distance.resolve import as_training_table, resolve_metric
 from skcluster.distance.source import nearest_columns
 from skcluster.distance.storage import fill_symmetric
@@ -34,7 +35,7 @@ class Data(NamedTuple):
     @classmethod
     def of(cls, estimator: BaseEstimator, X: TableLike) -> "Data":
         """Check the whole table and settle its types, which a part alone might not show."""
-        if takes_matrix(estimator):
+        if takes_matrix(estimator, X):
             distance = resolve_metric("precomputed")
             source = distance.fit_source(as_training_table(X, distance))
             matrix = source.stored
@@ -45,7 +46,9 @@ class Data(NamedTuple):
         rows: Integers = np.arange(table.shape[0])
         if isinstance(clusterer, Estimator):
             transformed = fit_transformers(estimator, X)[0]
-            rows = Dissimilarities.of(transformed, metric_of(clusterer), clusterer.n_jobs).positions
+            rows = Dissimilarities.of(
+                transformed, metric_of(clone(clusterer)), clusterer.n_jobs
+            ).positions
         # Another library's transformer may pick its columns by their types.
         if "text" in table.kinds and isinstance(steps_of(estimator)[0], Estimator):
             table = as_table(typed_frame(table))
@@ -53,7 +56,8 @@ class Data(NamedTuple):
 
     def part(self, rows: Integers, fitted_on: Integers | None = None) -> TableLike:
         if self.is_pairwise:
-            return self.table.data[np.ix_(rows, rows if fitted_on is None else fitted_on)]
+            part = self.table.data[np.ix_(rows, rows if fitted_on is None else fitted_on)]
+            return part.view(DistanceMatrix)
         return self.table.take_original(rows)
 
 

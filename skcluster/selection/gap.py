@@ -123,6 +123,8 @@ def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> p
     check_choice("reference", settings.reference, ("scaledPCA", "original"))
     if settings.power not in (1, 2):
         raise ValueError(f"power must be 1 or 2; got {settings.power!r}.")
+    if fits.space.weights is not None:
+        raise ValueError("The gap statistic cannot weigh rows. Use the balanced silhouette.")
     try:
         points = fits.space.coordinates
     except NoCoordinates as reason:

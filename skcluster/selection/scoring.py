@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
+from skcluster._core.clusterer import Clusterer, compare, has_common_score
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.space import final_step, space_of, steps_of
+from skcluster._core.score import Comparison
+from skcluster._core.space import final_step, input_of, space_of, steps_of
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_choice
+from skcluster._runtime.checks import check_choice, warn
 from skcluster._table import NOISE
 from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric
 from skcluster.metrics.density import dbcv_in
@@ -19,6 +22,7 @@ from skcluster.metrics.separation import connectivity_in
 from skcluster.selection.search import ClusterCountSearch
 
 _ALIASES = {"calinski_harabasz": "ch", "davies_bouldin": "db"}
+_SCORES = {"balanced_silhouette": Comparison.balanced_silhouette, "pseudo_f": Comparison.pseudo_f}
 
 # Finite, because searches take the mean and the variance of scores.
 _BOUND = 1e100
@@ -34,8 +38,10 @@ def scorer(name: str, metric: Metric | None = None) -> "IndexScorer":
     Parameters
     ----------
     name : str
-        ``"dbcv"``, ``"connectivity"`` or any name in :ref:`indices`. Only those that pick their
-        own maximum or minimum there can compare different numbers of clusters.
+        ``"balanced_silhouette"`` or ``"pseudo_f"`` (see :ref:`score`), ``"dbcv"``,
+        ``"connectivity"``, or any name in :ref:`indices`. Of those, only the ones that pick their
+        own maximum or minimum can compare different numbers of clusters. The first two and
+        ``"silhouette"`` allow for a ``sample_weight``.
     metric : str, distance transformer or callable, optional
         Judge every candidate under this metric, on the rows as they enter the Pipeline. That is
         needed to compare scalings, weights or metrics. By default each is judged in its own space.
@@ -57,7 +63,7 @@ def scorer(name: str, metric: Metric | None = None) -> "IndexScorer":
     {'n_clusters': 2}
     """
     name = _ALIASES.get(str(name).lower(), str(name).lower())
-    check_choice("name", name, [*PUBLISHED, "dbcv", "connectivity"])
+    check_choice("name", name, [*_SCORES, *PUBLISHED, "dbcv", "connectivity"])
     if metric is not None:
         resolve_metric(metric)
         if name in PUBLISHED and PUBLISHED[name].refits:
@@ -81,19 +87,29 @@ class IndexScorer:
     name: str
     metric: Metric | None
 
-    def __call__(self, estimator: BaseEstimator, X: TableLike, y: Any = None) -> float:
-        # A clusterer that cannot label new rows is judged by how it clusters these.
-        labels = (
-            estimator.predict(X)
-            if hasattr(estimator, "predict")
-            else clone(estimator).fit_predict(X)
-        )
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Ask for ``sample_weight``, under scikit-learn's metadata routing."""
+        request = MetadataRequest(owner=self)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+    def __call__(
+        self, estimator: BaseEstimator, X: TableLike, y: Any = None, sample_weight: Any = None
+    ) -> float:
+        last, index = final_step(estimator), PUBLISHED.get(self.name)
+        if self.name in _SCORES and self.metric is None and has_common_score(last):
+            comparison, weights = compare(last, input_of(estimator, X), sample_weight)
+            return 0.0 if comparison is None else _SCORES[self.name](comparison, weights)
+        if sample_weight is not None and not (self.name in _SCORES or (index and index.weighs)):
+            warn(f"The index {self.name} cannot weigh rows, and ignores sample_weight.")
+            sample_weight = None
         space = (
             space_of(estimator, X)
             if self.metric is None
             else Dissimilarities.of(X, self.metric, -1)
         )
-        codes = space.read_labels(np.asarray(labels))
+        space = space.weighted("sample_weight", sample_weight)
+        codes = space.read_labels(_labels(estimator, X, space))
         clustered = np.flatnonzero(codes != NOISE)
         if not 2 <= codes.max() + 1 < len(clustered):
             return _LAST
@@ -103,7 +119,7 @@ class IndexScorer:
             raise ValueError(f"The index {self.name} {reason}. Score by another.") from None
         except Abstention:
             return _LAST
-        share = len(clustered) / len(codes)
+        share = np.average(codes != NOISE, weights=space.weights)
         value = value * share if value > 0 else (value - (1 - share)) / share
         return float(np.clip(value, -_BOUND, _BOUND))
 
@@ -121,8 +137,23 @@ class IndexScorer:
             return index.better * value
         if index:
             return index.better * index.value_at(Candidates(space, {k: codes}, [k]), k)
+        if self.name in _SCORES:
+            return _SCORES[self.name](Comparison.within(space, codes), space.weights)
         if self.name == "connectivity":
             return -connectivity_in(space, codes)
         if is_precomputed(space.distance):
             raise Inapplicable("needs the number of columns, which a precomputed matrix hides")
         return dbcv_in(space, codes, space.distance.n_features_in_)
+
+
+def _labels(estimator: BaseEstimator, X: TableLike, space: Dissimilarities) -> Integers:
+    last = final_step(estimator)
+    if (
+        space.is_training
+        and isinstance(last, Clusterer)
+        and len(getattr(last, "labels_", ())) == len(space.kept)
+    ):
+        return last.labels_
+    if hasattr(estimator, "predict"):
+        return np.asarray(estimator.predict(X))
+    return clone(estimator).fit_predict(X)  # it is judged by how it clusters these rows

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.clusterer import Clusterer
 from skcluster._core.partitions import apply_lazily
-from skcluster._core.space import final_step, takes_matrix
+from skcluster._core.space import final_step, takes_matrix, with_final_step
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
 from skcluster._runtime.progress import progress_bar
@@ -25,11 +29,17 @@ from skcluster.selection import curves, gap
 from skcluster.selection.sweep import Sweep, seeded, sweep
 from skcluster.selection.vote import Ballots, poll, silence_biased, silence_uninformed
 
-_CURVES = {"elbow": curves.elbow, "height": curves.height_jumps}
-_CRITERIA = ("vote", *_CURVES, *(name for name, index in PUBLISHED.items() if index.rule))
+_SCORE = "balanced_silhouette"
+_CURVES: dict[str, Callable[[Sweep, list[int]], pd.DataFrame]] = {
+    _SCORE: curves.balanced_silhouettes,
+    "elbow": curves.elbow,
+    "height": curves.height_jumps,
+}
+_CRITERIA = ("auto", "vote", *_CURVES, *(name for name, index in PUBLISHED.items() if index.rule))
 
 _MOST_BY_DEFAULT = 15
 _ROWS_PER_CLUSTER = 5  # on average; with fewer, most indices favour ever more clusters
+_NEARLY = 0.85  # of the best balanced silhouette
 
 
 def _estimator_has(method: str) -> Callable[["ClusterCountSearch"], bool]:
@@ -39,8 +49,9 @@ def _estimator_has(method: str) -> Callable[["ClusterCountSearch"], bool]:
 class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
     """Fit a clusterer for each number of clusters, and keep the best.
 
-    By default the indices of R's NbClust vote. The search is a clusterer itself: ``predict``,
-    ``score`` and ``summary`` are those of the best fit. See :ref:`choosing`.
+    By default the indices of R's NbClust vote, and the balanced silhouette overrules them if it
+    clearly prefers another number. The search is a clusterer itself: ``predict``, ``score`` and
+    ``summary`` are those of the best fit. See :ref:`choosing`.
 
     Parameters
     ----------
@@ -52,9 +63,14 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         the gap statistic to be able to answer it. By default 2 to 15, but for fewer than 75 rows
         only to a fifth of the rows (or their square root, if that is more). Under
         ``definitions="nbclust"`` the default is always R's, 2 to 15.
-    criterion : {"vote", "gap", "elbow", "height"} or the name of an index, default="vote"
-        ``"elbow"`` is the sharpest bend in the logarithm of the within sum of squares, and
-        ``"height"`` the largest jump between a tree's merges.
+    criterion : str, default="auto"
+        - ``"auto"``: the rule above. With ``indices`` or ``definitions="nbclust"`` it is the vote.
+        - ``"vote"``: the number that most indices pick.
+        - ``"balanced_silhouette"``: the highest :ref:`score <score>`. It is the quickest.
+        - ``"gap"``: the gap statistic, the only one that can answer 1.
+        - ``"elbow"``: the sharpest bend in the logarithm of the within sum of squares.
+        - ``"height"``: the largest jump between a tree's merges.
+        - The name of one index.
     indices : "all", "alllong" or list of names, default=None
         Those that vote. By default NbClust's ``"all"``; see :ref:`indices`.
     definitions : {"published", "nbclust"}, default="published"
@@ -71,7 +87,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
     Attributes
     ----------
     best_n_clusters_ : int
-        The number with the most votes. A tie goes to the smallest or, if the rows have no
+        The chosen number. A tie in the vote goes to the smallest or, if the rows have no
         coordinates, to the silhouette's pick.
     best_estimator_ : clusterer or Pipeline
         The fit with that number.
@@ -107,7 +123,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         estimator: BaseEstimator,
         n_clusters: int | Iterable[int] | None = None,
         *,
-        criterion: str = "vote",
+        criterion: str = "auto",
         indices: str | Iterable[str] | None = None,
         definitions: str = "published",
         gap_rule: str = "globalSEmax",
@@ -137,7 +153,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         return tags
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, **params: Any) -> Self:
         """Try each number of clusters.
 
         Parameters
@@ -146,6 +162,9 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
             Whatever ``estimator`` takes.
         y : ignored
             Present for pipelines.
+        **params : dict
+            Passed to the ``fit`` of ``estimator``. A ``sample_weight`` or ``members`` also weighs
+            the criterion, and the indices that cannot weigh rows abstain.
 
         Returns
         -------
@@ -157,6 +176,8 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         check_number("gap_se_factor", self.gap_se_factor, 0)
         wanted, indices = self._counts(X), self._indices()
         seed = draw_seed(self.random_state)
+        if params and get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params).estimator.fit
         estimator = seeded(self.estimator, seed)
         needs_neighbors = (
             self.criterion == "elbow"
@@ -166,22 +187,29 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         steps = (-1, 0, 1) if needs_neighbors else (0,)
         fitted = sorted({k + step for k in wanted for step in steps} - {0})
         with progress_bar(self.verbose, "Numbers of clusters", len(fitted)) as progress:
-            fits = sweep(estimator, X, fitted, self.n_jobs, progress, required=wanted[0])
+            fits = sweep(estimator, X, fitted, self.n_jobs, progress, wanted[0], params)
         ks = [k for k in wanted if k in fits.labels]
 
         ballots = self._judge(estimator, fits, ks, indices, seed)
-        self.scores_ = ballots.scores.rename_axis("n_clusters")
-        self.picks_ = pd.Series(ballots.picks, dtype=int, name="n_clusters")
-        self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
-        counted = self.picks_ if self.criterion == "vote" else self.picks_.filter([self.criterion])
+        picks = pd.Series(ballots.picks, dtype=int, name="n_clusters")
+        counted = picks if self.criterion in ("auto", "vote") else picks.filter([self.criterion])
         self.votes_ = counted.value_counts().reindex(ks, fill_value=0).rename("votes")
-        if counted.empty and len(ks) > 1:
+        leaders = self.votes_.index[self.votes_ == self.votes_.max()]
+        has_few_voters = not fits.space.has_coordinates or fits.space.weights is not None
+        casting_vote = picks.get("silhouette") if self._is_own_vote and has_few_voters else None
+        best, scores = min(leaders, key=lambda k: (k != casting_vote, k)), ballots.scores
+        if self.criterion == "auto" and self._is_own_vote and self.indices is None:
+            check = curves.balanced_silhouettes(fits, ks, standardise=True)[_SCORE]
+            if has_few_voters or counted.empty or check[best] < _NEARLY * check.max():
+                best = check.idxmax()
+            scores = scores.assign(**{_SCORE: check})
+        elif counted.empty and len(ks) > 1:
             reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
             raise ValueError(f"No index could pick a number of clusters:{reasons}")
-        leaders = self.votes_.index[self.votes_ == self.votes_.max()]
-        has_few_voters = self._is_own_vote and not fits.space.has_coordinates
-        casting_vote = ballots.picks.get("silhouette") if has_few_voters else None
-        self.best_n_clusters_ = int(min(leaders, key=lambda k: (k != casting_vote, k)))
+
+        self.scores_, self.picks_ = scores.rename_axis("n_clusters"), picks
+        self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
+        self.best_n_clusters_ = int(best)
         self.best_estimator_ = fits.models[self.best_n_clusters_]
         self.labels_ = final_step(self.best_estimator_).labels_
         copy_columns(self.best_estimator_, self)
@@ -201,14 +229,14 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         ndarray of shape (n_rows,)
             The labels.
         """
-        check_is_fitted(self, "labels_")
+        check_is_fitted(self)
         best = self.best_estimator_
         if is_dask(X) and not isinstance(best, Clusterer):
-            return apply_lazily(best, "predict", X)
+            return apply_lazily(best, "predict", X, np.empty(0, np.intp))
         return best.predict(X)
 
     @available_if(_estimator_has("score"))
-    def score(self, X: TableLike, y: Any = None) -> float:
+    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the best fit's own score.
 
         Parameters
@@ -217,14 +245,17 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
             The training rows, or held-out ones.
         y : ignored
             Present for pipelines.
+        sample_weight : array of shape (n_rows,), optional
+            How much each of these rows counts.
 
         Returns
         -------
         float
             Higher is better.
         """
-        check_is_fitted(self, "labels_")
-        return self.best_estimator_.score(X)
+        check_is_fitted(self)
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        return self.best_estimator_.score(X, **weights)
 
     def summary(self) -> pd.DataFrame:
         """Describe the clusters of the best fit.
@@ -234,15 +265,44 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         DataFrame
             The clusterer's own summary or, if it has none, the sizes.
         """
-        check_is_fitted(self, "labels_")
+        check_is_fitted(self)
         clusterer = final_step(self.best_estimator_)
         if hasattr(clusterer, "summary"):
             return clusterer.summary()
         return pd.DataFrame({"size": np.bincount(self.labels_)}).rename_axis("cluster")
 
+    @available_if(lambda search: hasattr(final_step(search.estimator), "compact"))
+    def compact(self) -> Self:
+        """Return a copy that holds only what it needs to label new rows; see :ref:`serving`.
+
+        Returns
+        -------
+        ClusterCountSearch
+            The copy. This search is unchanged.
+        """
+        check_is_fitted(self)
+        search = copy(self)
+        search.__dict__.pop("labels_", None)
+        search.estimator = clone(self.estimator)
+        search.best_estimator_ = with_final_step(self.best_estimator_, final_step(self).compact())
+        return search
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Pass metadata on to ``estimator``, under scikit-learn's metadata routing.
+
+        Returns
+        -------
+        MetadataRouter
+            The routing.
+        """
+        mapping = (
+            MethodMapping().add(caller="fit", callee="fit").add(caller="score", callee="score")
+        )
+        return MetadataRouter(owner=self).add(estimator=self.estimator, method_mapping=mapping)
+
     def _indices(self) -> dict[str, Index]:
         listed = choose_indices("all" if self.indices is None else self.indices, self.definitions)
-        if self.criterion == "vote":
+        if self.criterion in ("auto", "vote"):
             return listed
         if self.criterion in ("gap", *_CURVES):
             return {}
@@ -289,7 +349,7 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
 
     @property
     def _is_own_vote(self) -> bool:
-        return self.criterion == "vote" and self.definitions == "published"
+        return self.criterion in ("auto", "vote") and self.definitions == "published"
 
     def _counts(self, X: TableLike) -> list[int]:
         if self.n_clusters is not None:

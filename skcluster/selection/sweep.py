@@ -9,7 +9,14 @@ from sklearn.base import BaseEstimator, clone
 
 from skcluster._core.clusterer import MetricClusterer
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.space import final_step, fit_transformers, metric_of, space_of
+from skcluster._core.space import (
+    Params,
+    final_step,
+    fit_transformers,
+    metric_of,
+    space_of,
+    with_final_step,
+)
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.progress import SILENT, Progress
 from skcluster._runtime.threads import thread_count
@@ -40,17 +47,19 @@ def sweep(
     n_jobs: int | None,
     progress: Progress = SILENT,
     required: int | None = None,
+    params: Params | None = None,
 ) -> Sweep:
     """Fit clones, and raise unless the rows allow ``required`` clusters; by default the fewest.
 
-    Transformers, a matrix of dissimilarities and a tree are fitted only once.
+    Transformers, a matrix of dissimilarities and a tree are fitted only once. ``params`` go to
+    each ``fit``.
     """
-    clusterer, required = final_step(estimator), required or ks[0]
+    clusterer, required = clone(final_step(estimator)), required or ks[0]
     _require_count_to_vary(clusterer)
-    rows, complete = fit_transformers(estimator, X)
+    rows, params, pipeline = fit_transformers(estimator, X, params)
 
     def fit(k: int, on: TableLike) -> BaseEstimator:
-        return clone(clusterer).set_params(n_clusters=k).fit(on)
+        return clone(clusterer).set_params(n_clusters=k).fit(on, **params)
 
     if not isinstance(clusterer, MetricClusterer):
         space = Dissimilarities.of(rows, metric_of(clusterer), n_jobs)
@@ -62,9 +71,12 @@ def sweep(
         if len(rows) <= _MOST_ROWS_KEPT:
             rows.square()
         space = replace(rows, n_jobs=n_jobs)
-    require_distinct_rows(space.source, required)
+    for name in params.keys() & {"sample_weight", "members"}:
+        space = space.weighted(name, params[name])
+    counted = space.without_weightless()[0].source
+    require_distinct_rows(counted, required)
 
-    most, models = len(distinct_rows(space.source, ks[-1])), {}
+    most, models = len(distinct_rows(counted, ks[-1])), {}
     for k in ks:
         if k <= max(most, required):
             models[k] = fit(k, rows)
@@ -73,7 +85,9 @@ def sweep(
         k: np.unique(model.labels_[space.kept], return_inverse=True)[1]
         for k, model in models.items()
     }
-    return Sweep({k: complete(model) for k, model in models.items()}, labels, space)
+    return Sweep(
+        {k: with_final_step(pipeline, model) for k, model in models.items()}, labels, space
+    )
 
 
 def _has_own_fit(clusterer: BaseEstimator) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from skcluster.metrics.indices.abstention import Abstention
+from skcluster.metrics.indices.abstention import Abstention, Inapplicable
 from skcluster.metrics.indices.candidates import Candidates
 
 Formula: TypeAlias = Callable[[Candidates, int], float]
@@ -25,6 +25,7 @@ class Index(NamedTuple):
     rule: Rule | None  # None if it is only plotted
     refits: bool = False  # the formula needs other partitions than the one judged
     at_one: bool = False  # it has a value for a single cluster
+    weighs: bool = False  # it allows for the rows' weights
 
     @property
     def needs_neighbors(self) -> bool:
@@ -32,6 +33,8 @@ class Index(NamedTuple):
         return self.refits or self.rule in (largest_jump, sharpest_bend)
 
     def value_at(self, candidates: Candidates, k: int) -> float:
+        if candidates.space.weights is not None and not self.weighs:
+            raise Inapplicable("cannot weigh rows")
         if candidates.labels_at(k).max() == 0 and not self.at_one:
             raise Abstention("needs at least two clusters")
         with np.errstate(all="ignore"):

@@ -24,6 +24,7 @@ from skcluster.metrics.indices.index import (
     sharpest_bend,
 )
 from skcluster.metrics.indices.scatter import Scatter
+from skcluster.metrics.pairs import silhouette_widths
 
 _DUDA_Z = 3.2  # Milligan and Cooper's normal score
 _BEALE_ALPHA = 0.1
@@ -206,6 +207,12 @@ _first_weak_split = first(lambda c, k, _: duda(c, k) >= split(c, k).critical)
 # Dissimilarities alone
 
 
+def silhouette(c: Candidates, k: int) -> float:
+    if c.space.weights is None:
+        return c.pairs(k).silhouettes.mean()
+    return float(np.average(silhouette_widths(c.space, c.labels_at(k)), weights=c.space.weights))
+
+
 def cindex(c: Candidates, k: int) -> float:
     d, ordered = c.pairs(k), c.sorted_dissimilarities
     least, most = ordered[: d.n_within].sum(), ordered[d.n_between :].sum()
@@ -260,7 +267,7 @@ PUBLISHED = {
     "rubin": Index(rubin, HIGHER, sharpest_bend, at_one=True),
     "cindex": Index(cindex, LOWER, best),
     "db": Index(db, LOWER, best),
-    "silhouette": Index(lambda c, k: c.pairs(k).silhouettes.mean(), HIGHER, best),
+    "silhouette": Index(silhouette, HIGHER, best, weighs=True),
     "duda": Index(duda, HIGHER, _first_weak_split, refits=True, at_one=True),
     "pseudot2": Index(pseudot2, LOWER, _first_weak_split, refits=True, at_one=True),
     "beale": Index(

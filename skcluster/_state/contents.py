@@ -1,0 +1,74 @@
+"""What an object holds, as bytes, to tell exactly whether two hold the same."""
+
+import io
+import pickle
+from types import FunctionType
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from skcluster._runtime.threads import chunks
+
+_BYTES_AT_ONCE = 2**18
+
+
+class Contents(NamedTuple):
+    """A pickle whose arrays are left where they lie, so it is valid only while they last."""
+
+    outline: bytes
+    arrays: list[np.ndarray]
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        file, buffers = io.BytesIO(), list[pickle.PickleBuffer]()
+        pickler = _Pickler(file, protocol=5, buffer_callback=buffers.append)
+        pickler.fast = True  # equal strings then give equal bytes, be they one object or two
+        pickler.dump(_without_layout(value))
+        return cls(file.getvalue(), [np.frombuffer(each.raw(), np.uint8) for each in buffers])
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.outline) + sum(map(len, self.arrays))
+
+    def equals(self, other: "Contents") -> bool:
+        return self.outline == other.outline and all(
+            len(mine) == len(theirs) and np.array_equal(mine[part], theirs[part])
+            for mine, theirs in zip(self.arrays, other.arrays, strict=True)
+            for part in chunks(len(mine), _BYTES_AT_ONCE)
+        )
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """A lambda or a closure has no name to go by, and is equal only to itself."""
+        is_local = isinstance(value, FunctionType) and "<" in value.__qualname__
+        return (int, (id(value),)) if is_local else NotImplemented
+
+
+def _without_layout(value: Any) -> Any:
+    """A table and a copy of all its rows may differ in how they lie in memory."""
+    if isinstance(value, np.ndarray) and not np.ma.isMaskedArray(value):
+        return type(value), _array(value)
+    if not isinstance(value, pd.DataFrame):
+        return value
+    dtypes = list(value.dtypes)
+    axes = [(axis.names, axis.dtype, _cells(axis)) for axis in value.axes]
+    if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype):
+        return axes, _cells(value)
+    return axes, dtypes, [_cells(column) for _, column in value.items()]
+
+
+def _cells(values: Any) -> np.ndarray:
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _array(values.array.codes)
+    is_exact = dtype is None or isinstance(dtype, np.dtype)  # else NaN may round large integers
+    return _array(values.to_numpy(None if is_exact else object))
+
+
+def _array(values: np.ndarray) -> np.ndarray:
+    """Pickle notes the order of an array's cells, and whether they may be written to."""
+    view = np.ascontiguousarray(values).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,177 @@
+"""Centres that follow as single rows change cluster, for dense rows and for sparse ones.
+
+Hartigan-Wong and MacQueen are written on these steps alone. Distances are squared. ``sizes`` are
+the clusters' total weights, and the caller changes them after each ``shift`` or ``nudge``.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skcluster._core import sparse_centers
+from skcluster._core.means import cluster_sums
+from skcluster._core.sparse_centers import SparseCenters, cells_of, product_with
+from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.intrinsics import prefetch
+from skcluster._runtime.jit import dispatched, inlined
+from skcluster.centroid.centers import GROUP, all_distances, by_column
+from skcluster.distance.vector_kernels import squared_distance
+
+_ROUNDING = 1e-13  # of a squared norm that is kept by running sums
+
+
+def moving_centers(X: Rows, sums: Floats, sizes: Floats) -> Any:
+    """The centres ``sums / sizes``. They are padded to whole groups, infinitely far away."""
+    if sparse.issparse(X):
+        centers = SparseCenters.of(X, sums, sizes)
+        return _Sparse(
+            centers, centers.sizes, np.empty(centers.sums.shape), *np.empty((2, len(centers.sizes)))
+        )
+    means = sums / sizes[:, None]
+    padded = np.pad(sizes, (0, -len(sizes) % GROUP), constant_values=1)
+    return _Dense(X, padded, means, by_column(means), np.empty(means.shape))
+
+
+def means_of_clusters(X: Rows, weights: Floats, labels: Integers, n_clusters: int) -> Any:
+    return moving_centers(X, *cluster_sums(X, labels, n_clusters, weights))
+
+
+@dispatched
+def fill_distances(centers: Any, i: int, out: Floats) -> None:
+    """From row ``i`` to every centre."""
+    centers.fill_distances(i, out)
+
+
+@dispatched
+def distance(centers: Any, i: int, cluster: Any) -> float:
+    return centers.distance(i, cluster)
+
+
+@dispatched
+def shift(centers: Any, i: int, cluster: Any, weight: float) -> None:
+    """Add row ``i`` to a mean, or with a negative weight take it away, rounding as AS 136 does."""
+    centers.shift(i, cluster, weight)
+
+
+@dispatched
+def nudge(centers: Any, i: int, cluster: Any, weight: float) -> None:
+    """The same, rounding as R's MacQueen does."""
+    centers.nudge(i, cluster, weight)
+
+
+@dispatched
+def set_anchors(centers: Any) -> None:
+    """Remember where the centres are now."""
+    centers.set_anchors()
+
+
+@dispatched
+def from_anchor(centers: Any, cluster: Any) -> float:
+    """At least the distance of a centre from its anchor."""
+    return centers.from_anchor(cluster)
+
+
+@dispatched
+def prefetch_row(centers: Any, i: int) -> None:
+    centers.prefetch_row(i)
+
+
+class _Dense(NamedTuple):
+    X: Floats
+    sizes: Floats
+    centers: Floats
+    by_column: Floats
+    anchors: Floats
+
+    def means(self, n_clusters: int) -> Floats:
+        return self.by_column.T[:n_clusters].copy()
+
+    def fill_distances(self, i: int, out: Floats) -> None:
+        all_distances(self.X[i], self.by_column, out)
+
+    def distance(self, i: int, cluster: Any) -> float:
+        return squared_distance(self.X[i], self.centers[cluster])
+
+    def shift(self, i: int, cluster: Any, weight: float) -> None:
+        center, size = self.centers[cluster], self.sizes[cluster]
+        for c in range(len(center)):
+            center[c] = (center[c] * size + weight * self.X[i, c]) / (size + weight)
+        for c in range(len(center)):
+            self.by_column[c, cluster] = center[c]
+
+    def nudge(self, i: int, cluster: Any, weight: float) -> None:
+        center, size = self.centers[cluster], self.sizes[cluster]
+        for c in range(len(center)):
+            center[c] += weight * (self.X[i, c] - center[c]) / (size + weight)
+            self.by_column[c, cluster] = center[c]
+
+    def set_anchors(self) -> None:
+        for cluster in range(len(self.centers)):
+            for c in range(self.centers.shape[1]):
+                self.anchors[cluster, c] = self.centers[cluster, c]
+
+    def from_anchor(self, cluster: Any) -> float:
+        return squared_distance(self.centers[cluster], self.anchors[cluster])
+
+    def prefetch_row(self, i: int) -> None:
+        prefetch(self.X, i * self.X.shape[1])
+        prefetch(self.X, (i + 1) * self.X.shape[1] - 1)
+
+
+class _Sparse(NamedTuple):
+    centers: SparseCenters
+    sizes: Floats
+    anchors: Floats  # laid out as the sums are
+    anchor_norms: Floats
+    overlaps: Floats  # each sum times its anchor
+
+    def means(self, n_clusters: int) -> Floats:
+        return np.ascontiguousarray((self.centers.sums / self.sizes).T[:n_clusters])
+
+    def fill_distances(self, i: int, out: Floats) -> None:
+        sparse_centers.fill_distances(self.centers, i, out)
+
+    def distance(self, i: int, cluster: Any) -> float:
+        return sparse_centers.distance_to(self.centers, i, cluster)
+
+    def shift(self, i: int, cluster: Any, weight: float) -> None:
+        _add_row(self.centers, i, cluster, weight)
+        self.overlaps[cluster] += (
+            weight * product_with(self.centers.rows, i, self.anchors, cluster)[0]
+        )
+
+    def nudge(self, i: int, cluster: Any, weight: float) -> None:
+        _add_row(self.centers, i, cluster, weight)
+
+    def set_anchors(self) -> None:
+        """It also sums the norms afresh, which a far row may have robbed of their digits."""
+        sums, norms, sizes = self.centers.sums, self.centers.norms, self.sizes
+        self.overlaps[:] = 0.0
+        for c in range(len(sums)):
+            for cluster in range(len(sizes)):
+                self.anchors[c, cluster] = sums[c, cluster] / sizes[cluster]
+                self.overlaps[cluster] += sums[c, cluster] * self.anchors[c, cluster]
+        for cluster in range(len(sizes)):
+            self.anchor_norms[cluster] = self.overlaps[cluster] / sizes[cluster]
+            if norms[cluster] < np.inf:
+                norms[cluster] = self.overlaps[cluster] * sizes[cluster]
+
+    def from_anchor(self, cluster: Any) -> float:
+        size = self.sizes[cluster]
+        norms = abs(self.centers.norms[cluster]) / size**2 + self.anchor_norms[cluster]
+        return max(norms - 2 * self.overlaps[cluster] / size, 0.0) + _ROUNDING * norms
+
+    def prefetch_row(self, i: int) -> None:
+        prefetch(self.centers.rows.data, self.centers.rows.indptr[i])
+        prefetch(self.centers.rows.indices, self.centers.rows.indptr[i])
+
+
+@inlined
+def _add_row(centers: SparseCenters, i: int, cluster: Any, weight: float) -> None:
+    (columns, values), gain = cells_of(centers.rows, i), 0.0
+    for cell in range(len(values)):
+        before, change = centers.sums[columns[cell], cluster], weight * values[cell]
+        centers.sums[columns[cell], cluster] = before + change
+        gain += change * (2 * before + change)
+    centers.norms[cluster] += gain
