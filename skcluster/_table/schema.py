@@ -199,7 +199,8 @@ def require_same_names(table: Table, schema: Schema) -> None:
     if table.is_frame and names is not None and table.column_names.tolist() != names:
         raise ValueError(
             f"The columns at fit were {sample_of(names, 10)}, but now they are "
-            f"{sample_of(table.column_names, 10)}. Pass X[training_table.columns]."
+            f"{sample_of(table.column_names, 10)}. Pass the same columns in the same order, "
+            "as X[training_table.columns] does."
         )
 
 

@@ -15,7 +15,7 @@ from skcluster._core.means import to_centers
 from skcluster._core.numeric import NumericClusterer, Training
 from skcluster._core.partitions import Partitions, require_no_weights
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
-from skcluster._runtime.checks import check_choice, check_integer, draw_seed
+from skcluster._runtime.checks import check_choice, check_integer, draw_seed, warn
 from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import Least, parallel_map, thread_count
@@ -81,7 +81,14 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
     def _read_rows(self, X: TableLike, sample_weight: Any) -> Training:
         """R's random start and given centres follow the rows in their order, as R does."""
         in_any_order = isinstance(self.init, str) and self.init == "k-means++"
-        training = self._read_training(X, self.n_clusters, sample_weight, in_any_order=in_any_order)
+        may_fall_short = in_any_order and sample_weight is not None  # as scikit-learn's checks need
+        n_distinct = 1 if may_fall_short else self.n_clusters
+        training = self._read_training(X, n_distinct, sample_weight, in_any_order=in_any_order)
+        if (n_found := training.rows.shape[0]) < self.n_clusters:
+            warn(
+                f"n_clusters={self.n_clusters} is more than the {n_found} distinct rows that have "
+                f"a weight, so there are only {n_found} clusters."
+            )
         n_cells = max(self.n_clusters, GROUP) * training.rows.shape[1]
         purpose = f"Keeping {self.n_clusters} dense centres of {training.rows.shape[1]:,} columns"
         require_memory(8 * _COPIES_OF_CENTERS * n_cells, purpose, "Use fewer columns or clusters.")
@@ -118,6 +125,10 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         rows, kept, _ = self._read_new(part)
         return tables.expand(rows, kept, np.nan)
 
+    def _count(self, training: Training) -> int:
+        """The number of clusters to fit."""
+        return min(self.n_clusters, len(training.weights))
+
     def _starts(self, training: Training) -> list[Start]:
         rows, weights = training.rows, training.weights
         if not isinstance(self.init, str):
@@ -129,7 +140,8 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             return [partial(_constant, starts.as_centers(rows, chosen)) for chosen in drawn]
         seeds = np.random.SeedSequence(seed).spawn(self.n_init)
         return [
-            partial(starts.kmeans_plusplus, rows, weights, self.n_clusters, each) for each in seeds
+            partial(starts.kmeans_plusplus, rows, weights, self._count(training), each)
+            for each in seeds
         ]
 
     def _given_centers(self, n_features: int) -> Floats:

@@ -163,10 +163,10 @@ class FuzzyCMeans(CentroidClusterer):
         return len(self._centers)
 
     def _fit_rows(self, X: TableLike, sample_weight: Any) -> tuple[Fit, Tally]:
-        training = self._read_rows(X, sample_weight)
+        k = self._count(training := self._read_rows(X, sample_weight))
         rows, weights = training.rows, training.weights
         out, columns, starts = (
-            self._allocate(rows),
+            self._allocate(rows, k),
             Columns.of(rows, weights),
             self._starts(training),
         )
@@ -183,9 +183,9 @@ class FuzzyCMeans(CentroidClusterer):
         self.m_, best, tally = fit_apart(self.m, fit_at)
         self._store_centers(training, best.centers, labels := out.argmax(axis=1))
         self.membership_ = training.restore(out, self._memberships, np.nan)
-        self._means = cluster_means(rows, labels, self.n_clusters, weights)
+        self._means = cluster_means(rows, labels, k, weights)
         squares = sums_of_squares(rows, labels, self._means, weights)
-        self._spreads = Sizes.of(labels, weights, self.n_clusters).mean_of(squares)
+        self._spreads = Sizes.of(labels, weights, k).mean_of(squares)
         return best, tally
 
     def _fit_partitions(self, X: TableLike, sample_weight: Any) -> tuple[Fit, Tally]:
@@ -219,8 +219,8 @@ class FuzzyCMeans(CentroidClusterer):
         parts = chunks(rows.shape[0], _CELLS_PER_PART // len(self._centers) + 1)
         return np.concatenate([self._memberships(rows[part]).argmax(axis=1) for part in parts])
 
-    def _allocate(self, rows: Rows, n_clusters: int | None = None) -> Floats:
-        shape = rows.shape[0], n_clusters or self.n_clusters
+    def _allocate(self, rows: Rows, n_clusters: int) -> Floats:
+        shape = rows.shape[0], n_clusters
         return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
 
     def _cluster_figures(self) -> dict[str, Any]:

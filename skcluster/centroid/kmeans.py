@@ -151,7 +151,7 @@ class KMeansR(CentroidClusterer):
         return self
 
     def _fit_rows(self, X: TableLike, sample_weight: Any) -> Run:
-        training, k = self._read_rows(X, sample_weight), self.n_clusters
+        k = self._count(training := self._read_rows(X, sample_weight))
         rows, weights, together = (
             training.rows,
             training.weights,

@@ -1,7 +1,6 @@
 """Starting centres: R's random rows, or greedy k-means++."""
 
 import math
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +12,6 @@ from skcluster._runtime.lanes import load, minimum, repeat, store
 from skcluster._runtime.r_random import RStream
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.repeats import distinct_rows
-from skcluster.distance.source import Source
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _MOST_TRIALS = 8
@@ -47,12 +45,12 @@ def kmeans_plusplus(
     closest_by_trial = np.empty((n_samples, _MOST_TRIALS))
     parts = chunks(n_samples, max(1, _CELLS_PER_TASK * n_samples // max(X.size, 1)))
 
-    def try_all(trials: Floats, source: Source, part: slice) -> Floats:
+    def try_all(part: slice) -> Floats:
         potentials, out = np.empty(_MOST_TRIALS), closest_by_trial[part]
         if sparse.issparse(X):
             out[:] = source.block(part, slice(0, _MOST_TRIALS))
         rows = None if sparse.issparse(X) else X[part]
-        _try(rows, weights[part], trials, closest[part], out, potentials)
+        _try(rows, weights[part], trials_by_column, closest[part], out, potentials)
         return potentials
 
     random, chosen = np.random.default_rng(seed), np.empty(n_clusters, np.intp)
@@ -60,8 +58,9 @@ def kmeans_plusplus(
         draws = random.random(n_trials if step else 1) * cumulative[-1]
         drawn = np.minimum(np.searchsorted(cumulative, draws, side="right"), n_samples - 1)
         trials = as_centers(X, np.resize(drawn, _MOST_TRIALS))
-        attempt = partial(try_all, np.ascontiguousarray(trials.T), to_centers(X, trials))
-        best = int(np.sum(parallel_map(attempt, parts, n_jobs), axis=0)[: len(drawn)].argmin())
+        source = to_centers(X, trials)
+        trials_by_column = np.ascontiguousarray(trials.T)
+        best = int(np.sum(parallel_map(try_all, parts, n_jobs), axis=0)[: len(drawn)].argmin())
         chosen[step] = drawn[best]
         _accept(closest_by_trial, best, weights, closest, cumulative)
     return as_centers(X, chosen)

@@ -75,6 +75,7 @@ def _to_limits(radii: Floats) -> None:
             continue
         estimate = (2 * math.sin(radii[i] / 2)) ** 2
         within, beyond = estimate * (1 - 1e-13), estimate * (1 + 1e-13) + 5e-324
-        while within < (middle := (within + beyond) / 2) < beyond:
+        while np.nextafter(within, beyond) < beyond:
+            middle = (within + beyond) / 2
             within, beyond = (within, middle) if _angle(middle) > radii[i] else (middle, beyond)
         radii[i] = beyond

@@ -20,7 +20,7 @@ from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load, maximum
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
+from skcluster.hierarchy.linkages import Linkage, merge_rows, merged_dissimilarity
 from skcluster.hierarchy.triangle import Triangle
 
 _STEPS_PER_CALL = 128  # between calls, Python sees Ctrl-C
@@ -149,11 +149,7 @@ def _merge(
 
         # Above j both rows run on together, and it is quicker not to skip the names that are gone.
         from_i, from_j = entries[offsets[i] + j + 1 :], entries[offsets[j] + j + 1 :]
-        n_later = sizes[j + 1 :]
-        for c in range(len(n_later)):
-            from_i[c] = merged_dissimilarity(
-                linkage, from_i[c], from_j[c], d_ij, n_i, n_j, n_later[c]
-            )
+        merge_rows(linkage, from_i, from_j, d_ij, n_i, n_j, sizes[j + 1 :], from_i)
         sizes[i] += n_j
         _choose_partner(clusters, i)
 

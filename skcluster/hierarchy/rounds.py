@@ -13,26 +13,29 @@ import numpy as np
 
 from skcluster._neighbors.merges import Merges, by_height
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit
+from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load, minimum, store
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic
-from skcluster.hierarchy.linkages import Linkage, merged_dissimilarity
+from skcluster.hierarchy.linkages import Linkage, merge_rows, merged_dissimilarity
 from skcluster.hierarchy.triangle import Triangle, between
 
 _LANES = 16
-_MOST_TASKS = 64  # each keeps its own minima of the columns
+_MOST_TASKS = 32  # each keeps its own minima of the columns
 _FEWEST_ROWS_PER_TASK = 128
-_MOST_CLUSTERS_PER_PAIR = 40  # beyond, a pass over the matrix costs more than merging one by one
+_MOST_CLUSTERS_PER_PAIR = 16  # beyond, a pass over the matrix costs more than merging one by one
 _UNPAIRED = -1
+_LINE = 8  # entries in a cache line
 
 
 class _Round(NamedTuple):
     lower: Integers  # for each pair, by rising higher member ...
     higher: Integers
-    heights: Floats
+    heights: Floats  # these three are padded, to be read in whole lanes
+    lower_sizes: Floats
+    higher_sizes: Floats
     pair_of: Integers  # for each cluster, the pair whose higher member it is
     kept: Integers  # the clusters that live on
 
@@ -43,7 +46,7 @@ def agglomerate(
     """Merge until one cluster is left. ``matrix`` and ``sizes`` are used up."""
     rows, levels = np.arange(len(sizes)), np.zeros(len(sizes))
     joined, heights = [], []
-    plan = _plan(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), len(sizes))
+    plan = _plan(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0), sizes)
     while True:
         partners, distances, least = _sweep(matrix, sizes, linkage, plan, n_jobs)
         sizes[plan.higher] += sizes[plan.lower]
@@ -57,10 +60,10 @@ def agglomerate(
         lower = np.flatnonzero(is_lower)
         if len(lower) * _MOST_CLUSTERS_PER_PAIR < len(rows):
             break
-        plan = _plan(lower, partners[lower], distances[lower], len(rows))
+        plan = _plan(lower, partners[lower], distances[lower], sizes)
         # Rounding must not sort a merge before its parts.
         levels[plan.higher] = np.max(
-            [plan.heights, levels[plan.lower], levels[plan.higher]], axis=0
+            [plan.heights[: len(lower)], levels[plan.lower], levels[plan.higher]], axis=0
         )
         joined.append(rows[np.column_stack([plan.lower, plan.higher])])
         heights.append(levels[plan.higher])
@@ -72,12 +75,14 @@ def agglomerate(
     return by_height(Merges(np.concatenate(joined), np.concatenate(heights)))
 
 
-def _plan(lower: Integers, higher: Integers, heights: Floats, n: int) -> _Round:
-    order, pair_of = np.argsort(higher), np.full(n, _UNPAIRED)
-    pair_of[higher[order]] = np.arange(len(order))
-    return _Round(
-        lower[order], higher[order], heights[order], pair_of, np.delete(np.arange(n), lower)
+def _plan(lower: Integers, higher: Integers, heights: Floats, sizes: Floats) -> _Round:
+    order, pair_of = np.argsort(higher), np.full(len(sizes), _UNPAIRED)
+    lower, higher, kept = lower[order], higher[order], np.delete(np.arange(len(sizes)), lower)
+    pair_of[higher] = np.arange(len(order))
+    figures = (
+        np.append(each, np.ones(_LANES)) for each in (heights[order], sizes[lower], sizes[higher])
     )
+    return _Round(lower, higher, *figures, pair_of, kept)
 
 
 def _sweep(
@@ -88,10 +93,9 @@ def _sweep(
     partners, distances = np.empty(n, np.intp), np.empty(n)
 
     def sweep(part: slice) -> Floats:
-        least = np.full(n, np.inf)
-        _merge_and_scan(
-            matrix, sizes, linkage, plan, part.start, part.stop, (partners, distances, least)
-        )
+        least, work = np.full(n, np.inf), np.ones((2, len(plan.heights)))
+        span = part.start, part.stop
+        _merge_and_scan(matrix, sizes, linkage, plan, span, work, (partners, distances, least))
         return least
 
     parts = chunks(n, max(n // _MOST_TASKS, _FEWEST_ROWS_PER_TASK))
@@ -114,16 +118,16 @@ def _merge_and_scan(
     sizes: Floats,
     linkage: Linkage,
     plan: _Round,
-    start: int,
-    stop: int,
+    span: tuple[int, int],
+    work: Floats,
     out: tuple[Integers, Floats, Floats],
 ) -> None:
     partners, distances, least = out
-    for place in range(start, stop):
+    for place in range(span[0], span[1]):
         k, later = plan.kept[place], plan.kept[place + 1 :]
         row = matrix.entries[matrix.offsets[k] + k + 1 :]
         if len(plan.lower):
-            _merge_into_row(matrix, sizes, linkage, plan, k)
+            _merge_into_row(matrix, sizes, linkage, plan, k, work)
             for c in range(len(later)):
                 row[c] = row[np.uintp(later[c] - k - 1)]
         distances[place], nearest = _scan(row, least[place + 1 :])
@@ -132,30 +136,52 @@ def _merge_and_scan(
 
 @inlined
 def _merge_into_row(
-    matrix: Triangle, sizes: Floats, linkage: Linkage, plan: _Round, k: int
+    matrix: Triangle, sizes: Floats, linkage: Linkage, plan: _Round, k: int, work: Floats
 ) -> None:
     entries, offset = matrix.entries, matrix.offsets[k]
+    for c in range(k + 1, len(sizes), _LINE):  # the pairs read the row in no order
+        prefetch(entries, offset + c)
     mate, height, size = k, 0.0, sizes[k]
     if plan.pair_of[k] != _UNPAIRED:
         mate, height = plan.lower[plan.pair_of[k]], plan.heights[plan.pair_of[k]]
         own, other = entries[offset + k + 1 :], entries[matrix.offsets[mate] + k + 1 :]
-        n_mate, n_own, n_later, size = sizes[mate], size, sizes[k + 1 :], size + sizes[mate]
-        for c in range(len(n_later)):
-            own[c] = merged_dissimilarity(
-                linkage, other[c], own[c], height, n_mate, n_own, n_later[c]
-            )
+        merge_rows(linkage, other, own, height, sizes[mate], size, sizes[k + 1 :], own)
+        size += sizes[mate]
 
-    for pair in range(first_at_least(plan.higher, 0, len(plan.higher), k + 1), len(plan.higher)):
-        i, j = plan.lower[pair], plan.higher[pair]
-        to_i = between(matrix, i, k)
-        if mate != k and i < k:  # that entry was not in this row, so it is still the old one
-            from_mate = between(matrix, i, mate)
-            to_i = merged_dissimilarity(
-                linkage, from_mate, to_i, height, sizes[mate], sizes[k], sizes[i]
-            )
-        entries[offset + j] = merged_dissimilarity(
-            linkage, to_i, entries[offset + j], plan.heights[pair], sizes[i], sizes[j], size
+    first, n_pairs = first_at_least(plan.higher, 0, len(plan.higher), k + 1), len(plan.higher)
+    lower, higher, to_i, to_j = (
+        plan.lower[first:],
+        plan.higher[first:],
+        work[0, first:],
+        work[1, first:],
+    )
+    for pair in range(len(lower)):
+        to_i[pair], to_j[pair] = (
+            between(matrix, lower[pair], k),
+            entries[np.uintp(offset + higher[pair])],
         )
+        prefetch(
+            entries, matrix.offsets[np.uintp(min(lower[pair], k))] + k + 2 * _LINE
+        )  # for later rows
+    for pair in range(len(lower) if mate != k else 0):
+        i = lower[pair]
+        if i < k:  # that entry was not in this row, so it is still the old one
+            to_i[pair] = merged_dissimilarity(
+                linkage,
+                between(matrix, i, mate),
+                to_i[pair],
+                height,
+                sizes[mate],
+                sizes[k],
+                sizes[i],
+            )
+    for pair in range(first, n_pairs, _LANES):
+        d_ik, d_jk = load(work[0], pair, _LANES), load(work[1], pair, _LANES)
+        n_i, n_j = load(plan.lower_sizes, pair, _LANES), load(plan.higher_sizes, pair, _LANES)
+        d_ij = load(plan.heights, pair, _LANES)
+        store(work[1], pair, merged_dissimilarity(linkage, d_ik, d_jk, d_ij, n_i, n_j, size))
+    for pair in range(len(higher)):
+        entries[np.uintp(offset + higher[pair])] = to_j[pair]
 
 
 @inlined

@@ -12,16 +12,18 @@ from skcluster._neighbors import boruvka, prim, suits_tree
 from skcluster._neighbors.merges import Merges, by_height
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.memory import fits
-from skcluster._runtime.progress import Progress
+from skcluster._runtime.progress import SILENT, Progress
 from skcluster._table import Table
 from skcluster.distance import Distance
 from skcluster.distance.repeats import first_rows, may_repeat_often
 from skcluster.distance.resolve import is_precomputed
 from skcluster.distance.source import Source, nearest_columns
 from skcluster.hierarchy import centers, stored
-from skcluster.hierarchy.linkages import SINGLE, WARD, Linkage
+from skcluster.hierarchy.linkages import ORDER_MATTERS, SINGLE, TIE, WARD, Linkage
 
 _MOST_CLASSIC_ROWS = 5000
+_FEWEST_ROWS_IN_ROUNDS = 1000  # fewer merge as fast one by one, and then to R's last bit
+_ROWS_AT_A_GLANCE = 4
 _FEWEST_ROWS_PER_COLUMN = 32
 _WITHOUT_MATRIX = (
     f"{USE_A_SAMPLE} Single linkage stores none under algorithm='auto', nor do ward, centroid and "
@@ -45,7 +47,7 @@ def agglomerate(
     rows: Dissimilarities, linkage: Linkage, classic: bool, progress: Progress
 ) -> Merges:
     """All the merges, in order. If ``classic``, or for few rows, ties fall as in ``hclust``."""
-    sizes = rows.weights_or_ones.copy()
+    sizes = rows.weights_or_ones
     if not sizes.all():  # a weightless row joins its nearest other at once, and changes nothing
         counted, places = rows.without_weightless()
         merges, weightless = (
@@ -60,11 +62,11 @@ def agglomerate(
         return _with_leaves(rows, is_nearly_empty, linkage, classic, progress)
     ties_as_r = classic or len(rows) <= _MOST_CLASSIC_ROWS
     as_hclust = linkage.formula == WARD and not linkage.as_repeats and rows.weights is not None
+    if ties_as_r and not classic and (untied := _if_untied(rows, linkage)) is not None:
+        progress.update(len(untied.heights))
+        return untied
     if ties_as_r or as_hclust:
-        matrix, repeats = rows.condensed(_WITHOUT_MATRIX), sizes if linkage.as_repeats else None
-        return stored.agglomerate(
-            matrix, sizes, linkage, rows.n_jobs, progress, ties_as_r=ties_as_r, repeats=repeats
-        )
+        return _on_matrix(rows, linkage, progress, ties_as_r=ties_as_r)
 
     rows.require_summable()
     # Identical rows merge first, at height 0, and go on as one. A given matrix gains nothing.
@@ -76,6 +78,40 @@ def agglomerate(
     return _after_copies(
         np.column_stack([firsts[numbers[copies]], copies]), firsts, merges, progress
     )
+
+
+def _on_matrix(
+    rows: Dissimilarities, linkage: Linkage, progress: Progress, *, ties_as_r: bool
+) -> Merges:
+    matrix, sizes = rows.condensed(_WITHOUT_MATRIX), rows.weights_or_ones.copy()
+    repeats = sizes if linkage.as_repeats else None
+    return stored.agglomerate(
+        matrix, sizes, linkage, rows.n_jobs, progress, ties_as_r=ties_as_r, repeats=repeats
+    )
+
+
+def _if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
+    """The tree by a faster route, if no tie arises on the way. It is then the only possible one."""
+    if len(rows) < _FEWEST_ROWS_IN_ROUNDS or linkage.formula in ORDER_MATTERS:
+        return None
+    glance = rows.streamed().block(slice(0, _ROWS_AT_A_GLANCE), slice(_ROWS_AT_A_GLANCE, len(rows)))
+    if not (np.diff(np.sort(glance, axis=None)) > 0).all():  # as in most rounded data
+        return None
+    if linkage.formula == SINGLE:
+        rows.require_summable()
+        merges = _spanning_tree(rows, SILENT)
+    else:
+        merges = _on_matrix(rows, linkage._replace(spots_ties=True), SILENT, ties_as_r=False)
+    is_untied = (merges.heights[1:] > merges.heights[:-1] * (1 + TIE)).all()
+    return merges if is_untied and not rows.met_undefined else None
+
+
+def _spanning_tree(rows: Dissimilarities, progress: Progress) -> Merges:
+    if suits_tree(source := rows.source):
+        return boruvka.span(source, rows.n_jobs, progress)
+    edges = prim.span(rows.streamed(), rows.n_jobs, progress)
+    rows.warn_of_undefined()
+    return edges._replace(heights=np.minimum(edges.heights, rows.farthest))
 
 
 def _after_copies(pairs: Integers, others: Integers, merges: Merges, progress: Progress) -> Merges:
@@ -90,12 +126,8 @@ def _merge_distinct(
     rows: Dissimilarities, sizes: Floats, repeats: np.ndarray, linkage: Linkage, progress: Progress
 ) -> Merges:
     source, n_jobs = rows.source, rows.n_jobs
-    if linkage.formula == SINGLE and suits_tree(source):
-        return boruvka.span(source, n_jobs, progress)
     if linkage.formula == SINGLE:
-        edges = prim.span(rows.streamed(), n_jobs, progress)
-        rows.warn_of_undefined()
-        return edges._replace(heights=np.minimum(edges.heights, rows.farthest))
+        return _spanning_tree(rows, progress)
     if linkage.squared and (points := _long_points(source)) is not None:
         return centers.agglomerate(
             points - origin_for(points), sizes, linkage.formula, n_jobs, progress

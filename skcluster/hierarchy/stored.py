@@ -7,10 +7,9 @@ from skcluster._runtime.arrays import Floats
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic, rounds
-from skcluster.hierarchy.linkages import CENTROID, FLEXIBLE, MEDIAN, WARD, Linkage
+from skcluster.hierarchy.linkages import FLEXIBLE, ORDER_MATTERS, WARD, Linkage
 from skcluster.hierarchy.triangle import Triangle, from_condensed
 
-_ORDER_MATTERS = FLEXIBLE, CENTROID, MEDIAN
 _ENTRIES_PER_TASK = 2**22
 
 
@@ -31,7 +30,7 @@ def agglomerate(
     matrix = from_condensed(condensed, len(sizes))
     if repeats is not None and (repeats != 1).any():
         _account_for_repeats(matrix, linkage, repeats)
-    if ties_as_r or linkage.formula in _ORDER_MATTERS:
+    if ties_as_r or linkage.formula in ORDER_MATTERS:
         merges = classic.agglomerate(matrix, sizes, linkage, n_jobs, progress, ties_as_r=ties_as_r)
     else:
         merges = rounds.agglomerate(matrix, sizes, linkage, n_jobs, progress)

@@ -195,12 +195,12 @@ class ClusterCountSearch(MetaEstimatorMixin, ClusterMixin, Estimator):
         counted = picks if self.criterion in ("auto", "vote") else picks.filter([self.criterion])
         self.votes_ = counted.value_counts().reindex(ks, fill_value=0).rename("votes")
         leaders = self.votes_.index[self.votes_ == self.votes_.max()]
-        has_few_voters = not fits.space.has_coordinates or fits.space.weights is not None
+        has_few_voters = not fits.space.has_coordinates
         casting_vote = picks.get("silhouette") if self._is_own_vote and has_few_voters else None
         best, scores = min(leaders, key=lambda k: (k != casting_vote, k)), ballots.scores
         if self.criterion == "auto" and self._is_own_vote and self.indices is None:
             check = curves.balanced_silhouettes(fits, ks, standardise=True)[_SCORE]
-            if has_few_voters or counted.empty or check[best] < _NEARLY * check.max():
+            if counted.empty or check[best] < _NEARLY * check.max():
                 best = check.idxmax()
             scores = scores.assign(**{_SCORE: check})
         elif counted.empty and len(ks) > 1:

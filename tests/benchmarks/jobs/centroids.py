@@ -3,10 +3,11 @@ from functools import cache
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from skcluster import FuzzyCMeans, KMeansR
 from tests.benchmarks.race import InR, Job
-from tests.benchmarks.workloads import blobs, starts
+from tests.benchmarks.workloads import blobs, documents, starts
 
 MANY = 10_000  # passes: every fit runs to convergence
 
@@ -46,6 +47,17 @@ def starts_first():
     """R reads one table, so the starting rows go to its top."""
     X = wide()
     return np.vstack([starts(X, 50), X])
+
+
+def tfidf(n):
+    return TfidfTransformer().fit_transform(documents(n, length=120))
+
+
+def from_each_seed(make):
+    """One start's time depends much on its luck, so each side makes five."""
+    return lambda X: np.mean(
+        [make(20, n_init=1, random_state=seed).fit(X).inertia_ for seed in range(5)]
+    )
 
 
 def fuzzy_ours(X):
@@ -91,6 +103,14 @@ JOBS = {
         no_worse(0.005),
         target=1.5,
     ),
+    "kmeans-sparse": Job(
+        lambda: tfidf(30_000),
+        from_each_seed(KMeansR),
+        {"scikit-learn": from_each_seed(KMeans)},
+        lambda ours, theirs: ours <= theirs * 1.005,
+        target=2,
+    ),
+    "memory-kmeans-sparse": Job(lambda: tfidf(100_000), KMeansR(20).fit, memory_limit=1.5),
     "cmeans": Job(
         lambda: blobs(200_000, 16, 10),
         fuzzy_ours,

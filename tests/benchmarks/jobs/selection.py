@@ -1,9 +1,12 @@
 import numpy as np
+from scipy.cluster.hierarchy import fcluster
+from scipy.spatial.distance import pdist
 from sklearn import metrics
+from sklearn.model_selection import GridSearchCV
 
 from skcluster import Agglomerative
 from skcluster.metrics import silhouette_score
-from skcluster.selection import ClusterCountSearch
+from skcluster.selection import ClusterCountSearch, NoSplit
 from tests.benchmarks.race import InR, Job
 from tests.benchmarks.workloads import blobs, mixed
 
@@ -17,10 +20,49 @@ def same_picks(ours, theirs):
     return ours.picks_.to_dict() == {name: k for name, k in picks.items() if 2 <= k <= 15}
 
 
+GRID = {"linkage": ["ward", "average", "complete"], "n_clusters": range(2, 16)}
+
+
+def grid_search(X):
+    return GridSearchCV(Agglomerative(), GRID, cv=NoSplit()).fit(X)
+
+
+def loop_over_cuts(X):
+    """One matrix, one tree for each linkage, and the cheapest index for each cut."""
+    import fastcluster
+
+    matrix, cuts = pdist(X), {}
+    for linkage in GRID["linkage"]:
+        tree = fastcluster.linkage(matrix, linkage)
+        for k in GRID["n_clusters"]:
+            labels = fcluster(tree, k, "maxclust")
+            cuts[linkage, k] = labels, metrics.calinski_harabasz_score(X, labels)
+    return cuts
+
+
+def same_cut(search, cuts):
+    theirs, _ = cuts[search.best_params_["linkage"], search.best_params_["n_clusters"]]
+    return metrics.adjusted_rand_score(search.best_estimator_.labels_, theirs) == 1
+
+
+def plain_fits(X):
+    return [Agglomerative(linkage=linkage).fit(X) for linkage in GRID["linkage"]]
+
+
 NBCLUST = InR(
     "NbClust::NbClust(x, method = 'ward.D2')", "result$Best.nc[1, ]", "pdf(NULL); sink('log')"
 )
 JOBS = {
+    "search": Job(
+        lambda: blobs(5_000, 10, 8),
+        grid_search,
+        {"fastcluster": loop_over_cuts},
+        same_cut,
+        target=2,
+    ),
+    "search-mixed": Job(
+        lambda: mixed(4_000), grid_search, {"three plain fits": plain_fits}, target=0.2
+    ),
     "silhouette": Job(
         lambda: labelled(blobs(20_000, 10, 20)),
         lambda data: silhouette_score(*data),
