@@ -26,7 +26,7 @@ def survey(rng):
 @pytest.mark.parametrize(
     "metric",
     [
-        *METRICS,
+        *(name for name, metric in METRICS.items() if metric.convert is None),  # the rest refuse it
         "gower",
         GowerDistance(missing="skip"),
         ForestDistance(50, random_state=0),

@@ -17,7 +17,10 @@ from scipy import sparse
 from sklearn.base import clone
 
 import skcluster as sk
+from skcluster._core.clusterer import has_common_score
+from skcluster._core.space import final_step
 from skcluster._state import estimator
+from skcluster.selection import scorer
 from tests.discovery import ESTIMATORS
 from tests.pickles import FOLDER, GROUP, INPUTS, MIXED, NUMBERS, behaviour, fit_all
 
@@ -45,8 +48,12 @@ def test_every_estimator_has_a_stored_pickle():
 def test_a_stored_pickle_behaves_as_it_did(path):
     model, kind, then = pickle.loads(path.read_bytes())
     now = behaviour(model, kind)
+    former = dict(now)
+    if path.parent.name == "0.1.0" and has_common_score(final_step(model)):
+        former["score"] = [[scorer("pseudo_f")(model, INPUTS[kind])]]
+        assert_allclose(now["score"], clone(model).fit(INPUTS[kind]).score(INPUTS[kind]), rtol=1e-6)
     for method, result in then.items():
-        assert_allclose(now[method], result, rtol=1e-9, atol=1e-12, err_msg=method)
+        assert_allclose(former[method], result, rtol=1e-9, atol=1e-12, err_msg=method)
     assert vars(model).keys() == vars(clone(model).fit(INPUTS[kind], GROUP)).keys()
     assert_equal(behaviour(stored_and_opened(model), kind), now)
 

@@ -53,8 +53,8 @@ def test_scikit_learn_s_metrics(model, options):
     ("model", "culprit"),
     [
         (
-            cluster.AgglomerativeClustering(metric="seuclidean", linkage="average"),
-            "metric='seuclidean'",
+            cluster.AgglomerativeClustering(metric="yule", linkage="average"),
+            "metric='yule'",
         ),
         (
             cluster.DBSCAN(
@@ -120,7 +120,7 @@ def test_a_search_goes_through_a_subclass_s_fit_and_judges_what_it_saw():
 
 def test_weights_follow_their_rows():
     rows = np.vstack([[np.nan] * 3, X[:4]])
-    space = space_of(PAM(2).fit(rows), training=True).weighted("w", range(5), allow_zero=True)
+    space = space_of(PAM(2).fit(rows), training=True).weighted("w", range(5))
     part = space.take(np.array([1, 3]))
     assert part.weights.tolist() == part.positions.tolist() == [2, 4]
     assert_allclose(part.square(), squareform(pdist(rows[[2, 4]])))

@@ -217,11 +217,12 @@ class MetricClusterer(Clusterer):
                 else self._spreads
             )
 
-        labels = known if new.is_training else self._label(new)
-        return Comparison.of(new, labels, known, self._training_weights, spreads), weights
+        if new.is_training:
+            return Comparison.of(new, known, known, self._training_weights), weights
+        return Comparison.of(new, self._label(new), known, self._training_weights, spreads), weights
 
     def _among_training(self) -> Dissimilarities:
-        rows = Dissimilarities.under(self.metric_, self.metric_.source(), None, self.n_jobs)
+        rows = Dissimilarities.of_training(self.metric_, self.n_jobs)
         return replace(rows, weights=self._training_weights).with_farthest(self._undefined_as)
 
     def _store(self, training: Dissimilarities, labels: Integers, farthest: float) -> None:

@@ -113,6 +113,16 @@ class Dissimilarities:
         return (shared(read, X, ("among", distance, n_jobs)) if found is None else found)._unread()
 
     @classmethod
+    def of_training(cls, distance: Distance, n_jobs: int | None) -> "Dissimilarities":
+        """Among the rows that a fitted distance keeps."""
+        found = cls._recall(distance, None)
+        return (
+            cls.under(distance, distance.source(), None, n_jobs)
+            if found is None
+            else found._unread()
+        )
+
+    @classmethod
     def to_training(
         cls, model: Any, X: TableLike, columns: Flags, farthest: float
     ) -> "Dissimilarities":
@@ -139,7 +149,7 @@ class Dissimilarities:
 
     @classmethod
     def _recall(cls, distance: Distance, X: TableLike) -> "Dissimilarities | None":
-        """In a search, what the fit of this very distance read, if ``X`` is what it was given."""
+        """In a search, what this very distance was fitted to, unless ``X`` holds other rows."""
         found = recall(
             X,
             lambda value: (

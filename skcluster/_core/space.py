@@ -1,6 +1,7 @@
 """The rows and the metric that a model saw. No other code looks inside Pipelines or searches."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from scipy.spatial.distance import canberra
@@ -178,7 +179,8 @@ def space_of(
             "A split of a precomputed matrix lacks the dissimilarities among the scored rows. "
             "Use cv=NoSplit(), or pass the table and a metric."
         )
-    return Dissimilarities.of(rows, metric, n_jobs)
+    space = Dissimilarities.of(rows, metric, n_jobs)
+    return replace(space, is_training=is_precomputed(metric))  # no other square matrix has its size
 
 
 def _wrapped_by(model: BaseEstimator) -> list[BaseEstimator]:

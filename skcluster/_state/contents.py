@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from skcluster._runtime.threads import chunks
 
@@ -47,24 +48,26 @@ class _Pickler(pickle.Pickler):
 
 
 def _without_layout(value: Any) -> Any:
-    """A table and a copy of all its rows may differ in how they lie in memory."""
+    """A table and a copy of all its rows may differ in how they lie in memory, and in caches."""
     if isinstance(value, np.ndarray) and not np.ma.isMaskedArray(value):
         return type(value), _array(value)
+    if sparse.issparse(value):
+        rows = value.tocsr()
+        ends = [each.astype(np.int64) for each in (rows.indptr, rows.indices)]
+        return sparse.isspmatrix(value), rows.shape, ends, _array(rows.data)
     if not isinstance(value, pd.DataFrame):
         return value
-    dtypes = list(value.dtypes)
-    axes = [(axis.names, axis.dtype, _cells(axis)) for axis in value.axes]
-    if len(set(dtypes)) == 1 and isinstance(dtypes[0], np.dtype):
-        return axes, _cells(value)
-    return axes, dtypes, [_cells(column) for _, column in value.items()]
+    axes = [(axis.names, _cells(axis)) for axis in value.axes]
+    if len(dtypes := set(value.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype):
+        return axes, _array(value.to_numpy())
+    return axes, [_cells(column) for _, column in value.items()]
 
 
-def _cells(values: Any) -> np.ndarray:
-    dtype = getattr(values, "dtype", None)
-    if isinstance(dtype, pd.CategoricalDtype):
-        return _array(values.array.codes)
-    is_exact = dtype is None or isinstance(dtype, np.dtype)  # else NaN may round large integers
-    return _array(values.to_numpy(None if is_exact else object))
+def _cells(values: pd.Series | pd.Index) -> Any:
+    if isinstance(dtype := values.dtype, pd.CategoricalDtype):
+        return dtype.ordered, _cells(dtype.categories), _array(values.array.codes)
+    # As objects, or a missing value would turn large integers into floats.
+    return str(dtype), _array(values.to_numpy(None if isinstance(dtype, np.dtype) else object))
 
 
 def _array(values: np.ndarray) -> np.ndarray:

@@ -17,12 +17,15 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 FORMAT = 2
 
+_WHILE_IN_A_SEARCH = "_parent_callback_ctx"  # set by scikit-learn, and no part of the model
+
 
 class Estimator(BaseEstimator):
     """An estimator whose pickles hold a format number, arrays and built-in containers."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_format": FORMAT} | {name: to_plain(value) for name, value in vars(self).items()}
+        own = (item for item in vars(self).items() if item[0] != _WHILE_IN_A_SEARCH)
+        return {"_format": FORMAT} | {name: to_plain(value) for name, value in own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)

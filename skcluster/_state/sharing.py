@@ -85,9 +85,11 @@ def shared(compute: Callable[[TableLike], Result], X: TableLike, key: Any) -> Re
 
 
 def recall(X: TableLike, is_wanted: Callable[[Any], bool]) -> Any:
-    """A result that was computed from ``X`` and passes the test, or None."""
+    """A result that passes the test and was computed from ``X``, if that is given; or None."""
     store = _store()
     entries = [] if store is None else [each for each in store.entries if is_wanted(each.value)]
+    if entries and X is None:
+        return entries[0].value
     if not entries or (contents := _contents(X)) is None:
         return None
     return next((each.value for each in entries if each.rows.equals(contents[0])), None)
@@ -100,23 +102,37 @@ def once_per_search(fit: Method) -> Method:
     def wrapper(self: Any, X: TableLike, *arguments: Any, **keywords: Any) -> Any:
         def run(rows: TableLike) -> _Fitted:
             twin = copy(self)
-            return _Fitted(twin, fit(twin, rows, *arguments, **keywords))
+            result = fit(twin, rows, *arguments, **keywords)
+            learnt = {
+                name: value
+                for name, value in vars(twin).items()
+                if before.get(name, twin) is not value
+            }
+            return _Fitted(
+                learnt, before.keys() - vars(twin).keys(), None if result is twin else result
+            )
 
+        before = vars(self)
         fitted = shared(run, X, key=(fit.__qualname__, copy(self), arguments, keywords))
-        self.__dict__ = dict(vars(fitted.estimator))
-        return self if fitted.result is fitted.estimator else fitted.result
+        self.__dict__ = {
+            name: before[name] for name in before if name not in fitted.forgotten
+        } | fitted.learnt
+        return self if fitted.result is None else fitted.result
 
     return wrapper  # type: ignore[return-value]
 
 
 @dataclass(eq=False)
 class _Fitted:
-    estimator: Any
+    """What a fit did to an estimator's attributes, and what else it returned."""
+
+    learnt: dict[str, Any]
+    forgotten: set[str]
     result: Any
 
     @cached_property
     def nbytes(self) -> int:
-        return Contents.of(self.estimator).nbytes
+        return sum(each.nbytes for each in _contents(self.learnt) or [])
 
 
 def _store() -> _Store | None:

@@ -29,7 +29,8 @@ def moving_centers(X: Rows, sums: Floats, sizes: Floats) -> Any:
             centers, centers.sizes, np.empty(centers.sums.shape), *np.empty((2, len(centers.sizes)))
         )
     means = sums / sizes[:, None]
-    padded = np.pad(sizes, (0, -len(sizes) % GROUP), constant_values=1)
+    padded = np.ones(len(sizes) + -len(sizes) % GROUP)
+    padded[: len(sizes)] = sizes
     return _Dense(X, padded, means, by_column(means), np.empty(means.shape))
 
 

@@ -44,23 +44,24 @@ def kmeans_plusplus(
     closest, cumulative = np.full(n_samples, np.inf), np.cumsum(weights)
     closest_by_trial = np.empty((n_samples, _MOST_TRIALS))
     parts = chunks(n_samples, max(1, _CELLS_PER_TASK * n_samples // max(X.size, 1)))
+    is_sparse, trials = sparse.issparse(X), np.zeros((X.shape[1], _MOST_TRIALS))
 
     def try_all(part: slice) -> Floats:
         potentials, out = np.empty(_MOST_TRIALS), closest_by_trial[part]
-        if sparse.issparse(X):
+        if source is not None:
             out[:] = source.block(part, slice(0, _MOST_TRIALS))
-        rows = None if sparse.issparse(X) else X[part]
-        _try(rows, weights[part], trials_by_column, closest[part], out, potentials)
+        _try(None if is_sparse else X[part], weights[part], trials, closest[part], out, potentials)
         return potentials
 
     random, chosen = np.random.default_rng(seed), np.empty(n_clusters, np.intp)
     for step in range(n_clusters):
         draws = random.random(n_trials if step else 1) * cumulative[-1]
-        drawn = np.minimum(np.searchsorted(cumulative, draws, side="right"), n_samples - 1)
-        trials = as_centers(X, np.resize(drawn, _MOST_TRIALS))
-        source = to_centers(X, trials)
-        trials_by_column = np.ascontiguousarray(trials.T)
-        best = int(np.sum(parallel_map(try_all, parts, n_jobs), axis=0)[: len(drawn)].argmin())
+        drawn = np.minimum(cumulative.searchsorted(draws, side="right"), n_samples - 1)
+        trials[:, : len(drawn)] = (X[drawn].toarray() if is_sparse else X[drawn]).T
+        source = to_centers(X, trials.T) if is_sparse else None
+        best = sum(parallel_map(try_all, parts, n_jobs), np.zeros(_MOST_TRIALS))[
+            : len(drawn)
+        ].argmin()
         chosen[step] = drawn[best]
         _accept(closest_by_trial, best, weights, closest, cumulative)
     return as_centers(X, chosen)

@@ -111,7 +111,7 @@ class DBSCAN(MetricClusterer):
         y : ignored
             Present for pipelines.
         sample_weight : array of shape (n_samples,), optional
-            How many rows each row counts as; at least 0.
+            How many rows each row counts as; at least 0. A row of weight 0 is never core.
 
         Returns
         -------
@@ -125,8 +125,9 @@ class DBSCAN(MetricClusterer):
 
         training = Dissimilarities.of(X, self._metric_for_graphs, self.n_jobs, self.verbose)
         training = training.weighted("sample_weight", sample_weight)
-        may_be_core = ~nearly_empty(training.source)  # such a row is near to unlike clusters
-        weights = may_be_core * training.weights_or_ones
+        # A nearly empty row is near to unlike clusters, and must not link them.
+        weights = training.weights_or_ones * ~nearly_empty(training.source)
+        may_be_core = weights > 0
 
         neighbors = training.neighbors()
         if self.eps == "auto":

@@ -227,7 +227,8 @@ class PairwiseDistance(Distance):
         return source.left
 
     def references(self, X: TableLike) -> References:
-        return References(X, measured=() if self._metric.reads_codes else None)
+        measured = () if self._metric.reads_codes else None
+        return References(X, measured, bounded=self._metric.convert is not None)
 
 
 def _as_sparse(rows: Rows) -> Rows:

@@ -35,6 +35,8 @@ class References:
         The positions of the columns that the metric reads on a scale; by default the quantities.
     logarithmic : collection of int, default=()
         Those of them that are even on a logarithmic scale.
+    bounded : bool, default=False
+        Whether to keep each value within its column's range, if the metric would refuse others.
 
     Examples
     --------
@@ -50,6 +52,8 @@ class References:
         X: TableLike,
         measured: Collection[int] | None = None,
         logarithmic: Collection[int] = (),
+        *,
+        bounded: bool = False,
     ) -> None:
         table = as_table(X)
         require_dense(table, "Drawing a table without clusters")
@@ -58,7 +62,7 @@ class References:
         kinds = {j: "numeral" if table.kinds[j] in CATEGORIES else table.kinds[j] for j in measured}
         columns = {j: to_floats(table.columns[j], kind) for j, kind in kinds.items()}
         levels = {j: np.unique(column[~np.isnan(column)]) for j, column in columns.items()}
-        self.frame, self.logarithmic = typed_frame(table), logarithmic
+        self.frame, self.logarithmic, self.bounded = typed_frame(table), logarithmic, bounded
         self.kinds = {j: kind for j, kind in kinds.items() if len(levels[j]) > 2}
         on_scale = [np.log(columns[j]) if j in logarithmic else columns[j] for j in self.kinds]
         self.values = np.column_stack([np.empty((table.shape[0], 0)), *on_scale])
@@ -103,7 +107,7 @@ class References:
         for j in np.flatnonzero(self.steps):
             steps = np.round((drawn[:, j].clip(lowest[j], highest[j]) - lowest[j]) / self.steps[j])
             drawn[:, j] = lowest[j] + steps * self.steps[j]
-        return drawn
+        return drawn.clip(lowest, highest) if self.bounded else drawn
 
     def _column(
         self, j: int, drawn: Floats | None, n_rows: int, random: np.random.Generator

@@ -133,7 +133,8 @@ class Source(ABC):
     ) -> list[Result]:
         """Call ``function`` on each strip of rows, in parallel, and return the results in order."""
         height, width = self.block_shape
-        height *= max(1, width // max(1, self.shape[1]))  # few columns leave room for more rows
+        if not self.is_slow:  # few columns leave room for more rows, but add to the diagonal blocks
+            height *= max(1, width // max(1, self.shape[1]))
         strips = chunks(self.shape[0], height)
         with progress_bar(verbose, "Dissimilarities", len(strips)) as progress:
             return parallel_map(function, strips, n_jobs if self.threaded else 1, progress)
@@ -258,6 +259,10 @@ class WrappedSource(Source):
     @property
     def threaded(self) -> bool:  # type: ignore[override]
         return self.source.threaded
+
+    @property
+    def is_slow(self) -> bool:  # type: ignore[override]
+        return self.source.is_slow
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -79,10 +79,10 @@ def _plan(lower: Integers, higher: Integers, heights: Floats, sizes: Floats) -> 
     order, pair_of = np.argsort(higher), np.full(len(sizes), _UNPAIRED)
     lower, higher, kept = lower[order], higher[order], np.delete(np.arange(len(sizes)), lower)
     pair_of[higher] = np.arange(len(order))
-    figures = (
+    heights, n_lower, n_higher = (
         np.append(each, np.ones(_LANES)) for each in (heights[order], sizes[lower], sizes[higher])
     )
-    return _Round(lower, higher, *figures, pair_of, kept)
+    return _Round(lower, higher, heights, n_lower, n_higher, pair_of, kept)
 
 
 def _sweep(

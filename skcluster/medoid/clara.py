@@ -255,7 +255,7 @@ def _sample(
 
 def _isolation(training: Dissimilarities, medoids: Integers, radii: Floats) -> Floats:
     """Each cluster's radius over the distance from its medoid to the nearest other."""
-    between = training.source.take(medoids, medoids)
+    between = training.streamed(medoids).take(medoids)
     apart = fill_symmetric(between, np.empty(between.shape), 1)
     np.fill_diagonal(apart, np.inf)
     with np.errstate(divide="ignore", invalid="ignore"):

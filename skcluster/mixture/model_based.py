@@ -226,6 +226,7 @@ class ModelBased(NumericClusterer):
         float
             The mean logarithm of the density.
         """
+        self._require_labels("score")
         rows, kept, index = self._read_new(X)
         require_some_row(kept)
         weights = weights_of_kept("sample_weight", sample_weight, kept, index)

@@ -144,7 +144,7 @@ def test_summary_has_what_r_prints():
     [
         ({}, pd.DataFrame({"x": [1, 2], "town": ["a", "b"]}), "'town'.*PAM"),
         ({}, [[1, 2], [3, None]], "column 1, row 1.*imputer.*PAM"),
-        ({}, sparse.eye(3), "sparse"),
+        ({}, sparse.eye(3) * np.nan, "sparse matrix holds NaN"),
         ({}, cdist(np.eye(6), np.eye(6)), "matrix of dissimilarities"),
         ({"init": [[1, 2], [1, 2]]}, np.eye(2), "row 1 is a duplicate"),
         ({"init": [[1, 2]]}, np.eye(2), "init must hold n_clusters=2"),

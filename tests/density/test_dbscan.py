@@ -26,7 +26,7 @@ def test_equals_r(table, params, expected):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_equals_scikit_learn(n_features, metric, weighted, rng):
     X, _ = make_blobs(1500, n_features, centers=6, center_box=(-5, 5), random_state=0)
-    weights = rng.integers(4, size=1500) / 2 if weighted else None
+    weights = rng.integers(1, 4, size=1500) / 2 if weighted else None
     eps = np.quantile(cdist(X[:100], X[100:], metric), 0.004)
     ours = DBSCAN(eps, min_samples=7, metric=metric).fit(X, sample_weight=weights)
     theirs = cluster.DBSCAN(eps, min_samples=7, metric=metric).fit(X, sample_weight=weights)

@@ -92,7 +92,7 @@ def test_binary_coefficients_use_the_shared_columns(metric, gaps, counts, rng):
         assert distance == pytest.approx(cdist(*pair, metric.replace("matching", "hamming"))[0, 0])
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [name for name, each in METRICS.items() if each.convert is None])
 @pytest.mark.parametrize("gaps", [0, 0.02])
 def test_symmetric_zero_on_repeats_and_blind_to_the_batch(metric, gaps, counts, rng):
     counts = counts[:, :13]

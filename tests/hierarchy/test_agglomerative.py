@@ -94,7 +94,7 @@ def test_condensed_positions_past_32_bits():
         (lambda: Agglomerative(None).fit(LINE), "n_clusters must"),
         (lambda: Agglomerative(3, distance_threshold=1).fit(LINE), "different cuts"),
         (lambda: Agglomerative().fit(LINE, members=[1, 2]), "each of the 5 rows"),
-        (lambda: Agglomerative().fit(LINE, members=[1, 1, 0, 1, 1]), "positive.*row 2"),
+        (lambda: Agglomerative().fit(LINE, members=[1, 1, -1, 1, 1]), "at least 0.*row 2"),
         (lambda: Agglomerative().fit(LINE, members=[1e308] * 5), "overflow"),
         (lambda: Agglomerative().fit(LINE).cut(), "either"),
         (lambda: Agglomerative().fit(LINE).cut(2, 1.0), "either"),

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist
 
 from skcluster import Agglomerative
 from skcluster._neighbors import boruvka, prim
-from skcluster.hierarchy import centers, classic, rounds, stored
+from skcluster.hierarchy import centers, classic, rounds, routes, stored
 from tests.awkward_rows import AWKWARD, FAR, TIED, grid
 from tests.hierarchy.replay import assert_each_merge_is_a_minimum
 from tests.spying import count_calls
@@ -95,3 +95,27 @@ def test_the_replay_refuses_a_merge_out_of_turn():
     X = np.array([[0.0], [1], [10], [12]])
     with pytest.raises(AssertionError, match="closer than merge 0"):
         assert_each_merge_is_a_minimum([[2, 3, 2, 2], [0, 1, 1, 2]], cdist(X, X), "average")
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "mcquitty", "ward", "ward.D"])
+@pytest.mark.parametrize("tie", ["none", "in a row", "between pairs", "between clusters"])
+def test_a_tree_that_keeps_rs_ties_takes_a_fast_route_only_without_any(
+    linkage, tie, monkeypatch, rng
+):
+    """The planted ties are among the last rows, where no glance at the first finds them."""
+    planted = {
+        "none": [0, 1, 3],
+        "in a row": [1, 0, 2],
+        "between pairs": [40, 41, 0, 1],
+        "between clusters": [0, 0.25, 8, 8.25, 16, 16.25],
+    }[tie]
+    for seed in range(4):
+        order = np.random.default_rng(seed).permutation(planted)
+        X = np.vstack([rng.normal(size=(1100, 2)), np.column_stack([order + 64, order * 0])])
+        expected = Agglomerative(linkage=linkage, algorithm="classic").fit(X)
+        with monkeypatch.context() as patch:
+            matrices = count_calls(patch, routes, "_on_matrix")
+            model = Agglomerative(linkage=linkage).fit(X)
+        assert_array_equal(model.children_, expected.children_)
+        assert_allclose(model.distances_, expected.distances_, rtol=1e-12)
+        assert len(matrices) == (linkage != "single") + (tie != "none")

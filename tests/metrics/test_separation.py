@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.metrics
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
@@ -138,3 +139,14 @@ def test_dbcv_takes_many_columns_repeats_and_tiny_clusters():
 def test_bad_labels(measure, labels, message):
     with pytest.raises(ValueError, match=message):
         measure(X[:4], labels)
+
+
+def test_a_sample_is_scikit_learns(rng):
+    rows, labels = rng.normal(size=(500, 3)), rng.integers(4, size=500)
+    for size in 60, 9999:
+        options = {"sample_size": size, "random_state": 3}
+        assert silhouette_score(rows, labels, **options) == pytest.approx(
+            sklearn.metrics.silhouette_score(rows, labels, **options)
+        )
+    with pytest.raises(ValueError, match="sample_size must"):
+        silhouette_score(rows, labels, sample_size=0.5)

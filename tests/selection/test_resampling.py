@@ -26,7 +26,7 @@ X, _ = make_blobs(160, centers=10 * np.eye(4), random_state=0)
 QUICK = {
     gap_statistic: {"n_references": 15},
     prediction_strength: {"n_resamples": 5},
-    clest: {"n_resamples": 3, "n_references": 6},
+    clest: {"n_resamples": 5, "n_references": 6},
     subsample_stability: {"n_resamples": 10},
 }
 WITHOUT_COORDINATES = [prediction_strength, clest, subsample_stability]

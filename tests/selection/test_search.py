@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist
 from sklearn import cluster
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 
@@ -13,6 +13,7 @@ from skcluster.hierarchy import classic
 from skcluster.selection import ClusterCountSearch
 from tests.benchmarks.workloads import mixed
 from tests.r import r_cases, r_table
+from tests.test_score import naive_score
 
 X, _ = make_blobs(200, centers=9 * np.eye(4), random_state=0)
 IRIS, WARD_D = r_table("iris"), Agglomerative(linkage="ward.D")
@@ -188,3 +189,35 @@ def test_clusters_of_identical_rows(criterion):
 def test_bad_input(estimator, params, message):
     with pytest.raises(ValueError, match=message):
         ClusterCountSearch(estimator, **params).fit(X)
+
+
+def test_the_balanced_silhouette_is_the_score():
+    model = Agglomerative(metric="manhattan")
+    search = ClusterCountSearch(model, range(1, 6), criterion="balanced_silhouette").fit(X)
+    expected = [model.set_params(n_clusters=k).fit(X).score(X) for k in range(1, 6)]
+    assert search.scores_["balanced_silhouette"].tolist() == expected
+    assert search.best_n_clusters_ == 1 + np.argmax(expected)
+
+
+def test_by_default_it_overrules_a_vote_that_it_clearly_disagrees_with():
+    digits = load_digits().data[:600]
+    default, *votes = (
+        ClusterCountSearch(make_pipeline(Scale(), Agglomerative()), **options).fit(digits)
+        for options in ({}, {"criterion": "vote"}, {"indices": "all"})
+    )
+    assert default.best_n_clusters_ == default.scores_["balanced_silhouette"].idxmax() >= 9
+    for vote in votes:
+        assert (
+            vote.votes_.equals(default.votes_) and vote.best_n_clusters_ == vote.votes_.idxmax() < 9
+        )
+
+
+def test_a_mixed_table_is_checked_on_standard_scores_and_indicators():
+    table = mixed(200, numeric=3, nominal=3, missing=0.1)
+    numbers = table.select_dtypes("number")
+    scores = ((numbers - numbers.mean()) / numbers.std(ddof=0)).fillna(0)
+    encoded = pd.get_dummies(table.assign(**scores), dtype=float)
+    found = ClusterCountSearch(PAM(), [2, 5]).fit(table).scores_["balanced_silhouette"]
+    for k in found.index:
+        labels = PAM(k).fit_predict(table)
+        assert found[k] == pytest.approx(naive_score(labels, cdist(encoded, encoded), labels))

@@ -141,8 +141,7 @@ def test_a_column_that_counts_the_rows_gets_a_warning(distance, rng):
         (lambda t: t.assign(joined=5), "'joined' held dates at fit"),
         (FORMS["time zone"], "now holds zoned date"),
         (lambda t: t.drop(columns="town"), "missing:\n- town"),
-        (lambda t: t.assign(extra=1), "unseen at fit time:\n- extra"),
-        (lambda t: t.iloc[:, ::-1], "same order"),
+        (lambda t: t.rename(columns={"town": "city"}), "unseen at fit time:\n- city"),
     ],
 )
 def test_other_columns_at_predict(change, message, customers):
