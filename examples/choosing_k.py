@@ -23,7 +23,7 @@ kmeans = make_pipeline(Scale(), KMeansR(random_state=0))
 print(f"Hopkins: {hopkins(Scale().fit_transform(penguins), random_state=0):.2f}")
 
 # %%
-# NbClust's indices vote.
+# NbClust's indices vote. The balanced silhouette would overrule a winner that it rated poorly.
 search = ClusterCountSearch(kmeans, range(2, 9)).fit(penguins)
 plot.votes(search)
 for k, picks in search.picks_.groupby(search.picks_):

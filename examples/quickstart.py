@@ -25,13 +25,14 @@ print(known.head().to_string())
 # Search the number of clusters and the linkage. We are looking for populations, so a bird's sex
 # and the year of the survey weigh nothing.
 gower = GowerDistance(weights={"sex": 0, "year": 0})
-pipeline = Pipeline([("gower", gower), ("tree", Agglomerative(metric="precomputed"))])
+pipeline = Pipeline([("gower", gower), ("tree", Agglomerative())])
 grid = {"tree__n_clusters": range(2, 9), "tree__linkage": ["ward", "average", "complete"]}
 search = GridSearchCV(pipeline, grid, cv=NoSplit()).fit(known)
 
-scores = pd.DataFrame(search.cv_results_["params"]).assign(F=search.cv_results_["mean_test_score"])
-print("\nPseudo-F of each candidate; higher is better:")
-print(scores.pivot(index="tree__linkage", columns="tree__n_clusters", values="F").round(0))
+scores = pd.DataFrame(search.cv_results_["params"])
+scores["score"] = search.cv_results_["mean_test_score"]
+print("\nBalanced silhouette of each candidate; higher is better:")
+print(scores.pivot(index="tree__linkage", columns="tree__n_clusters", values="score").round(2))
 print("Best:", search.best_params_)
 
 # %%

@@ -108,7 +108,7 @@ def gap_statistic(
     2            7.03      7.09  0.06  0.06  False
     3            5.00      6.77  1.76  0.07   True
     4            4.86      6.44  1.58  0.07  False
-    5            4.71      6.16  1.45  0.05  False
+    5            4.74      6.16  1.43  0.05  False
     """
     check_choice("rule", rule, RULES)
     check_number("se_factor", se_factor, 0)
