@@ -6,12 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import skcluster
+from skcluster.selection import NoSplit
 from tests.discovery import (
     ANY_METRIC,
     CLUSTERERS,
@@ -39,6 +43,7 @@ def test_discovery_finds_what_the_package_exports():
     assert exported <= {estimator.__name__ for estimator in ESTIMATORS}
 
 
+@pytest.mark.filterwarnings("ignore:n_clusters=8 is more than the 4 distinct rows")
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_check_estimator(estimator):
     excused = INAPPLICABLE_CHECKS.get(estimator.__name__)
@@ -136,3 +141,12 @@ def test_overflow_is_refused_at_fit_and_afterwards(estimator):
         make(estimator).fit(X * 1e160)
     with pytest.raises(ValueError, match="overflow"):
         make(estimator).fit(X).predict(X * 1e160)
+
+
+@pytest.mark.parametrize("estimator", CLUSTERERS)
+def test_a_search_under_metadata_routing(estimator):
+    model = make_pipeline(skcluster.Scale(), make(estimator))
+    search = GridSearchCV(model, {"scale__spread": ["sd"]}, cv=NoSplit(), error_score="raise")
+    expected = search.fit(X[::5]).best_score_
+    with config_context(enable_metadata_routing=True):
+        assert search.fit(X[::5]).best_score_ == expected

@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skcluster import CLARA, PAM, FuzzyCMeans, KMeansR
+from skcluster.selection import scorer
 from tests.benchmarks.workloads import blobs
 
 N = 12_000
@@ -91,4 +92,14 @@ def test_a_model_fitted_on_text_reads_it_from_dask():
     model = PAM(3).fit(table)
     assert_array_equal(
         model.predict(dd.from_pandas(table.astype({"code": object}), 2)).compute(), model.labels_
+    )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_scores_count_the_rows_that_clara_does_not_keep(metric, rng):
+    rows = rng.normal(size=(8000, 2)) + 9 * (np.arange(8000) % 2)[:, None]
+    model = CLARA(2, metric=metric, random_state=0)
+    expected = scorer("pseudo_f")(model.fit(rows), rows)
+    assert scorer("pseudo_f")(model.fit(da.from_array(rows, 3000)), rows) == pytest.approx(
+        expected, rel=0.05
     )

@@ -265,3 +265,22 @@ def test_contents_show_any_change(change, customers):
     table = customers.assign(id=pd.array([None, *[2**60] * 89], "Int64"))
     assert Contents.of(table).equals(Contents.of(table.iloc[np.arange(90)].copy()))
     assert not Contents.of(table).equals(Contents.of(change(table)))
+
+
+def test_a_distance_that_cannot_be_pickled_by_name_is_shared_too():
+    fits = []
+
+    class Local(sk.PairwiseDistance):
+        def learn(self, table):
+            fits.append(table)
+            return super().learn(table)
+
+    GridSearchCV(sk.Agglomerative(metric=Local()), TREES, cv=NoSplit()).fit(X)
+    assert len(fits) == 1
+
+
+def test_cells_that_cannot_be_pickled_are_not_shared():
+    rows = np.array([[number, [math, gc][number % 2]] for number in range(9)], object)
+    model = sk.PAM(metric=lambda a, b: abs(a[0] - b[0]))
+    search = GridSearchCV(model, {"n_clusters": [2]}, cv=NoSplit(), error_score="raise")
+    assert search.fit(rows).best_score_ == model.set_params(n_clusters=2).fit(rows).score(rows)

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.score import Comparison, spreads_of
-from skcluster._core.weights import weights_of_kept
+from skcluster._core.weights import Sizes, weights_of_kept
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, copy_columns
@@ -108,6 +108,12 @@ class Clusterer(ClusterMixin, Estimator, ABC):
     @abstractmethod
     def _cluster_figures(self) -> dict[str, Any]:
         """The method's own columns of :meth:`summary`."""
+
+    def _sizes(self, n_clusters: int = 0) -> Sizes:
+        known, weights = self.labels_ != NOISE, self._row_weights
+        return Sizes.of(
+            self.labels_[known], None if weights is None else weights[known], n_clusters
+        )
 
     def _require_labels(self, method: str) -> None:
         check_is_fitted(self)
@@ -210,16 +216,20 @@ class MetricClusterer(Clusterer):
         if not len(new):
             return None, None
 
-        def spreads() -> Floats:
-            return (
-                spreads_of(self._among_training(), known)
-                if self._spreads is None
-                else self._spreads
-            )
-
         if new.is_training:
-            return Comparison.of(new, known, known, self._training_weights), weights
-        return Comparison.of(new, self._label(new), known, self._training_weights, spreads), weights
+            found = Comparison.of(new, known, known, self._training_weights)
+        else:
+            found = Comparison.of(
+                new, self._label(new), known, self._training_weights, self._find_spreads
+            )
+        return found._replace(
+            sizes=self._sizes()
+        ), weights  # after Dask, ``known`` is only a sample
+
+    def _find_spreads(self) -> Floats:
+        if self._spreads is not None:
+            return self._spreads
+        return spreads_of(self._among_training(), self._training_labels)
 
     def _among_training(self) -> Dissimilarities:
         rows = Dissimilarities.of_training(self.metric_, self.n_jobs)

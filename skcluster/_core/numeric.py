@@ -82,10 +82,7 @@ class NumericClusterer(Clusterer):
         weights = weights_of_kept("sample_weight", sample_weight, kept, index)
         if not rows.shape[0]:
             return None, None
-        known, by_row = self.labels_ != tables.NOISE, self._row_weights
-        sizes = Sizes.of(
-            self.labels_[known], None if by_row is None else by_row[known], len(self._means)
-        )
+        sizes = self._sizes(len(self._means))
         labels, spreads = self._label_to_score(rows), self._spreads
         if spreads is None:  # a stored model may lack them, and then these rows must show them
             squares = sums_of_squares(rows, labels, self._means, weights)

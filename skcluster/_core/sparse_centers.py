@@ -17,7 +17,7 @@ from skcluster.distance.vector_kernels import SparseRows
 
 GROUP = 8  # centres side by side
 
-_CANCELLED = 1e-5  # of |x|^2; a smaller distance has lost five digits or more
+_CANCELLED = 1e-7  # of |x|^2; a smaller distance has lost seven digits or more
 
 
 class SparseCenters(NamedTuple):

@@ -21,30 +21,38 @@ class Contents(NamedTuple):
     arrays: list[np.ndarray]
 
     @classmethod
-    def of(cls, value: Any) -> Self:
+    def of(cls, value: Any) -> Self | None:
+        """None for what cannot be pickled, which is then equal to nothing."""
         file, buffers = io.BytesIO(), list[pickle.PickleBuffer]()
         pickler = _Pickler(file, protocol=5, buffer_callback=buffers.append)
         pickler.fast = True  # equal strings then give equal bytes, be they one object or two
-        pickler.dump(_without_layout(value))
+        try:
+            pickler.dump(_without_layout(value))
+        except (pickle.PicklingError, TypeError, ValueError, RecursionError):
+            return None
         return cls(file.getvalue(), [np.frombuffer(each.raw(), np.uint8) for each in buffers])
 
     @property
     def nbytes(self) -> int:
         return len(self.outline) + sum(map(len, self.arrays))
 
-    def equals(self, other: "Contents") -> bool:
-        return self.outline == other.outline and all(
-            len(mine) == len(theirs) and np.array_equal(mine[part], theirs[part])
-            for mine, theirs in zip(self.arrays, other.arrays, strict=True)
-            for part in chunks(len(mine), _BYTES_AT_ONCE)
+    def equals(self, other: "Contents | None") -> bool:
+        return (
+            other is not None
+            and self.outline == other.outline
+            and all(
+                len(mine) == len(theirs) and np.array_equal(mine[part], theirs[part])
+                for mine, theirs in zip(self.arrays, other.arrays, strict=True)
+                for part in chunks(len(mine), _BYTES_AT_ONCE)
+            )
         )
 
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        """A lambda or a closure has no name to go by, and is equal only to itself."""
-        is_local = isinstance(value, FunctionType) and "<" in value.__qualname__
-        return (int, (id(value),)) if is_local else NotImplemented
+        """A function or a class may have no name to go by, and is equal only to itself."""
+        is_code = isinstance(value, FunctionType | type) and value is not int
+        return (int, (id(value),)) if is_code else NotImplemented
 
 
 def _without_layout(value: Any) -> Any:

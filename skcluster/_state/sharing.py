@@ -7,7 +7,6 @@ estimator ever refers to it. Outside a search, and in its workers, everything is
 """
 
 import inspect
-import pickle
 from collections.abc import Callable
 from copy import copy, deepcopy
 from dataclasses import dataclass, field
@@ -53,7 +52,7 @@ class _Store:
         others = [entry for entry in reversed(self.entries) if entry is not in_use]
         while sum(entry.nbytes for entry in others) > self.room or len(others) >= _MOST_ENTRIES:
             largest = max(others, key=lambda entry: entry.nbytes)
-            if not getattr(largest.value, "release", bool)():
+            if not (hasattr(largest.value, "release") and largest.value.release()):
                 others.remove(largest)
                 self.entries.remove(largest)
 
@@ -69,9 +68,8 @@ def shared(compute: Callable[[TableLike], Result], X: TableLike, key: Any) -> Re
 
     A result that can grow tells its ``nbytes``, and may offer to ``release`` what it can redo.
     """
-    if (store := _store()) is None or (both := _contents(key, X)) is None:
+    if not ((store := _store()) and (wanted := Contents.of(key)) and (rows := Contents.of(X))):
         return compute(X)
-    wanted, rows = both
     matches = (each for each in store.entries if each.key.equals(wanted) and each.rows.equals(rows))
     store.make_room(found := next(matches, None))
     if found is not None:
@@ -80,7 +78,8 @@ def shared(compute: Callable[[TableLike], Result], X: TableLike, key: Any) -> Re
         return compute(X)
     X = deepcopy(X)  # the caller may change its own
     value = compute(X)
-    store.entries.append(_Entry(wanted, Contents.of(X), (key, X), value))
+    if rows := Contents.of(X):
+        store.entries.append(_Entry(wanted, rows, (key, X), value))
     return value
 
 
@@ -88,11 +87,8 @@ def recall(X: TableLike, is_wanted: Callable[[Any], bool]) -> Any:
     """A result that passes the test and was computed from ``X``, if that is given; or None."""
     store = _store()
     entries = [] if store is None else [each for each in store.entries if is_wanted(each.value)]
-    if entries and X is None:
-        return entries[0].value
-    if not entries or (contents := _contents(X)) is None:
-        return None
-    return next((each.value for each in entries if each.rows.equals(contents[0])), None)
+    rows = Contents.of(X) if entries else None
+    return next((each.value for each in entries if X is None or each.rows.equals(rows)), None)
 
 
 def once_per_search(fit: Method) -> Method:
@@ -132,7 +128,7 @@ class _Fitted:
 
     @cached_property
     def nbytes(self) -> int:
-        return sum(each.nbytes for each in _contents(self.learnt) or [])
+        return contents.nbytes if (contents := Contents.of(self.learnt)) else 0
 
 
 def _store() -> _Store | None:
@@ -144,10 +140,3 @@ def _store() -> _Store | None:
     if __name__ not in (variables := frame.f_locals):
         variables[__name__] = _Store(min(MOST_BYTES, available_bytes() // 4))
     return variables[__name__]
-
-
-def _contents(*values: Any) -> list[Contents] | None:
-    try:
-        return [Contents.of(value) for value in values]
-    except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
-        return None  # what cannot be pickled cannot be compared

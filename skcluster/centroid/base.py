@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
 from skcluster import _table as tables
@@ -87,7 +88,8 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         if (n_found := training.rows.shape[0]) < self.n_clusters:
             warn(
                 f"n_clusters={self.n_clusters} is more than the {n_found} distinct rows that have "
-                f"a weight, so there are only {n_found} clusters."
+                f"a weight, so there are only {n_found} clusters.",
+                ConvergenceWarning,
             )
         n_cells = max(self.n_clusters, GROUP) * training.rows.shape[1]
         purpose = f"Keeping {self.n_clusters} dense centres of {training.rows.shape[1]:,} columns"

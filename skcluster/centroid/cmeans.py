@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
 from skcluster._core.means import cluster_means, cluster_sums, sums_of_squares
@@ -21,6 +22,7 @@ from skcluster.centroid.base import CentroidClusterer
 from skcluster.centroid.cmeans_kernels import Columns, Fit, iterate, memberships, weighted_sums
 
 _CELLS_PER_PART = 2**22  # memberships held at once to label rows
+_FEWEST_SPARSE_COLUMNS = 4
 
 
 class FuzzyCMeans(CentroidClusterer):
@@ -144,7 +146,7 @@ class FuzzyCMeans(CentroidClusterer):
         Parameters
         ----------
         X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit.
+            Rows with the columns seen at fit. They may be sparse if there are four or more.
 
         Returns
         -------
@@ -152,6 +154,12 @@ class FuzzyCMeans(CentroidClusterer):
             Memberships that sum to 1 in each row.
         """
         rows, kept, _ = self._read_new(X)
+        # check_estimator passes such a matrix, and then needs a classifier's result or a refusal.
+        if sparse.issparse(rows) and rows.shape[1] < _FEWEST_SPARSE_COLUMNS:
+            raise ValueError(
+                f"predict_proba takes sparse input only from {_FEWEST_SPARSE_COLUMNS} columns on. "
+                "Convert this narrow one with X.toarray()."
+            )
         return expand(self._memberships(rows), kept, np.nan)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -63,7 +63,7 @@ def kmeans_plusplus(
             : len(drawn)
         ].argmin()
         chosen[step] = drawn[best]
-        _accept(closest_by_trial, best, weights, closest, cumulative)
+        _accept(closest_by_trial, int(best), weights, closest, cumulative)
     return as_centers(X, chosen)
 
 

@@ -243,9 +243,9 @@ def _is_named(parent: type, prefix: str) -> bool:
 
 
 def _are_same(rows: Rows, others: Rows) -> bool:
-    return rows is others or (
-        rows.shape == others.shape and Contents.of(rows).equals(Contents.of(others))
-    )
+    if rows is others or rows.shape != others.shape:
+        return rows is others
+    return (contents := Contents.of(rows)) is not None and contents.equals(Contents.of(others))
 
 
 def _require_room(n_rows: int, n_columns: int) -> None:

@@ -49,6 +49,14 @@ def test_sparse_rows_give_what_dense_ones_do(model, far, rows, rng):
         assert fitted.score(new) == pytest.approx(dense.score(rows))
 
 
+def test_memberships_of_sparse_rows(rows):
+    model = FuzzyCMeans(3, random_state=0).fit(sparse.csr_array(rows))
+    assert_allclose(model.predict_proba(sparse.csr_array(rows)), model.membership_)
+    assert_allclose(model.predict_proba(rows), model.membership_)
+    with pytest.raises(ValueError, match="toarray"):
+        model.fit(narrow := sparse.csr_array(rows[:, :3])).predict_proba(narrow)
+
+
 def test_a_model_of_timestamps_takes_sparse_rows(rows):
     rows[:, 29] += 1.7e9
     model = KMeansR(3, random_state=0).fit(rows)
