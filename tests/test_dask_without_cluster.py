@@ -5,6 +5,7 @@ import itertools
 from decimal import Decimal
 
 import dask
+import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd

@@ -13,6 +13,7 @@ from skcluster.distance.matrix_checks import NAME, NotDissimilarities
 from skcluster.distance.source import ALL, Selection, Source
 
 _TOLERANCE = 1e-4  # of the longest edge
+_STORED_ZERO = 1e-300  # sparse arithmetic would drop a true one
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,23 +57,28 @@ def read_graph(table: Table) -> Rows:
 def checksum(edges: Rows) -> int:
     """A number by which to know a graph again."""
     ends = np.concatenate([edges.indptr, edges.indices], dtype=np.int64)
-    return zlib.crc32(edges.data.tobytes(), zlib.crc32(ends.tobytes()))
+    return zlib.crc32(edges.data, zlib.crc32(ends.data))
 
 
 def undirected(edges: Rows) -> Rows:
     """Put each row at 0 from itself, and let an edge that is given one way hold both ways."""
-    n, cells = edges.shape[0], edges.tocoo()
-    allowed, selves = _TOLERANCE * edges.data.max(initial=0), np.arange(n)
-    rows, columns = np.r_[cells.row, cells.col, selves], np.r_[cells.col, cells.row, selves]
-    lengths = np.r_[cells.data, cells.data, np.zeros(n)]
-    order = np.argsort(pairs := rows * n + columns, kind="stable")
-    starts: Integers = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-    least, most = (each.reduceat(lengths[order], starts) for each in (np.minimum, np.maximum))
-    rows, columns = rows[order[starts]], columns[order[starts]]
-    if (differs := (most - least > allowed) & (rows != columns)).any():
-        first = differs.argmax()
+    given = edges.copy()
+    given.data[given.data == 0] = _STORED_ZERO
+    mirrored = given.T.tocsr()
+    either, both = given.maximum(mirrored), given.minimum(mirrored)
+    longer = either if either.nnz == both.nnz else either.multiply(both > 0)
+    if (differs := longer.data - both.data > _TOLERANCE * edges.data.max(initial=0)).any():
+        cells, first = both.tocoo(), differs.argmax()
         raise NotDissimilarities(
-            f"{NAME} needs a symmetric graph, but rows {rows[first]} and {columns[first]} are both "
-            f"{least[first]:g} and {most[first]:g} apart. Use graph.maximum(graph.T)."
+            f"{NAME} needs a symmetric graph, but rows {cells.row[first]} and {cells.col[first]} "
+            f"are both {both.data[first]:g} and {longer.data[first]:g} apart. "
+            "Use graph.maximum(graph.T)."
         )
-    return sparse.csr_array((least, columns, np.searchsorted(rows, np.arange(n + 1))), (n, n))
+    whole = either + sparse.eye_array(edges.shape[0], format="csr")
+    whole.data[(whole.indices == rows_of(whole)) | (whole.data == _STORED_ZERO)] = 0
+    return whole
+
+
+def rows_of(edges: Rows) -> Integers:
+    """The row of each edge."""
+    return np.repeat(np.arange(edges.shape[0]), np.diff(edges.indptr))
