@@ -12,7 +12,7 @@ import pandas as pd
 
 from skcluster._core.entries import Entries
 from skcluster._core.undefined import Tally
-from skcluster._core.weights import weights_of_kept
+from skcluster._core.weights import or_ones, weights_of_kept
 from skcluster._neighbors import Neighbors, neighbors_of, suits_tree
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import sample_of, warn
@@ -215,7 +215,7 @@ class Dissimilarities:
 
     @property
     def weights_or_ones(self) -> Floats:
-        return np.ones(len(self)) if self.weights is None else self.weights
+        return or_ones(self.weights, len(self))
 
     def read_labels(self, labels: Any) -> Integers:
         """Number the labels that a user passed for all the rows, and return the kept rows'."""

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from skcluster._core.sparse_centers import SparseCenters, SparseToCenters, cells_of, distance_to
+from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster.distance.source import Source
@@ -23,9 +24,9 @@ def cluster_sums(
 ) -> tuple[Floats, Floats]:
     """Return each cluster's weighted column sums, and its total weight."""
     sums, sizes = np.zeros((n_clusters, X.shape[1])), np.zeros(n_clusters)
-    weights = _or_ones(weights, labels)
+    weights = or_ones(weights, len(labels))
     if sparse.issparse(X):
-        _add_cells(SparseRows(X.indptr, X.indices, X.data), labels, weights, sums, sizes)
+        _add_cells(SparseRows.of(X), labels, weights, sums, sizes)
     else:
         _add_rows(X, labels, weights, None, sums, sizes)
     return sums, sizes
@@ -44,7 +45,7 @@ def cluster_means(
     A second pass, unless R's last bit matters more, corrects each mean by the mean of its
     residuals. Timestamps then keep their digits, and equal rows are exactly at their mean.
     """
-    sums, sizes = cluster_sums(X, labels, n_clusters, weights := _or_ones(weights, labels))
+    sums, sizes = cluster_sums(X, labels, n_clusters, weights := or_ones(weights, len(labels)))
     divisors = np.where(sizes > 0, sizes, 1)[:, None]
     means = sums / divisors
     if not refined or sparse.issparse(X):
@@ -67,15 +68,11 @@ def sums_of_squares(
     X: Rows, labels: Integers, centers: Floats, weights: Floats | None = None, rows_at_once: int = 1
 ) -> Floats:
     """Sum each cluster's squared distances to its centre, column by column in runs of rows."""
-    weights, out = _or_ones(weights, labels), np.zeros(len(centers))
+    weights, out = or_ones(weights, len(labels)), np.zeros(len(centers))
     if sparse.issparse(X):
         return out + np.bincount(labels, weights * distances_to_own(X, labels, centers), len(out))
     _add_squares(X, labels, weights, centers, rows_at_once, out)
     return out
-
-
-def _or_ones(weights: Floats | None, labels: Integers) -> Floats:
-    return np.ones(len(labels)) if weights is None else weights
 
 
 @kernel

@@ -16,7 +16,7 @@ from skcluster._core.means import sums_of_squares
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.row_order import sorted_distinct
 from skcluster._core.score import Comparison
-from skcluster._core.weights import Sizes, weights_of_kept
+from skcluster._core.weights import Sizes, or_ones, weights_of_kept
 from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
 from skcluster.distance.precomputed import looks_precomputed
 from skcluster.distance.repeats import require_distinct_rows
@@ -161,7 +161,7 @@ def _rows_that_count(
         order = ALL if weights is None else np.argsort(weights)  # so that sums round alike
         totals = np.bincount(places[order], None if weights is None else weights[order])
     elif weights is None or weights.all():
-        return Training(rows, np.ones(n_rows) if weights is None else weights, kept)
+        return Training(rows, or_ones(weights, n_rows), kept)
     else:
         firsts, places, totals = np.arange(n_rows), np.arange(n_rows), weights
     if not (counts := totals > 0).all():

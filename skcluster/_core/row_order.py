@@ -49,7 +49,7 @@ def sorted_distinct(X: Rows) -> tuple[Integers, Integers]:
     """A position of each distinct row, in sorted order; and each row's place among those."""
     rows: Any
     if sparse.issparse(X):
-        rows, leading = _Sparse(SparseRows(X.indptr, X.indices, X.data)), X[:, :1].toarray().ravel()
+        rows, leading = _Sparse(SparseRows.of(X)), X[:, :1].toarray().ravel()
     else:
         rows, leading = _Dense(X), X[:, 0].copy()
     order = np.argsort(leading)  # NumPy's sort is the faster, and often leaves no ties

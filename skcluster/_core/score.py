@@ -13,7 +13,7 @@ from scipy import sparse
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.means import cluster_means, sums_of_squares, to_centers
-from skcluster._core.weights import Sizes, sampled_weights
+from skcluster._core.weights import Sizes, or_ones, sampled_weights
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster.distance.source import ALL, Source
@@ -155,10 +155,10 @@ def _has_room(points: Rows, labels: Integers) -> bool:
 
 def _choose_members(labels: Integers, weights: Floats | None) -> tuple[Integers, Floats]:
     """Every row or, of too many, a fixed stratified sample; and each one's share of its cluster."""
-    rows, weights = np.arange(len(labels)), np.ones(len(labels)) if weights is None else weights
+    rows, weights = np.arange(len(labels)), or_ones(weights, len(labels))
     counts = np.bincount(labels, weights > 0)
     quotas = np.maximum(np.ceil(counts * _SAMPLE_SIZE / counts.sum()), _FEWEST_PER_CLUSTER)
-    if (counts > quotas).any() and counts.sum() > _SAMPLE_SIZE + _FEWEST_PER_CLUSTER * len(counts):
+    if counts.sum() > _SAMPLE_SIZE + _FEWEST_PER_CLUSTER * len(counts):
         random, weights = np.random.default_rng(0), weights.copy()
         for cluster in np.flatnonzero(counts > quotas):
             own = labels == cluster

@@ -34,7 +34,7 @@ class SparseCenters(NamedTuple):
         by_column = np.zeros((sums.shape[1], len(sums) + padding[1]))
         by_column[:, : len(sums)] = sums.T
         return cls(
-            SparseRows(X.indptr, X.indices, X.data),
+            SparseRows.of(X),
             by_column,
             np.pad(np.einsum("ij,ij->i", sums, sums), padding, constant_values=np.inf),
             np.pad(np.ones(len(sums)) if sizes is None else sizes, padding, constant_values=1),

@@ -13,10 +13,14 @@ def weights_of_kept(name: str, weights: Any, kept: Flags, index: pd.Index | None
     """Check the weights that a user passed as ``name``, if any, and leave out the blank rows'."""
     if weights is None:
         return None
-    by_row = read_weights(name, weights, len(kept), index, allow_zero=True)[kept]
+    by_row = read_weights(name, weights, len(kept), index)[kept]
     if len(by_row) and not by_row.any():
         raise ValueError(f"{name} is zero for every row that has a value. Give one a weight.")
     return by_row
+
+
+def or_ones(weights: Floats | None, n_rows: int) -> Floats:
+    return np.ones(n_rows) if weights is None else weights
 
 
 def are_counts(weights: Floats) -> bool:

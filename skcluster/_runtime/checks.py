@@ -49,8 +49,8 @@ def read_counts(n_clusters: int | Iterable[int]) -> list[int]:
     return sorted({check_integer("n_clusters, or each of its values,", k, 1) for k in ks or [ks]})
 
 
-def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -> Floats:
-    """Require one finite, positive number for each row, and return a copy; ones for None."""
+def check_weights(name: str, values: Any, n_samples: int) -> Floats:
+    """Require a finite number of at least 0 for each row, and return a copy; ones for None."""
     try:
         weights = np.ones(n_samples) if values is None else np.array(np.asarray(values), np.float64)
     except (TypeError, ValueError) as error:
@@ -59,10 +59,10 @@ def check_weights(name: str, values: Any, n_samples: int, *, allow_zero: bool) -
         raise ValueError(
             f"{name} needs one number for each of the {n_samples} rows; got shape {weights.shape}."
         )
-    valid = np.isfinite(weights) & (weights >= 0 if allow_zero else weights > 0)
+    valid = np.isfinite(weights) & (weights >= 0)
     if not valid.all():
-        row, bound = valid.argmin(), "at least 0" if allow_zero else "positive"
-        raise ValueError(f"{name} must be finite and {bound}; got {weights[row]} for row {row}.")
+        row = valid.argmin()
+        raise ValueError(f"{name} must be finite and at least 0; got {weights[row]} for row {row}.")
     if not weights.any():
         raise ValueError(f"{name} is zero for every row. Give some row a positive weight.")
     if not 1 / _HEAVIEST < weights.max() < _HEAVIEST:

@@ -69,12 +69,10 @@ def align_columns(name: str, values: Any, column_names: pd.Index | None) -> Any:
     return values
 
 
-def read_weights(
-    name: str, weights: Any, n_samples: int, row_names: pd.Index | None, *, allow_zero: bool
-) -> Floats:
+def read_weights(name: str, weights: Any, n_samples: int, row_names: pd.Index | None) -> Floats:
     """One weight for each row, in the rows' order; ones for None."""
     aligned = align_rows(name, weights, row_names)
-    return check_weights(name, aligned, n_samples, allow_zero=allow_zero)
+    return check_weights(name, aligned, n_samples)
 
 
 def read_labels(

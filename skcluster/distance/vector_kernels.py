@@ -99,6 +99,10 @@ class SparseRows(NamedTuple):
     indices: Integers
     data: Floats
 
+    @classmethod
+    def of(cls, matrix: Any) -> "SparseRows":
+        return cls(matrix.indptr, matrix.indices, matrix.data)
+
 
 @kernel
 def fold_dense(rule: Any, left: Floats, right_by_column: Floats, start: int, out: Floats) -> None:

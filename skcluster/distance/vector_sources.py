@@ -24,13 +24,15 @@ class RowLayout:
 
     def __init__(self, left: Rows, right: Rows) -> None:
         self.is_sparse = sparse.issparse(right)
-        self.left: Any = _sparse_rows(left) if self.is_sparse else np.ascontiguousarray(left)
+        self.left: Any = (
+            kernels.SparseRows.of(left) if self.is_sparse else np.ascontiguousarray(left)
+        )
         self.right = right
 
     @cached_property
     def right_by_column(self) -> Any:
         if self.is_sparse:
-            return _sparse_rows(self.right.tocsc())
+            return kernels.SparseRows.of(self.right.tocsc())
         return np.ascontiguousarray(self.right.T)
 
     def fold(self, rule: Any, rows: slice, columns: slice) -> Floats:
@@ -41,7 +43,7 @@ class RowLayout:
         elif isinstance(rule, kernels.Product):
             kernels.sparse_products(left, rows.start, self.right_by_column, columns.start, out)
         else:
-            right = _sparse_rows(self.right)
+            right = kernels.SparseRows.of(self.right)
             kernels.fold_sparse(rule, left, rows.start, right, columns.start, out)
         return out
 
@@ -299,7 +301,3 @@ def ratio(numerators: Floats, denominators: Floats) -> Floats:
 def _pack(flags: Flags) -> np.ndarray:
     packed = np.ascontiguousarray(np.packbits(flags, axis=1))
     return np.pad(packed, [(0, 0), (0, -packed.shape[1] % 8)]).view(np.uint64)
-
-
-def _sparse_rows(matrix: Rows) -> kernels.SparseRows:
-    return kernels.SparseRows(matrix.indptr, matrix.indices, matrix.data)

@@ -241,7 +241,7 @@ class BreimanForest(ClassifierMixin, Forest):
                 f"{sample_of(self.classes_)}."
             )
         weights = compute_class_weight(given, classes=self.classes_, y=self.classes_[self._classes])
-        return check_weights("class_weight", weights, len(weights), allow_zero=True)
+        return check_weights("class_weight", weights, len(weights))
 
 
 def _sampling(weights: Floats, sizes: Integers) -> tuple[Floats, Integers]:

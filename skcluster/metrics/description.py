@@ -64,7 +64,7 @@ def profile(
     values = read_values(table, schema)
     codes, names = read_labels(labels, len(values), table.index)
     n_clusters = len(names)
-    by_row = read_weights("sample_weight", sample_weight, len(values), table.index, allow_zero=True)
+    by_row = read_weights("sample_weight", sample_weight, len(values), table.index)
     if (codes == NOISE).any():
         codes, names = np.where(codes == NOISE, n_clusters, codes), pd.Index([*names, NOISE])
 
