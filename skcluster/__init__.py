@@ -3,7 +3,7 @@
 from skcluster import metrics, selection
 from skcluster._state import format_1, publish
 from skcluster.centroid import FuzzyCMeans, KMeansR
-from skcluster.density import DBSCAN
+from skcluster.density import DBSCAN, HDBSCAN
 from skcluster.distance import (
     GowerDistance,
     MahalanobisDistance,
@@ -12,15 +12,16 @@ from skcluster.distance import (
 from skcluster.forest import BreimanForest, ForestDistance, ProximityImputer, RandomForestEmbedding
 from skcluster.hierarchy import Agglomerative, Divisive
 from skcluster.medoid import CLARA, PAM, Fanny
-from skcluster.mixture import ModelBased
+from skcluster.mixture import LatentClass, ModelBased
 from skcluster.ordered import OrderedPartition
-from skcluster.preprocessing import Scale
+from skcluster.preprocessing import MixedEmbedding, Scale
 
 __version__ = "0.2.0"
 
 __all__ = [
     "CLARA",
     "DBSCAN",
+    "HDBSCAN",
     "PAM",
     "Agglomerative",
     "BreimanForest",
@@ -30,7 +31,9 @@ __all__ = [
     "FuzzyCMeans",
     "GowerDistance",
     "KMeansR",
+    "LatentClass",
     "MahalanobisDistance",
+    "MixedEmbedding",
     "ModelBased",
     "OrderedPartition",
     "PairwiseDistance",

@@ -101,9 +101,9 @@ class Clusterer(ClusterMixin, Estimator, ABC):
         model._row_names = model._row_weights = None
         return model
 
-    @abstractmethod
     def _compare(self, X: TableLike, sample_weight: Any) -> tuple[Comparison | None, Floats | None]:
-        """See :func:`compare`."""
+        """See :func:`compare`. A clusterer that has its own ``score`` needs none."""
+        raise NotImplementedError
 
     @abstractmethod
     def _cluster_figures(self) -> dict[str, Any]:

@@ -103,7 +103,9 @@ class NumericClusterer(Clusterer):
         For a result that is the same ``in_any_order``, they are sorted, and equal ones are one.
         """
         table, name = tables.open_table(self, X, reset=True), type(self).__name__
-        remedy = "Use PAM, which takes mixed tables, or encode or drop them."
+        remedy = (
+            f"Use make_pipeline(MixedEmbedding(), {name}()), or let AutoCluster choose a method."
+        )
         self._schema = tables.learn_numeric_schema(table, name, remedy)
         rows, kept = self._read(table)
         tables.require_some_row(kept)
@@ -118,7 +120,7 @@ class NumericClusterer(Clusterer):
         self._row_names = table.index
         self._row_weights = None if weights is None else tables.expand(weights, kept, 0)
 
-        training = _rows_that_count(rows, weights, kept, in_any_order)
+        training = rows_that_count(rows, weights, kept, in_any_order)
         require_distinct_rows(
             MinkowskiSource(training.rows, training.rows), n_distinct, rows.shape[0]
         )
@@ -137,7 +139,9 @@ class NumericClusterer(Clusterer):
         if table.is_sparse and not get_tags(self).input_tags.sparse:
             tables.require_dense(table, name)
         rows = tables.read_values(table, self._schema, table.float_dtype)
-        remedy = "Fill them with an imputer such as SimpleImputer, or use PAM, which accepts them."
+        remedy = (
+            f"Use make_pipeline(MixedEmbedding(), {name}()) or LatentClass, or fill them first."
+        )
         tables.require_complete(table, rows, name, remedy)
         tables.require_no_overflow(table, rows, 4 * table.shape[0] * table.shape[1])
         kept = ~tables.blank_rows(rows)
@@ -151,9 +155,10 @@ class NumericClusterer(Clusterer):
         return rows - self._origin
 
 
-def _rows_that_count(
+def rows_that_count(
     rows: Rows, weights: Floats | None, kept: Flags, in_any_order: bool
 ) -> Training:
+    """Leave out the weightless rows. If ``in_any_order``, sort the rest and merge equal ones."""
     n_rows = rows.shape[0]
     totals: np.ndarray
     if in_any_order:

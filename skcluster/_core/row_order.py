@@ -1,6 +1,7 @@
 """Sort rows as words are sorted, column by column, and find the equal ones.
 
-Unlike an order by hash, this one is the same in any units, and for dense and sparse rows.
+Unlike an order by hash, this one is the same in any units, and for dense and sparse rows. A
+missing value comes last.
 """
 
 from typing import Any, NamedTuple
@@ -25,8 +26,9 @@ class _Dense(NamedTuple):
 
     def first_difference(self, a: int, b: int) -> float:
         for c in range(self.X.shape[1]):
-            if self.X[a, c] != self.X[b, c]:
-                return self.X[a, c] - self.X[b, c]
+            x, y = self.X[a, c], self.X[b, c]
+            if x != y and not (np.isnan(x) and np.isnan(y)):
+                return 1.0 if np.isnan(x) else -1.0 if np.isnan(y) else x - y
         return 0.0
 
 
@@ -53,7 +55,8 @@ def sorted_distinct(X: Rows) -> tuple[Integers, Integers]:
     else:
         rows, leading = _Dense(X), X[:, 0].copy()
     order = np.argsort(leading)  # NumPy's sort is the faster, and often leaves no ties
-    is_new = np.diff(leading[order], prepend=-np.inf) > 0
+    leading = leading[order]
+    is_new = np.append(True, (leading[1:] != leading[:-1]) & ~np.isnan(leading[:-1]))
     edges = np.flatnonzero(np.diff(is_new, append=True))
     ties, spare, width = edges.reshape(-1, 2) + np.array([0, 1]), np.empty_like(order), 1
     longer = ties

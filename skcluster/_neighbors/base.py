@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.memory import allocate
 
@@ -72,6 +73,15 @@ class Neighbors(ABC):
         out: Floats,
     ) -> None:
         """Fill ``out`` for the flagged queries, using heaps of ``capacity`` entries."""
+
+    @abstractmethod
+    def spanning_tree(self, core_distances: Floats) -> Merges:
+        """A minimum spanning tree under mutual reachability, the shortest edges first.
+
+        That is the largest of two rows' distance and their core distances. The queries must be the
+        training rows, of which only those with a finite core distance are linked. They are
+        numbered among themselves.
+        """
 
     def k_nearest(self, k: int) -> Integers:
         """For each query, its ``k`` nearest training rows in order; the earlier row on ties.

@@ -26,10 +26,22 @@ from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.vector_sources import MinkowskiSource
 
 
-def span(source: MinkowskiSource, n_jobs: int | None, progress: Progress) -> Merges:
-    """The edges of a minimum spanning tree of the source's rows, the shortest first."""
+def span(
+    source: MinkowskiSource,
+    n_jobs: int | None,
+    progress: Progress,
+    core_distances: Floats | None = None,
+) -> Merges:
+    """The edges of a minimum spanning tree of the source's rows, the shortest first.
+
+    With ``core_distances``, an edge is at least as long as that of either end.
+    """
     n = source.shape[0]
-    search = partner_search.prepare(source.rule, source.right, np.full(n, UNWEIGHTED), n_jobs)
+    # The greatest total that rounds to each core distance, so that no tie is lost.
+    floors = None if core_distances is None else np.nextafter(source.limit_for(core_distances), 0)
+    search = partner_search.prepare(
+        source.rule, source.right, np.full(n, UNWEIGHTED), n_jobs, floors
+    )
     labels, costs, partners = search.labels[:n], search.costs[:n], search.partners[:n]
     edges, n_edges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1)), 0
     shortest = np.empty(n)  # for each component, the shortest edge found so far

@@ -5,9 +5,11 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from skcluster._neighbors.base import ANY_LABEL, NO_LABEL, Among
+from skcluster._neighbors.merges import Merges, by_height
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
 from skcluster.distance.graph import rows_of
@@ -34,6 +36,22 @@ class GraphNeighbors(StreamedNeighbors):
         lowest, found = np.full(self.shape[0], ANY_LABEL), labels[columns[counts]]
         np.minimum.at(lowest, rows[counts], np.where(found == NO_LABEL, ANY_LABEL, found))
         return np.where(lowest == ANY_LABEL, NO_LABEL, lowest)[queries]
+
+    def spanning_tree(self, core_distances: Floats) -> Merges:
+        rows, columns, lengths = self._edges
+        lengths = np.maximum(lengths, np.maximum(core_distances[rows], core_distances[columns]))
+        is_linked = np.isfinite(lengths) & (rows > columns)
+        places = np.cumsum(np.isfinite(core_distances)) - 1
+        # Infinitely long edges from the first row join what the graph leaves apart.
+        others = np.arange(1, n := places[-1] + 1)
+        starts = np.append(places[rows[is_linked]], 0 * others)
+        stops = np.append(places[columns[is_linked]], others)
+        lengths = np.append(lengths[is_linked], np.inf * others)
+        heights, ranks = np.unique(lengths, return_inverse=True)
+        graph = coo_array((ranks + 1.0, (starts, stops)), (n, n))  # to SciPy, 0 is no edge
+        tree = minimum_spanning_tree(graph).tocoo()
+        pairs = np.column_stack([tree.row, tree.col]).astype(np.intp)
+        return by_height(Merges(pairs, heights[tree.data.astype(np.intp) - 1]))
 
     def _core_distances(
         self,

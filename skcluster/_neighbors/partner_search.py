@@ -3,6 +3,8 @@
 The cost of a pair is its total divided by the sum of the two points' inverse sizes. For squared
 distances, that is Ward's criterion: the rise in the sum of squares if the two were merged. Points
 with one label never pair. The queries of one leaf walk the tree together.
+
+Points may have *floors*, and a pair then costs at least the floor of either.
 """
 
 from typing import Any, NamedTuple
@@ -36,6 +38,8 @@ class PartnerSearch(NamedTuple):
     node_labels: Integers
     costs: Floats  # a search looks below this, and lowers it ...
     partners: Integers  # ... when it finds one of these
+    floors: Floats
+    node_floors: Floats  # the lowest in the node
 
 
 class Work(NamedTuple):
@@ -45,15 +49,22 @@ class Work(NamedTuple):
     totals: Floats
 
 
-def prepare(rule: Any, points: Floats, inverse_sizes: Floats, n_jobs: int | None) -> PartnerSearch:
+def prepare(
+    rule: Any,
+    points: Floats,
+    inverse_sizes: Floats,
+    n_jobs: int | None,
+    floors: Floats | None = None,
+) -> PartnerSearch:
     """Index some points, each with a label of its own. Their slots come first."""
     tree = kdtree.build(points, n_jobs)
     tree.points[-1, :, (len(points) - 1) % LEAF + 1 :] = np.inf
     n_slots, n_nodes = len(tree.points) * LEAF, len(tree.boxes)
     by_slot = kdtree.by_slot(tree, inverse_sizes, 0), np.arange(n_slots)
     by_node = np.empty(n_nodes), np.empty(n_nodes, np.intp)
-    found = np.zeros(n_slots), np.full(n_slots, NOBODY)
-    search = PartnerSearch(rule, tree, *by_slot, *by_node, *found)
+    floors = np.zeros(n_slots) if floors is None else kdtree.by_slot(tree, floors, np.inf)
+    found = floors.copy(), np.full(n_slots, NOBODY)
+    search = PartnerSearch(rule, tree, *by_slot, *by_node, *found, floors, np.empty(n_nodes))
     summarise_nodes(search)
     return search
 
@@ -73,18 +84,21 @@ def searches_per_task(search: PartnerSearch) -> int:
 @kernel
 def summarise_nodes(search: PartnerSearch) -> None:
     tree, inverse_sizes, labels = search.tree, search.node_inverse_sizes, search.node_labels
+    floors = search.node_floors
     for node in range(len(labels) - 1, -1, -1):
         if tree.n_leaves[node] == 1:
             first = tree.first_leaf[node] * LEAF
-            inverse_size, label = 0.0, search.labels[first]
+            inverse_size, label, floor = 0.0, search.labels[first], np.inf
             for slot in range(first, min(first + LEAF, len(tree.rows))):
                 inverse_size = max(inverse_size, search.inverse_sizes[slot])
                 label = label if search.labels[slot] == label else _MIXED
-            inverse_sizes[node], labels[node] = inverse_size, label
+                floor = min(floor, search.floors[slot])
+            inverse_sizes[node], labels[node], floors[node] = inverse_size, label, floor
         else:
             left, right = node + 1, kdtree.right_child(tree, node)
             inverse_sizes[node] = max(inverse_sizes[left], inverse_sizes[right])
             labels[node] = labels[left] if labels[left] == labels[right] else _MIXED
+            floors[node] = min(floors[left], floors[right])
 
 
 @inlined
@@ -132,6 +146,8 @@ def find_partners(search: PartnerSearch, leaf: int, mask: Any, work: Work) -> No
 def _may_improve(search: PartnerSearch, leaf: int, mask: Any, node: int, work: Work) -> Any:
     """The queries that may find a cheaper partner in the node's box."""
     tree, first, inverse_size = search.tree, leaf * LEAF, search.node_inverse_sizes[node]
+    least = maximum(load(search.floors, first, LEAF), search.node_floors[node])
+    mask &= bits_below(least, load(search.costs, first, LEAF))
     if count_bits(mask) <= _MOST_ONE_BY_ONE:
         rest = mask
         while rest:
@@ -160,11 +176,13 @@ def _scan(search: PartnerSearch, leaf: int, mask: Any, other_leaf: int, work: Wo
         divisors = load(search.inverse_sizes, first, LEAF) + inverse_size
         cheaper = bits_below(totals, cost * divisors)
         if cheaper:
+            cheaper &= bits_below(load(search.floors, first, LEAF), cost)
             store(work.totals, 0, totals)
             partner = search.partners[slot]
             while cheaper:
                 other, cheaper = pop_lowest_bit(cheaper)
                 offer = work.totals[other] / (search.inverse_sizes[first + other] + inverse_size)
+                offer = max(offer, max(search.floors[slot], search.floors[first + other]))
                 if offer < cost and search.labels[first + other] != search.labels[slot]:
                     cost, partner = offer, first + other
             search.costs[slot], search.partners[slot] = cost, partner

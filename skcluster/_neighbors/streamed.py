@@ -5,14 +5,16 @@ from typing import cast
 
 import numpy as np
 
-from skcluster._neighbors import heap
+from skcluster._neighbors import heap, prim
 from skcluster._neighbors.adjacency import WORD, Adjacency, ScreenedAdjacency
 from skcluster._neighbors.base import ANY_LABEL, NO_LABEL, Among, Neighbors
+from skcluster._neighbors.merges import Merges
 from skcluster._neighbors.union_find import find, flatten, union
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.memory import allocate
+from skcluster._runtime.progress import progress_bar
 from skcluster.distance.source import Selection, Source
 from skcluster.distance.vector_sources import MinkowskiSource
 
@@ -54,6 +56,12 @@ class StreamedNeighbors(Neighbors):
         lowest = np.full(len(rows), ANY_LABEL)
         self._reduce(_lower_labels, radius, rows, columns, lowest, (labels[columns],))
         return np.where(lowest == ANY_LABEL, NO_LABEL, lowest)
+
+    def spanning_tree(self, core_distances: Floats) -> Merges:
+        rows = np.flatnonzero(np.isfinite(core_distances))
+        source = self.source if len(rows) == self.shape[0] else self.source.take(rows, rows)
+        with progress_bar(self.verbose, "Spanning tree", len(rows) - 1) as progress:
+            return prim.span(source, self.n_jobs, progress, core_distances[rows])
 
     def _k_nearest(self, out: Integers) -> None:
         def search(strip: slice) -> None:

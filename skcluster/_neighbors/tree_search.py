@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skcluster._neighbors import heap, kdtree
+from skcluster._neighbors import boruvka, heap, kdtree
 from skcluster._neighbors.base import ANY_LABEL, NO_LABEL, Among, Neighbors
 from skcluster._neighbors.kdtree import LEAF, KDTree
+from skcluster._neighbors.merges import Merges
 from skcluster._neighbors.tree_components import link_members
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.intrinsics import pop_lowest_bit
@@ -54,6 +55,12 @@ class TreeNeighbors(Neighbors):
     def lowest_label(self, radius: float, labels: Integers, queries: Flags) -> Integers:
         index, limit = self._index(labels), self.source.limit_for(radius)
         return self._lowest(index, np.broadcast_to(limit, len(queries)), queries)[queries]
+
+    def spanning_tree(self, core_distances: Floats) -> Merges:
+        rows = np.flatnonzero(np.isfinite(core_distances))
+        source = self.source if len(rows) == self.shape[0] else self.source.take(rows, rows)
+        with progress_bar(self.verbose, "Spanning tree", len(rows) - 1) as progress:
+            return boruvka.span(source, self.n_jobs, progress, core_distances[rows])
 
     def nearest(self) -> Integers:
         """For each query, the first of the nearest rows."""

@@ -25,6 +25,12 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise ValueError(f"{name} must be one of {options}; got {value!r}.")
 
 
+def check_flag(name: str, value: Any) -> None:
+    """Require True or False. The text "no" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
 def check_integer(name: str, value: Any, minimum: int) -> int:
     """Require a whole number of at least ``minimum``, and return it as one that cannot overflow."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:

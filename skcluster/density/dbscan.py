@@ -10,21 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
+from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.incomplete import nearly_empty
-from skcluster._neighbors import Among, Neighbors
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster._state import all_or_nothing
 from skcluster._table import NOISE
-from skcluster.density.measures import density_separation, radius_at_knee, weight_needed
+from skcluster.density.base import DensityClusterer
+from skcluster.density.measures import radius_at_knee, weight_needed
 from skcluster.distance import Precomputed
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import ALL
 
 
-class DBSCAN(MetricClusterer):
+class DBSCAN(DensityClusterer):
     """Clusters of any shape, as dense regions with noise between them.
 
     A row is *core* if at least ``min_samples`` rows, itself included, are within ``eps``. Core rows
@@ -152,50 +152,12 @@ class DBSCAN(MetricClusterer):
         """What each training row added to the density round it."""
         return self._weights
 
-    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Rate the clustering on ``X`` by density separation, from -1 to 1; higher is better.
-
-        It compares the space between clusters with the spacing of the rows inside them, whatever
-        their shape. See :ref:`dbscan`.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features), or (n_rows, n_samples) if precomputed
-            The training rows, or held-out ones.
-        y : ignored
-            Present for pipelines.
-        sample_weight : array of shape (n_rows,), optional
-            How much each of these rows counts in the mean.
-
-        Returns
-        -------
-        float
-            The score; 0 for fewer than two clusters.
-        """
-        self._require_labels("score")
-        new = self._read_new(X).weighted("sample_weight", sample_weight)
-        if not all(new.source.shape):
-            return 0.0
-        neighbors = new.neighbors()
-        labels = self._metric_labels[new.kept] if new.is_training else self._search(neighbors)
-        own_cluster = Among(self._training_labels, labels, own=True)
-        other_cores = Among(self._core_labels(), labels, own=False)
-        weights = self._weights[self._metric_labels != NOISE]
-        sparseness = neighbors.core_distances(weights, self._needed, own_cluster)
-        to_other_cores = neighbors.core_distances(np.ones(len(weights)), 1, other_cores)
-        new.warn_of_undefined()
-        return density_separation(labels, sparseness, to_other_cores, new.weights_or_ones)
-
     def _label(self, new: Dissimilarities) -> Integers:
-        return self._search(new.neighbors()) if new.source.shape[1] else np.full(len(new), NOISE)
-
-    def _search(self, neighbors: Neighbors) -> Integers:
-        return neighbors.lowest_label(
-            self.eps_, self._core_labels(), np.ones(neighbors.shape[0], bool)
-        )
+        if not new.source.shape[1]:
+            return np.full(len(new), NOISE)
+        return new.neighbors().lowest_label(self.eps_, self._core_labels(), np.ones(len(new), bool))
 
     def _core_labels(self) -> Integers:
-        """The training labels, with -1 for a border row."""
         labels = np.full(len(self._metric_labels), NOISE)
         cores = getattr(self, "core_sample_indices_", ALL)  # a compact copy has no others
         labels[cores] = self._metric_labels[cores]

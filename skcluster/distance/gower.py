@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
-from skcluster._runtime.checks import check_choice, check_number, quote, sample_of
+from skcluster._runtime.checks import check_choice, check_number, quote
 from skcluster._table import (
     CATEGORIES,
-    QUANTITIES,
     UNSEEN,
     Table,
     as_table,
@@ -26,6 +25,7 @@ from skcluster._table import (
     require_no_saved_index,
     warn_of_row_counters,
 )
+from skcluster._table.column_types import by_position, declared_types, default_type
 from skcluster._table.kinds import to_floats
 from skcluster.distance.base import Distance
 from skcluster.distance.gower_columns import learn_scale, pair_totals, positions, standardised
@@ -127,10 +127,8 @@ class GowerDistance(Distance):
         check_choice("missing", self.missing, ("auto", "skip"))
         names = table.column_names
         weights = self._given_weights(names)
-        declared = _by_position("column_types", self.column_types, names)
-        for j, column_type in declared.items():
-            check_choice(f"column_types[{quote(names[j])}]", column_type, _COLUMN_TYPES)
-        types = [declared.get(j) or _default_type(kind) for j, kind in enumerate(table.kinds)]
+        declared = declared_types(self.column_types, names, _COLUMN_TYPES)
+        types = [declared.get(j) or default_type(kind) for j, kind in enumerate(table.kinds)]
         spans = self._given_spans(names, types)
 
         self.column_types_ = dict(zip(names, types, strict=True))
@@ -189,10 +187,10 @@ class GowerDistance(Distance):
 
     def telling_rows(self, table: Table) -> Integers:
         """Those with a numeric column's least or greatest value, or another's first of a level."""
-        rows, declared = [], _by_position("column_types", self.column_types, table.column_names)
+        rows, declared = [], by_position("column_types", self.column_types, table.column_names)
         for j in np.flatnonzero(self._given_weights(table.column_names)).tolist():
             column, kind = table.columns[j], table.kinds[j]
-            if _METHODS.get(declared.get(j) or _default_type(kind)) != "linear":
+            if _METHODS.get(declared.get(j) or default_type(kind)) != "linear":
                 rows += np.flatnonzero(~column.duplicated()).tolist()
                 continue
             values = to_floats(column, "numeral" if kind in CATEGORIES else kind)
@@ -202,9 +200,9 @@ class GowerDistance(Distance):
 
     def references(self, X: TableLike) -> References:
         table = as_table(X)
-        declared = _by_position("column_types", self.column_types, table.column_names)
+        declared = by_position("column_types", self.column_types, table.column_names)
         read = np.flatnonzero(self._given_weights(table.column_names)).tolist()
-        types = {j: declared.get(j) or _default_type(table.kinds[j]) for j in read}
+        types = {j: declared.get(j) or default_type(table.kinds[j]) for j in read}
         measured = [j for j in read if _METHODS.get(types[j]) == "linear"]
         return References(table, measured, [j for j in read if types[j] == "logratio"])
 
@@ -261,7 +259,7 @@ class GowerDistance(Distance):
                     f"{given!r}. To weigh only some, pass a dict by column."
                 )
             given = dict(zip(names, given, strict=True))
-        for j, weight in _by_position("weights", given, names).items():
+        for j, weight in by_position("weights", given, names).items():
             check_number(f"weights[{quote(names[j])}]", weight, 0)
             weights[j] = weight
         if not 0 < sum(weights.tolist()) < np.inf:
@@ -275,7 +273,7 @@ class GowerDistance(Distance):
         if isinstance(self.ranges, str):
             check_choice("ranges, unless a dict,", self.ranges, ["robust"])
             return dict.fromkeys(numeric, "robust")
-        spans = _by_position("ranges", self.ranges, names)
+        spans = by_position("ranges", self.ranges, names)
         for j, span in spans.items():
             if j not in numeric:
                 raise ValueError(
@@ -286,26 +284,6 @@ class GowerDistance(Distance):
                 spans[j] = pd.Timedelta(span) / pd.Timedelta(days=1)
             check_number(f"ranges[{quote(names[j])}]", spans[j], 0, inclusive=False)
         return spans
-
-
-def _default_type(kind: str) -> str:
-    if kind in QUANTITIES:
-        return "numeric"
-    return "ordinal" if kind == "ordered category" else "nominal"
-
-
-def _by_position(parameter: str, by_name: Any, names: pd.Index) -> dict[int, Any]:
-    if by_name is None:
-        return {}
-    if not isinstance(by_name, Mapping | pd.Series):
-        raise ValueError(f"{parameter} must be a dict by column; got {by_name!r}.")
-    position_of = {name: j for j, name in enumerate(names)}
-    if unknown := [name for name, _ in by_name.items() if name not in position_of]:
-        raise ValueError(
-            f"{parameter} names {sample_of(unknown)}, but the table has no such column. "
-            f"Its columns are {sample_of(names, 20)}."
-        )
-    return {position_of[name]: value for name, value in by_name.items()}
 
 
 def _refuse(table: Table, position: int, stray: np.ndarray, rule: str) -> None:

@@ -24,10 +24,14 @@ def distinct_rows(source: Source, enough: int | None = None) -> Integers:
 def require_distinct_rows(source: Source, n_clusters: int, n_samples: int | None = None) -> None:
     """Refuse more clusters than there are distinct rows, among ``n_samples`` in all."""
     n_distinct = len(distinct_rows(source, n_clusters))
+    require_enough_distinct(n_distinct, n_clusters, n_samples or source.shape[0])
+
+
+def require_enough_distinct(n_distinct: int, n_clusters: int, n_samples: int) -> None:
     if n_distinct < n_clusters:
         raise ValueError(
             f"n_clusters={n_clusters} is more than the {n_distinct} distinct rows of X "
-            f"(n_samples={n_samples or source.shape[0]}). Ask for at most {n_distinct}."
+            f"(n_samples={n_samples}). Ask for at most {n_distinct}."
         )
 
 

@@ -8,7 +8,7 @@ from skcluster._core.clusterer import MetricClusterer, number_by_first_appearanc
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.incomplete import RepresentationCosts, charge_for_lacking, nearly_empty
 from skcluster._neighbors import nearest_rows
-from skcluster._neighbors.merges import Merges
+from skcluster._neighbors.merges import Merges, linkage_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster._table import NOISE, expand
@@ -63,7 +63,7 @@ class TreeClusterer(MetricClusterer):
     def _store_tree(self, training: Dissimilarities, merges: Merges) -> None:
         if not np.isfinite(merges.heights).all():
             raise ValueError("The merge heights overflow. Rescale the data.")
-        matrix, by_count = tree.linkage_matrix(merges), self.distance_threshold is None
+        matrix, by_count = linkage_matrix(merges), self.distance_threshold is None
         labels = _cut(matrix, self.n_clusters if by_count else None, self.distance_threshold)
         self._store(training, labels, training.farthest)
         self.linkage_matrix_, self.n_clusters_ = matrix, int(labels.max()) + 1

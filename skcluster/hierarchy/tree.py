@@ -2,17 +2,8 @@
 
 import numpy as np
 
-from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
-
-
-def linkage_matrix(merges: Merges) -> Floats:
-    """Number the cluster made at step s as n + s, and count its rows."""
-    tree = np.empty((len(merges.heights), 4))
-    tree[:, 2] = merges.heights
-    _name_nodes(merges.rows, np.arange(2 * len(tree) + 1), tree)
-    return tree
 
 
 def top_nodes(tree: Floats, n_clusters: int) -> Integers:
@@ -54,20 +45,3 @@ def _climb(above: Integers) -> None:
     """Replace each node's parent by its root. A parent has a higher number than its children."""
     for node in range(len(above) - 1, -1, -1):
         above[node] = above[above[node]]
-
-
-@kernel
-def _name_nodes(rows: Integers, parents: Integers, tree: Floats) -> None:
-    n = len(tree) + 1
-    for step in range(n - 1):
-        size = 0.0
-        for side in range(2):
-            node = rows[step, side]
-            while parents[node] != node:
-                parents[node] = parents[parents[node]]
-                node = parents[node]
-            parents[node] = n + step
-            tree[step, side] = node
-            size += 1.0 if node < n else tree[node - n, 3]
-        a, b = tree[step, 0], tree[step, 1]
-        tree[step, 0], tree[step, 1], tree[step, 3] = min(a, b), max(a, b), size

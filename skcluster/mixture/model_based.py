@@ -1,6 +1,8 @@
 """Model-based clustering with Gaussian mixtures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,8 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._core.numeric import NumericClusterer, Training
-from skcluster._core.partitions import lazy_on_dask
-from skcluster._core.weights import as_counts, weights_of_kept
+from skcluster._core.weights import as_counts
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
     check_choice,
@@ -20,18 +21,17 @@ from skcluster._runtime.checks import (
     warn_of_no_convergence,
 )
 from skcluster._runtime.memory import require_memory
-from skcluster._runtime.progress import progress_bar
-from skcluster._runtime.threads import Least, parallel_map
 from skcluster._state import all_or_nothing
-from skcluster._table import NOISE, expand, read_labels, require_some_row
-from skcluster.mixture import em
+from skcluster._table import NOISE, read_labels
+from skcluster.mixture import em, gaussian
+from skcluster.mixture.base import MixtureClusterer
 from skcluster.mixture.covariances import MODELS, count_parameters, simplest_equal
-from skcluster.mixture.starts import first_partitions
+from skcluster.mixture.starts import first_partitions, merge_and_split
 
 _WORTH_THREADS = 10_000  # cells; on fewer, the threads would only wait for Python
 
 
-class ModelBased(NumericClusterer):
+class ModelBased(NumericClusterer, MixtureClusterer):
     """Gaussian mixtures with the 14 covariance models of R's ``Mclust``, chosen with k by BIC.
 
     A row's label is its likeliest component. See :ref:`model_based`.
@@ -44,7 +44,7 @@ class ModelBased(NumericClusterer):
         The covariance models to try, such as ``"VVV"``; by default all 14.
     init : array of shape (n_samples,), default=None
         Labels to start from, which also fix the number of components. By default each fit starts
-        both from k-means and from Ward's tree, and the likelier result is kept.
+        from Mclust's tree and from k-means, and the likelier result is kept.
     max_iter : int, default=1000
         The most EM steps in each fit.
     tol : float, default=1e-5
@@ -140,7 +140,7 @@ class ModelBased(NumericClusterer):
             X, ks[0], sample_weight, in_any_order=self.init is None, scales_columns=True
         )
         counts = as_counts(training.weights)
-        data = em.Data.of(training.rows, counts)
+        data = gaussian.Data.of(training.rows, counts)
         n_samples, n_features = data.rows.shape
         purpose = f"Fitting {ks[-1]} covariances of {n_features:,} columns"
         n_copies = 20 if n_samples > n_features else 1  # else only diagonal models can be fitted
@@ -161,95 +161,21 @@ class ModelBased(NumericClusterer):
         self.covariances_ = covariances * np.eye(n_features) if is_diagonal else covariances
         self.n_clusters_, self.n_iter_ = len(self.weights_), fit.n_iter
         self.log_likelihood_ = fit.log_likelihood
-        shares = em.posteriors(data, fit.mixture)[0]
-        labels = shares.argmax(axis=1)
+        labels = self._store_uncertainties(gaussian.posteriors(data, fit.mixture)[0], counts)
         self.labels_ = training.restore(labels, self._label, NOISE)
-        sizes = np.bincount(labels, counts, self.n_clusters_)
-        doubts = np.bincount(labels, counts * (1 - shares.max(axis=1)), self.n_clusters_)
-        self._uncertainties = doubts / np.where(sizes > 0, sizes, np.nan)
         if not fit.converged:
             warn_of_no_convergence(self, "steps")
         return self
 
-    @lazy_on_dask
-    def predict_proba(self, X: TableLike) -> Floats:
-        """Compute the probability that each row came from each component.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit.
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_clusters)
-            Probabilities that sum to 1 in each row.
-        """
-        rows, kept, _ = self._read_new(X)
-        shares = self._posteriors(rows)[0] if len(rows) else np.empty((0, self.n_clusters_))
-        return expand(shares, kept, np.nan)
-
-    @lazy_on_dask
-    def score_samples(self, X: TableLike) -> Floats:
-        """Compute the logarithm of the mixture's density at each row. A low value marks an outlier.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The log-likelihoods; NaN for a row with no values.
-        """
-        rows, kept, _ = self._read_new(X)
-        return expand(self._posteriors(rows)[1] if len(rows) else np.empty(0), kept, np.nan)
-
-    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Compute the mean log-likelihood of the rows; higher is better.
-
-        On the training rows it always prefers more components: compare those by ``bic_``, or on
-        held-out rows.
-
-        Parameters
-        ----------
-        X : table of shape (n_rows, n_features)
-            Rows with the columns seen at fit.
-        y : ignored
-            Present for pipelines.
-        sample_weight : array of shape (n_rows,), optional
-            How much each of these rows counts in the mean.
-
-        Returns
-        -------
-        float
-            The mean logarithm of the density.
-        """
-        self._require_labels("score")
-        rows, kept, index = self._read_new(X)
-        require_some_row(kept)
-        weights = weights_of_kept("sample_weight", sample_weight, kept, index)
-        return float(np.average(self._posteriors(rows)[1], weights=weights))
-
     def compact(self) -> Self:
         return super().compact().set_params(init=None)  # it has a label for each training row
-
-    @property
-    def _n_memberships(self) -> int:
-        return self.n_clusters_
 
     def _label(self, rows: Floats) -> Integers:
         return self._posteriors(rows)[0].argmax(axis=1)
 
     def _posteriors(self, rows: Floats) -> tuple[Floats, Floats]:
-        data = em.Data.of(rows)
-        return em.posteriors(
-            data, em.Mixture(self.weights_, self._means, self.covariances_, self._whiteners)
-        )
-
-    def _cluster_figures(self) -> dict[str, Any]:
-        return {"weight": self.weights_, "uncertainty": self._uncertainties}
+        mixture = gaussian.Mixture(self.weights_, self._means, self.covariances_, self._whiteners)
+        return gaussian.posteriors(gaussian.Data.of(rows), mixture)
 
     def _models(self) -> list[str]:
         models = MODELS if self.models is None else self.models
@@ -261,7 +187,8 @@ class ModelBased(NumericClusterer):
     def _starts(self, training: Training, ks: list[int]) -> dict[int, list[Integers]]:
         rows, weights, kept, places, _ = training
         if self.init is None:
-            return first_partitions(rows, weights, ks, draw_seed(self.random_state), self.n_jobs)
+            seed = draw_seed(self.random_state)
+            return first_partitions(rows, as_counts(weights), ks, seed, self.n_jobs)
         given = read_labels(self.init, len(kept), self._row_names, "init")[0][kept]
         names, labels = np.unique(
             given if places is None else given[places >= 0], return_inverse=True
@@ -273,39 +200,59 @@ class ModelBased(NumericClusterer):
         return {len(names): [labels]}
 
     def _search(
-        self, data: em.Data, starts: dict[int, list[Integers]], models: list[str]
+        self, data: gaussian.Data, starts: dict[int, list[Integers]], models: list[str]
     ) -> tuple[str, em.Fit] | None:
         """Set ``bic_`` and ``failures_``, and return the best fit; on ties, the first."""
         n_features = data.rows.shape[1]
         cells = [(k, model) for k in starts for model in models]
         # Models that coincide are fitted once, under the first of their names.
         equals = [(k, simplest_equal(model, k, n_features)) for k, model in cells]
-        firsts = sorted({equals.index(each) for each in equals})
-        best = Least[tuple[str, em.Fit]]()
+        distinct = list(dict.fromkeys(equals))
 
-        def attempt(number: int) -> float | em.Singular:
-            k, model = equals[number]
-            fits, failure = [], em.Singular("there are fewer distinct rows than clusters")
-            for labels in starts[k]:
-                try:
-                    fits.append(em.fit_mixture(data, labels, model, self.max_iter, self.tol))
-                except em.Singular as error:
-                    failure = error.with_traceback(None)
-            if not fits:
-                return failure
-            fit = max(fits, key=lambda fit: fit.log_likelihood)
-            penalty = count_parameters(model, k, n_features) * np.log(data.n_observations)
-            bic = 2 * fit.log_likelihood - penalty
-            best.offer(-bic, number, (cells[number][1], fit))
-            return float(bic)
+        def fit_from(labels: Integers, k: int, model: str) -> em.Fit:
+            steps = gaussian.Steps(data, model, k)
+            return em.iterate(steps, steps.moments_of(labels), self.max_iter, self.tol)
+
+        def fit(cell: tuple[int, str]) -> em.Fit:
+            return em.likeliest(lambda labels: fit_from(labels, *cell), starts[cell[0]])
+
+        def bic(cell: tuple[int, str], fit: em.Fit) -> float:
+            return fit.bic(count_parameters(cell[1], cell[0], n_features), data.n_observations)
 
         n_jobs = self.n_jobs if data.rows.size >= _WORTH_THREADS else 1
-        with progress_bar(self.verbose, "Models", len(firsts)) as progress:
-            found = dict(zip(firsts, parallel_map(attempt, firsts, n_jobs, progress), strict=True))
-        outcomes = [found[equals.index(each)] for each in equals]
+        choice = em.choose(distinct, fit, bic, n_jobs, self.verbose)
+        found, best = dict(zip(distinct, choice.outcomes, strict=True)), None
+        if choice.best is not None:
+            cell, winner = distinct[choice.best[0]], choice.best[1]
+            if self.init is None:
+                refit = partial(fit_from, k=cell[0], model=cell[1])
+                winner = _improved(data, winner, refit, len(distinct) // 4, self.tol)
+            found[cell], best = bic(cell, winner), (cells[equals.index(cell)][1], winner)
+        outcomes = [found[each] for each in equals]
         index = pd.MultiIndex.from_tuples(cells, names=["n_clusters", "model"])
         table = pd.Series(outcomes, index, dtype=object, name="reason")
         failed = np.array([isinstance(outcome, em.Singular) for outcome in outcomes])
         self.bic_ = table.mask(failed).astype(float).unstack()[models]
         self.failures_ = table[failed].map(str).astype(object)
-        return best.result if best else None
+        return best
+
+
+def _improved(
+    data: gaussian.Data,
+    fit: em.Fit,
+    fit_from: Callable[[Integers], em.Fit],
+    n_tries: int,
+    tol: float,
+) -> em.Fit:
+    """Try moving each component, the smallest first, into the largest; then into the next."""
+    k = len(fit.mixture.weights)
+    shares = gaussian.posteriors(data, fit.mixture)[0]
+    moves = [(large, small) for large in range(k) for small in range(k - 1 - large)]
+    for large, small in moves[:n_tries]:
+        by_size = np.argsort(fit.mixture.weights, kind="stable")
+        labels = merge_and_split(data.rows, shares, by_size[small], by_size[-1 - large])
+        with suppress(em.Singular):
+            moved = fit_from(labels) if len(np.unique(labels)) == k else fit
+            if moved.log_likelihood - fit.log_likelihood > 100 * tol * data.n_observations:
+                fit, shares = moved, gaussian.posteriors(data, moved.mixture)[0]
+    return fit

@@ -1,57 +1,104 @@
 """Partitions for EM to start from."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 
 from skcluster._core.clusterer import number_by_first_appearance
+from skcluster._core.mixed import MISSING, MixedRows
+from skcluster._core.weights import sampled_weights
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster.centroid import KMeansR
 from skcluster.distance.repeats import distinct_rows
 from skcluster.distance.source import nearest_columns
 from skcluster.distance.vector_sources import MinkowskiSource
-from skcluster.hierarchy import Agglomerative
+from skcluster.mixture.agglomeration import agglomerate
+from skcluster.preprocessing import MixedEmbedding
 
-_MOST_TREE_ROWS = 2000
+_MOST_TREE_ROWS, _MOST_TREE_AXES = 2000, 40
+_ROUNDING = 1e-9
+_MOST_SAMPLED_ROWS = 5000
 _KMEANS_STARTS = 5
 
 
+class SampledStarts(NamedTuple):
+    rows: Integers
+    weights: Floats  # with which they stand for all
+    partitions: dict[int, list[Integers]]
+
+
+def mixed_partitions(
+    rows: MixedRows, counts: Floats, ks: list[int], n_init: int, seed: int, n_jobs: int | None
+) -> SampledStarts:
+    """Partition a sample of distinct rows: first by a good k-means, and then by single tries."""
+    random, size = np.random.default_rng(seed), max(_MOST_SAMPLED_ROWS, 50 * ks[-1])
+    weights = sampled_weights(counts, size, random) if len(counts) > size else counts
+    sample = np.flatnonzero(weights)
+    numbers, codes = rows.take(sample)
+    table = pd.DataFrame(np.hstack([numbers, np.where(codes == MISSING, np.nan, codes)]))
+    types = {j: "numeric" if j < numbers.shape[1] else "nominal" for j in table}
+    points = MixedEmbedding(column_types=types).fit_transform(table, sample_weight=weights[sample])
+    most = len(distinct_rows(MinkowskiSource(points, points), ks[-1]))
+
+    def partition(k: int, start: int) -> Integers:
+        if k == 1 or k > most:  # some rows differ only in their missing or their wild values
+            return np.arange(len(sample)) % k
+        n_tries = 1 if start else 2 * _KMEANS_STARTS
+        means = KMeansR(k, n_init=n_tries, random_state=(seed + start) % 2**32, n_jobs=n_jobs)
+        return means.fit(points, sample_weight=weights[sample]).labels_
+
+    partitions = {k: _distinct([partition(k, start) for start in range(n_init)]) for k in ks}
+    return SampledStarts(sample, weights[sample], partitions)
+
+
+def _distinct(partitions: list[Integers]) -> list[Integers]:
+    numbered = [number_by_first_appearance(labels)[0] for labels in partitions]
+    return list({labels.tobytes(): labels for labels in numbered}.values())
+
+
 def first_partitions(
-    rows: Floats, weights: Floats, ks: list[int], seed: int, n_jobs: int | None
+    rows: Floats, counts: Floats, ks: list[int], seed: int, n_jobs: int | None
 ) -> dict[int, list[Integers]]:
     """For each k, the distinct partitions among two that go wrong in different ways.
 
-    One is k-means in the columns' own units. The other is Ward's tree on standardised rows whose
-    principal axes are half equalised, which lets long, thin clusters come apart. Scrucca and
-    Raftery (2015), "Improved initialisation of model-based clustering using Gaussian hierarchical
-    partitions".
+    One is Mclust's: a tree on standardised rows whose principal axes are half equalised. Scrucca
+    and Raftery (2015), "Improved initialisation of model-based clustering using Gaussian
+    hierarchical partitions". The other is k-means in the columns' own units.
     """
     most = len(distinct_rows(MinkowskiSource(rows, rows), ks[-1]))
+    feasible = [k for k in ks if k <= most]
+    points = np.ascontiguousarray(_half_sphered(rows, counts)[:, :_MOST_TREE_AXES])
     random = np.random.default_rng(seed)
     sample = np.sort(random.permutation(len(rows))[: max(_MOST_TREE_ROWS, most)])
-    points = _half_whitened(rows, weights)
-    tree = Agglomerative(1, linkage="ward", metric="euclidean", n_jobs=n_jobs)
-    tree.fit(points[sample], members=weights[sample])
+    cuts = agglomerate(points[sample], counts[sample], feasible)
     nearest = nearest_columns(MinkowskiSource(points, points[sample]), n_jobs)[0]
     nearest[sample] = np.arange(len(sample))
 
     partitions: dict[int, list[Integers]] = {k: [] for k in ks}
-    for k in (k for k in ks if k <= most):
+    for k in feasible:
         means = KMeansR(k, n_init=_KMEANS_STARTS, random_state=seed, n_jobs=n_jobs)
-        by_tree = number_by_first_appearance(tree.cut(k)[nearest])[0]
-        by_means = (
-            number_by_first_appearance(means.fit(rows, sample_weight=weights).labels_)[0]
-            if k > 1
-            else by_tree
-        )
-        partitions[k] = [by_tree] if np.array_equal(by_tree, by_means) else [by_tree, by_means]
+        partitions[k] = _distinct([cuts[k][nearest], means.fit(rows, sample_weight=counts).labels_])
     return partitions
 
 
-def _half_whitened(rows: Floats, weights: Floats) -> Floats:
-    centred = rows - np.average(rows, axis=0, weights=weights)
-    spreads = np.sqrt(np.average(np.square(centred), axis=0, weights=weights))
-    scaled, roots = (
-        centred / np.where(np.ptp(rows, axis=0) > 0, spreads, np.inf),
-        np.sqrt(weights)[:, None],
-    )
-    scores, singular_values, _ = np.linalg.svd(scaled * roots, full_matrices=False)
-    return scores / roots * np.sqrt(singular_values)
+def merge_and_split(rows: Floats, shares: Floats, dropped: int, halved: int) -> Integers:
+    """Give one component's rows to their second choice, and cut another across its longest axis.
+
+    EM cannot move a component from a crowded region to a bare one. Ueda, Nakano, Ghahramani and
+    Hinton (2000), "SMEM algorithm for mixture models".
+    """
+    labels = np.where(np.arange(shares.shape[1]) == dropped, -1, shares).argmax(axis=1)
+    if len(members := np.flatnonzero(labels == halved)) > 1:
+        along = _half_sphered(rows[members], np.ones(len(members)))[:, 0]
+        labels[members[along > 0]] = dropped
+    return labels
+
+
+def _half_sphered(rows: Floats, counts: Floats) -> Floats:
+    centred, roots = rows - np.average(rows, axis=0, weights=counts), np.sqrt(counts)[:, None]
+    spreads = np.sqrt(counts @ np.square(centred) / max(counts.sum() - 1, 1))
+    scaled = centred / np.where(np.ptp(rows, axis=0) > 0, spreads, np.inf)
+    vectors, values, _ = np.linalg.svd(scaled * roots, full_matrices=False)
+    rank = max(1, np.count_nonzero(values > _ROUNDING * values[0]))
+    return vectors[:, :rank] / roots * np.sqrt(values[:rank])

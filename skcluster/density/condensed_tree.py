@@ -1,0 +1,153 @@
+"""The clusters of a tree of mutual reachability: its branches that hold enough rows.
+
+Campello, Moulavi, Zimek and Sander (2015), "Hierarchical density estimates for data clustering,
+visualization, and outlier detection". Merges at one height count as one, so neither the order of
+the rows nor the choice among equal spanning trees changes anything.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from skcluster._runtime.arrays import Flags, Floats, Integers
+from skcluster._runtime.jit import kernel
+
+NONE = -1
+
+
+class _Nodes(NamedTuple):
+    """For each node of a linkage matrix."""
+
+    heights: Floats
+    sizes: Floats
+    n_large_parts: Integers  # into which it falls at its height
+    clusters: Integers  # the last that holds it ...
+    exits: Floats  # ... and the height at which it drops out of that one; NaN if it does not
+
+
+@dataclass(frozen=True, eq=False)
+class CondensedTree:
+    """Cluster 0 is the root, and a parent comes before its children. A *density* is 1 / height."""
+
+    parents: Integers
+    births: Floats  # the height at which each cluster parts from its siblings
+    sizes: Floats
+    last_clusters: Integers  # for each row
+    exits: Floats
+
+    @classmethod
+    def of(cls, linkage: Floats, min_cluster_size: int) -> Self:
+        n = len(linkage) + 1
+        heights, sizes = np.append(-np.ones(n), linkage[:, 2]), np.append(np.ones(n), linkage[:, 3])
+        n_large_parts, clusters = np.zeros((2, 2 * n - 1), np.intp)
+        nodes = _Nodes(heights, sizes, n_large_parts, clusters, np.full(2 * n - 1, np.nan))
+        most = 2 * (n // min_cluster_size) + 1
+        parents, births, totals = (
+            np.full(most, NONE),
+            np.full(most, np.inf),
+            np.full(most, float(n)),
+        )
+        children = linkage[:, :2].astype(np.intp)
+        count = _condense(children, nodes, min_cluster_size, parents, births, totals)
+        exits = np.nan_to_num(nodes.exits[:n], nan=np.inf, posinf=np.inf)  # a tree of one row
+        return cls(parents[:count], births[:count], totals[:count], clusters[:n], exits)
+
+    def densities(self, heights: Floats) -> Floats:
+        """Repeated rows would be infinitely dense, so no height counts below the least other."""
+        return 1 / np.maximum(heights, self._least_height)
+
+    @cached_property
+    def stabilities(self) -> Floats:
+        """The sum over each cluster's rows of the range of densities for which they are in it."""
+        n, at_birth = len(self.parents), self.densities(self.births)
+        by_rows = self.densities(self.exits) - at_birth[self.last_clusters]
+        by_children = (self.sizes * (at_birth - at_birth[self.parents]))[1:]
+        return np.bincount(self.last_clusters, by_rows, n) + np.bincount(
+            self.parents[1:], by_children, n
+        )
+
+    def select(self, method: str) -> Integers:
+        """For each cluster, the selected one that holds it, if any. The root is never selected."""
+        is_good = np.bincount(self.parents[1:], minlength=len(self.parents)) == 0
+        if method == "eom":
+            _beats_descendants(self.parents, self.stabilities, np.zeros(len(is_good)), is_good)
+        selected = np.full(len(is_good), NONE)
+        _take_topmost(self.parents, is_good, selected)
+        return selected
+
+    def probabilities(self, selected: Integers) -> Floats:
+        """Each row's density over that at which its selected cluster vanishes or splits."""
+        own, ends = selected[self.last_clusters], self._ends[selected[self.last_clusters]]
+        shares = np.minimum(self.densities(self.exits), ends) / np.where(ends > 0, ends, 1)
+        return np.where(own == NONE, 0.0, shares)
+
+    def outlier_scores(self) -> Floats:
+        """GLOSH: how far each row's density falls short of the peak of the cluster that it left."""
+        peaks = self._ends.copy()
+        _raise_to_children(self.parents, peaks)
+        peaks = peaks[self.last_clusters]
+        return (peaks - self.densities(self.exits)) / np.where(peaks > 0, peaks, 1)
+
+    @cached_property
+    def _least_height(self) -> float:
+        heights = np.append(self.exits, self.births)
+        heights = heights[(heights > 0) & np.isfinite(heights)]
+        return float(heights.min()) if len(heights) else 1.0
+
+    @cached_property
+    def _ends(self) -> Floats:
+        ends = np.zeros(len(self.parents))
+        np.maximum.at(ends, self.last_clusters, self.densities(self.exits))
+        np.maximum.at(ends, self.parents[1:], self.densities(self.births[1:]))
+        return ends
+
+
+@kernel
+def _condense(
+    children: Integers, nodes: _Nodes, least: int, parents: Integers, births: Floats, sizes: Floats
+) -> int:
+    """Fill in the nodes and the clusters, and count the clusters."""
+    n, heights, count = len(children) + 1, nodes.heights, 1
+    for node in range(n, 2 * n - 1):
+        for child in children[node - n]:
+            is_tied = heights[child] == heights[node]
+            nodes.n_large_parts[node] += (
+                nodes.n_large_parts[child] if is_tied else int(nodes.sizes[child] >= least)
+            )
+    for node in range(2 * n - 2, n - 1, -1):
+        for child in children[node - n]:
+            nodes.clusters[child], nodes.exits[child] = nodes.clusters[node], nodes.exits[node]
+            if not np.isnan(nodes.exits[node]):
+                continue
+            if heights[child] == heights[node]:
+                nodes.n_large_parts[child] = nodes.n_large_parts[node]
+            elif nodes.sizes[child] < least:
+                nodes.exits[child] = heights[node]
+            elif nodes.n_large_parts[node] > 1:
+                parents[count], births[count] = nodes.clusters[node], heights[node]
+                sizes[count], nodes.clusters[child] = nodes.sizes[child], count
+                count += 1
+    return count
+
+
+@kernel
+def _beats_descendants(parents: Integers, stabilities: Floats, below: Floats, out: Flags) -> None:
+    """Excess of mass: whether each cluster is as stable as the best choice of those under it."""
+    for cluster in range(len(parents) - 1, 0, -1):
+        out[cluster] = stabilities[cluster] >= below[cluster]
+        below[parents[cluster]] += max(stabilities[cluster], below[cluster])
+
+
+@kernel
+def _take_topmost(parents: Integers, is_good: Flags, selected: Integers) -> None:
+    for cluster in range(1, len(parents)):
+        above = selected[parents[cluster]]
+        selected[cluster] = cluster if above == NONE and is_good[cluster] else above
+
+
+@kernel
+def _raise_to_children(parents: Integers, values: Floats) -> None:
+    for cluster in range(len(parents) - 1, 0, -1):
+        values[parents[cluster]] = max(values[parents[cluster]], values[cluster])

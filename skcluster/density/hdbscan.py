@@ -1,0 +1,232 @@
+"""Density-based clustering at every radius at once."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from skcluster._core.clusterer import number_by_first_appearance
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.incomplete import nearly_empty
+from skcluster._neighbors import nearest_rows, neighbors_of
+from skcluster._neighbors.merges import linkage_matrix
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_choice, check_integer
+from skcluster._state import all_or_nothing
+from skcluster._table import NOISE, expand
+from skcluster.density.base import DensityClusterer
+from skcluster.density.condensed_tree import NONE, CondensedTree
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source
+
+_ROWS_PER_SMALLEST_CLUSTER, _FEWEST_IN_A_CLUSTER = 50, 5
+_USUAL_MIN_SAMPLES = 5
+
+
+class HDBSCAN(DensityClusterer):
+    """Clusters of any shape and of unlike densities, with noise between them.
+
+    It builds the tree of DBSCAN's clusters over all radii, and keeps those that last longest. A new
+    row joins the cluster of its nearest clustered row if, at a radius at which that cluster is
+    still apart, it reaches that row and ``min_samples`` rows in all. See :ref:`hdbscan`.
+
+    Parameters
+    ----------
+    min_cluster_size : int or "auto", default="auto"
+        The fewest rows that you would call a cluster. ``"auto"`` is 2% of the rows, and at least 5.
+        Lower it if you expect dozens of clusters, or rare ones.
+    min_samples : int, default=None
+        The number of rows, itself included, by which a row's density is measured. Try 5 to 25;
+        higher values leave more noise. By default ``min_cluster_size``, or 5 if that is ``"auto"``.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric` for the other forms.
+    cluster_selection_method : {"eom", "leaf"}, default="eom"
+        Keep the clusters that last longest (excess of mass), or the finest ones.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, numbered from 0 in order of first appearance; -1 is noise. If the rows
+        never part into two clusters, all are noise.
+    n_clusters_ : int
+        The number of clusters.
+    probabilities_ : ndarray of shape (n_samples,)
+        How firmly each row belongs to its cluster: 1 in its densest part, and 0 for noise.
+    outlier_scores_ : ndarray of shape (n_samples,)
+        GLOSH, from 0 to 1: how much sparser a row's surroundings are than the nearest cluster's
+        densest part. It is NaN for a row that is not in the tree.
+    condensed_tree_ : DataFrame
+        A row for each cluster that was considered: its ``parent``, its ``size``, the ``radius``
+        below which it is apart, its ``stability``, and its ``label``, or -1 if it was not kept.
+    linkage_matrix_ : ndarray of shape (n_samples - 1, 4)
+        The whole tree, in the form of ``scipy.cluster.hierarchy``.
+    leaf_indices_ : ndarray of shape (n_samples,)
+        The row of each leaf. Rows with few values or none are not in the tree.
+    min_cluster_size_, min_samples_ : int
+        The values that were used.
+    metric_ : distance transformer
+        The fitted distance.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    References
+    ----------
+    Campello, Moulavi and Sander (2013), "Density-based clustering based on hierarchical density
+    estimates".
+
+    Examples
+    --------
+    >>> from skcluster import HDBSCAN
+    >>> model = HDBSCAN(3).fit([[0], [0.1], [0.2], [0.3], [10], [12], [14], [16], [50]])
+    >>> model.labels_
+    array([ 0,  0,  0,  0,  1,  1,  1,  1, -1])
+    >>> model.predict([[1], [35]])
+    array([ 0, -1])
+    """
+
+    _NOT_FOR_PREDICT = (
+        "probabilities_",
+        "outlier_scores_",
+        "linkage_matrix_",
+        "leaf_indices_",
+        "condensed_tree_",
+    )
+
+    def __init__(
+        self,
+        min_cluster_size: int | str = "auto",
+        *,
+        min_samples: int | None = None,
+        metric: Metric = "auto",
+        cluster_selection_method: str = "eom",
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.min_cluster_size = min_cluster_size
+        self.min_samples = min_samples
+        self.metric = metric
+        self.cluster_selection_method = cluster_selection_method
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+            The rows, or their dissimilarities, square or condensed.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_choice("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
+        # A nearly empty row is near to unlike clusters, and must not link them.
+        weights = 1.0 * ~nearly_empty(training.source)
+        least, needed = self._sizes_for(np.count_nonzero(weights))
+
+        leaves, linkage = training.once(
+            ("HDBSCAN", needed), lambda: _tree(training, weights, needed)
+        )
+        tree = CondensedTree.of(linkage, least)
+        selected = tree.select(self.cluster_selection_method)
+        clusters = selected[tree.last_clusters][: len(leaves)]
+        is_clustered, labels = clusters != NONE, np.full(len(training), NOISE)
+        labels[leaves[is_clustered]], kept = number_by_first_appearance(clusters[is_clustered])
+        radii, others = tree.births[kept], np.delete(np.arange(len(training)), leaves)
+        if len(others):
+            source = training.streamed().take(rows=others)
+            labels[others] = _join(source, self.n_jobs, labels, weights, needed, radii)
+        training.warn_of_undefined()
+
+        self._store(training, labels, farthest=np.inf)
+        # Noise adds to the density round a new row, so it is kept, under a label of its own.
+        self._metric_labels = training.expand(np.where(labels == NOISE, len(kept), labels))
+        self._weights, self._needed, self._radii = training.expand(weights, 0), needed, radii
+        self.n_clusters_, self.min_cluster_size_, self.min_samples_ = len(kept), least, needed
+        self.linkage_matrix_, self.leaf_indices_ = linkage.copy(), training.positions[leaves]
+        in_tree = np.isin(np.arange(len(training.kept)), self.leaf_indices_, kind="table")
+        self.probabilities_ = expand(tree.probabilities(selected)[: len(leaves)], in_tree, 0)
+        self.outlier_scores_ = expand(tree.outlier_scores()[: len(leaves)], in_tree, np.nan)
+        self.condensed_tree_ = _as_frame(tree, kept)
+        return self
+
+    def compact(self) -> Self:
+        model = super().compact()
+        if len(model._weights) > len(model._metric_labels):  # blank rows have gone
+            model._weights = self._weights[self._rows_for_predict()]
+        return model
+
+    def _sizes_for(self, n_rows: int) -> tuple[int, int]:
+        if self.min_cluster_size == "auto":
+            least = max(_FEWEST_IN_A_CLUSTER, n_rows // _ROWS_PER_SMALLEST_CLUSTER)
+            usual = _USUAL_MIN_SAMPLES
+        else:
+            least = usual = check_integer(
+                "min_cluster_size, unless 'auto',", self.min_cluster_size, 2
+            )
+        needed = usual if self.min_samples is None else self.min_samples
+        return least, check_integer("min_samples, unless None,", needed, 1)
+
+    def _label(self, new: Dissimilarities) -> Integers:
+        weights = self._weights[self._metric_labels != NOISE]
+        source = new.streamed()
+        return _join(source, self.n_jobs, self._core_labels(), weights, self._needed, self._radii)
+
+    def _core_labels(self) -> Integers:
+        labels, weights = self._training_labels, self._weights[self._metric_labels != NOISE]
+        return np.where((labels < self.n_clusters_) & (weights > 0), labels, NOISE)
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        kept = self.condensed_tree_.query("label >= 0").sort_values("label")
+        return {name: kept[name].to_numpy() for name in ("radius", "stability")}
+
+
+def _tree(training: Dissimilarities, weights: Floats, needed: int) -> tuple[Integers, Floats]:
+    """The rows that are ever core, and the linkage matrix of their mutual reachability."""
+    neighbors = training.neighbors()
+    core_distances = np.where(weights > 0, neighbors.core_distances(weights, needed), np.inf)
+    leaves = np.flatnonzero(np.isfinite(core_distances))
+    if not len(leaves):
+        return leaves, np.empty((0, 4))
+    return leaves, linkage_matrix(neighbors.spanning_tree(core_distances))
+
+
+def _join(
+    source: Source,
+    n_jobs: int | None,
+    labels: Integers,
+    weights: Floats,
+    needed: int,
+    radii: Floats,
+) -> Integers:
+    """Label the source's rows. A training row in the tree gets the label that it has."""
+    if not (is_member := labels != NOISE).any():
+        return np.full(source.shape[0], NOISE)
+    neighbors, members = neighbors_of(source, n_jobs), np.flatnonzero(is_member)
+    nearest = labels[members[nearest_rows(source.take(columns=members), n_jobs)]]
+    reach = np.maximum(
+        neighbors.core_distances(weights, needed), neighbors.core_distances(1.0 * is_member, 1)
+    )
+    return np.where(reach < radii[nearest], nearest, NOISE)
+
+
+def _as_frame(tree: CondensedTree, kept: Integers) -> pd.DataFrame:
+    labels = np.full(len(tree.parents), NOISE)
+    labels[kept] = np.arange(len(kept))
+    columns = {"parent": tree.parents, "size": tree.sizes.astype(np.intp), "radius": tree.births}
+    return pd.DataFrame(columns | {"stability": tree.stabilities, "label": labels}).rename_axis(
+        "node"
+    )

@@ -1,0 +1,105 @@
+"""What the mixtures share: each row's probabilities and density, and the score."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from skcluster._core.clusterer import Clusterer
+from skcluster._core.partitions import lazy_on_dask
+from skcluster._core.weights import weights_of_kept
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
+from skcluster._table import expand, require_some_row
+
+
+class MixtureClusterer(Clusterer):
+    """A clusterer that gives each row to its likeliest component."""
+
+    n_clusters_: int
+    weights_: Floats
+
+    @lazy_on_dask
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Compute the probability that each row came from each component.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_clusters)
+            Probabilities that sum to 1 in each row.
+        """
+        rows, kept, _ = self._read_new(X)
+        shares = self._posteriors(rows)[0] if kept.any() else np.empty((0, self.n_clusters_))
+        return expand(shares, kept, np.nan)
+
+    @lazy_on_dask
+    def score_samples(self, X: TableLike) -> Floats:
+        """Compute the logarithm of the mixture's density at each row. A low value marks an outlier.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The log-likelihoods; NaN for a row with no values.
+        """
+        rows, kept, _ = self._read_new(X)
+        return expand(self._posteriors(rows)[1] if kept.any() else np.empty(0), kept, np.nan)
+
+    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Compute the mean log-likelihood of the rows; higher is better.
+
+        On the training rows it always prefers more components: compare those by ``bic_``, or on
+        held-out rows.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            Rows with the columns seen at fit.
+        y : ignored
+            Present for pipelines.
+        sample_weight : array of shape (n_rows,), optional
+            How much each of these rows counts in the mean.
+
+        Returns
+        -------
+        float
+            The mean logarithm of the density.
+        """
+        self._require_labels("score")
+        rows, kept, index = self._read_new(X)
+        require_some_row(kept)
+        weights = weights_of_kept("sample_weight", sample_weight, kept, index)
+        return float(np.average(self._posteriors(rows)[1], weights=weights))
+
+    @abstractmethod
+    def _read_new(self, X: TableLike) -> tuple[Any, Flags, pd.Index | None]:
+        """The rows that are not blank, which those are, and the names of all."""
+
+    @abstractmethod
+    def _posteriors(self, rows: Any) -> tuple[Floats, Floats]:
+        """Each row's probability of each component, and the logarithm of its density."""
+
+    @property
+    def _n_memberships(self) -> int:
+        return self.n_clusters_
+
+    def _store_uncertainties(self, shares: Floats, counts: Floats) -> Integers:
+        """Return the labels."""
+        labels = shares.argmax(axis=1)
+        sizes = np.bincount(labels, counts, self.n_clusters_)
+        doubts = np.bincount(labels, counts * (1 - shares.max(axis=1)), self.n_clusters_)
+        self._uncertainties = doubts / np.where(sizes > 0, sizes, np.nan)
+        return labels
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return {"weight": self.weights_, "uncertainty": self._uncertainties}

@@ -1,0 +1,201 @@
+"""The steps of EM for classes within which the columns are independent: normal, or multinomial.
+
+Lazarsfeld and Henry (1968), "Latent structure analysis"; Hunt and Jorgensen (1999), "Mixture model
+clustering using the MULTIMIX program". A missing cell adds nothing to a likelihood or to a sum.
+
+Every table here has the classes on its last axis, padded to whole groups of lanes.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from skcluster._core.mixed import MISSING, MixedRows, shares_within
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.lanes import load, multiply_add, store
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.mixture.em import NEGLIGIBLE
+
+_LANES = 8
+_ROWS_PER_PART = 8192
+_TINY = 1e-300
+_POOLED_ROWS = 30  # how many rows' worth of the pooled variance a class's own is mixed with
+
+
+class Mixture(NamedTuple):
+    """The last axis is not padded."""
+
+    weights: Floats
+    means: Floats  # (numeric columns, classes)
+    variances: Floats
+    probabilities: Floats  # (levels, classes)
+
+
+class Prior(NamedTuple):
+    """What keeps a class from closing in on a few rows."""
+
+    level_rows: Floats  # added to each level's count in each class
+    pooled_rows: float
+    least_variances: Floats  # 0 for a constant column, which takes no part
+
+    @classmethod
+    def of(cls, smoothing: float, level_shares: Floats, tie_chances: Floats) -> "Prior":
+        """The more a column's values repeat, the less a class may make of sharing one."""
+        return cls(smoothing * level_shares, smoothing * _POOLED_ROWS, tie_chances / 2)
+
+
+class _Moments(NamedTuple):
+    sizes: Floats
+    powers: Floats  # (numeric columns, 3, classes): the sums of 1, x and x^2
+    counts: Floats  # (levels, classes)
+
+
+class _Terms(NamedTuple):
+    """A mixture as the terms of its log-densities."""
+
+    log_weights: Floats
+    normals: Floats  # (numeric columns, 3, classes): a constant, the mean, -1 / (2 variance)
+    log_probabilities: Floats
+
+    @classmethod
+    def of(cls, mixture: Mixture) -> "_Terms":
+        weights, means, variances, probabilities = mixture
+        takes_part = variances > 0
+        variances = np.where(takes_part, variances, 1)
+        normals = np.stack([-np.log(2 * math.pi * variances) / 2, means, -0.5 / variances], 1)
+        logs = np.log(weights + _TINY), np.log(probabilities + _TINY)
+        return cls(*map(_padded, (logs[0], normals * takes_part[:, None], logs[1])))
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Any number of classes, on rows whose numbers are standard scores."""
+
+    rows: MixedRows
+    counts: Floats  # of the observations that each row stands for
+    owners: Integers
+    prior: Prior
+    n_jobs: int | None
+
+    @cached_property
+    def n_observations(self) -> float:
+        return float(self.counts.sum())
+
+    def moments_of(self, labels: Integers) -> _Moments:
+        shares = np.eye(labels.max() + 1)[labels]
+        return self._moments(slice(None), _padded(shares), shares.shape[1])[0]
+
+    def expect(self, mixture: Mixture) -> tuple[_Moments, float]:
+        terms = _Terms.of(mixture)
+
+        def run(part: slice) -> tuple[_Moments, float]:
+            odds, peaks = _odds(self.rows.take(part), terms, len(mixture.weights))
+            moments, totals = self._moments(part, odds, len(mixture.weights))
+            return moments, float(((peaks + np.log(totals)) * self.counts[part]).sum())
+
+        parts = chunks(len(self.counts), max(_ROWS_PER_PART, 8 * len(self.owners)))
+        moments, totals = zip(*parallel_map(run, parts, self.n_jobs), strict=True)
+        return _Moments._make(map(sum, zip(*moments, strict=True))), math.fsum(totals)
+
+    def maximise(self, moments: _Moments) -> Mixture:
+        prior, (sizes, sums, squares) = self.prior, moments.powers.transpose(1, 0, 2)
+        means = sums / (sizes + _TINY)
+        scatters = np.maximum(squares - sums * means, 0)
+        pooled = scatters.sum(axis=1, keepdims=True) / (sizes.sum(axis=1, keepdims=True) + _TINY)
+        variances = (scatters + prior.pooled_rows * pooled) / (sizes + prior.pooled_rows + _TINY)
+        variances = np.maximum(variances, prior.least_variances[:, None])
+        probabilities = shares_within(moments.counts + prior.level_rows[:, None], self.owners)
+        return Mixture(moments.sizes / moments.sizes.sum(), means, variances, probabilities)
+
+    def _moments(self, part: slice, odds: Floats, n_classes: int) -> tuple[_Moments, Floats]:
+        """Also return each row's sum of ``odds``, which are used up."""
+        width, totals = odds.shape[1], np.empty(len(odds))
+        powers = np.zeros((self.rows.numbers.shape[1], 3, width))
+        moments = _Moments(np.zeros(width), powers, np.zeros((len(self.owners), width)))
+        _add_moments(self.rows.take(part), self.counts[part], odds, n_classes, moments, totals)
+        return _Moments._make(sums[..., :n_classes] for sums in moments), totals
+
+
+def posteriors(rows: MixedRows, mixture: Mixture, n_jobs: int | None) -> tuple[Floats, Floats]:
+    """Each row's probability of each class, and the logarithm of its density."""
+    terms, n_classes = _Terms.of(mixture), len(mixture.weights)
+    shares, log_densities = np.empty((len(rows.codes), n_classes)), np.empty(len(rows.codes))
+
+    def run(part: slice) -> None:
+        odds, peaks = _odds(rows.take(part), terms, n_classes)
+        totals = np.einsum("ik->i", odds[:, :n_classes])
+        shares[part], log_densities[part] = (
+            odds[:, :n_classes] / totals[:, None],
+            peaks + np.log(totals),
+        )
+
+    parallel_map(run, chunks(len(shares), _ROWS_PER_PART), n_jobs)
+    return shares, log_densities
+
+
+def _padded(by_class: Floats) -> Floats:
+    width = by_class.shape[-1]
+    out = np.zeros((*by_class.shape[:-1], width + -width % _LANES))
+    out[..., :width] = by_class
+    return out
+
+
+def _odds(rows: MixedRows, terms: _Terms, n_classes: int) -> tuple[Floats, Floats]:
+    """Each class's probability over the likeliest one's, and the log of that one's density."""
+    logs, peaks = np.empty((len(rows.codes), len(terms.log_weights))), np.empty(len(rows.codes))
+    _log_odds(rows, terms, n_classes, logs, peaks)
+    return np.exp(logs, out=logs), peaks
+
+
+@kernel
+def _log_odds(rows: MixedRows, terms: _Terms, n_classes: int, out: Floats, peaks: Floats) -> None:
+    width = out.shape[1]
+    for i in range(len(out)):
+        for first in range(0, width, _LANES):
+            total = load(terms.log_weights, first, _LANES)
+            for j in range(rows.numbers.shape[1]):
+                x, place = rows.numbers[i, j], 3 * j * width + first
+                if not np.isnan(x):
+                    offset = x - load(terms.normals, place + width, _LANES)
+                    slope = offset * load(terms.normals, place + 2 * width, _LANES)
+                    total = total + multiply_add(offset, slope, load(terms.normals, place, _LANES))
+            for code in rows.codes[i]:
+                if code != MISSING:
+                    total = total + load(terms.log_probabilities, code * width + first, _LANES)
+            store(out, i * width + first, total)
+        peak = -np.inf
+        for k in range(n_classes):
+            peak = max(peak, out[i, k])
+        for k in range(width):
+            out[i, k] = max(out[i, k] - peak, NEGLIGIBLE) if k < n_classes else 0.0
+        peaks[i] = peak
+
+
+@kernel
+def _add_moments(
+    rows: MixedRows, counts: Floats, odds: Floats, n_classes: int, moments: _Moments, totals: Floats
+) -> None:
+    width = odds.shape[1]
+    for i in range(len(odds)):
+        total = 0.0
+        for k in range(n_classes):
+            total += odds[i, k]
+        totals[i] = total
+        for first in range(0, width, _LANES):
+            shares = load(odds, i * width + first, _LANES) * (counts[i] / total)
+            store(moments.sizes, first, load(moments.sizes, first, _LANES) + shares)
+            for j in range(rows.numbers.shape[1]):
+                x, terms = rows.numbers[i, j], shares
+                if not np.isnan(x):
+                    for power in range(3):
+                        place = (3 * j + power) * width + first
+                        store(moments.powers, place, load(moments.powers, place, _LANES) + terms)
+                        terms = terms * x
+            for code in rows.codes[i]:
+                if code != MISSING:
+                    place = code * width + first
+                    store(moments.counts, place, load(moments.counts, place, _LANES) + shares)
