@@ -13,6 +13,7 @@ import numpy as np
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._runtime.jit import kernel
+from skcluster.density.reachability import Reachability
 
 NONE = -1
 
@@ -36,23 +37,21 @@ class CondensedTree:
     sizes: Floats
     last_clusters: Integers  # for each row
     exits: Floats
+    weights: Floats
 
     @classmethod
-    def of(cls, linkage: Floats, min_cluster_size: int) -> Self:
-        n = len(linkage) + 1
-        heights, sizes = np.append(-np.ones(n), linkage[:, 2]), np.append(np.ones(n), linkage[:, 3])
-        n_large_parts, clusters = np.zeros((2, 2 * n - 1), np.intp)
-        nodes = _Nodes(heights, sizes, n_large_parts, clusters, np.full(2 * n - 1, np.nan))
-        most = 2 * (n // min_cluster_size) + 1
-        parents, births, totals = (
-            np.full(most, NONE),
-            np.full(most, np.inf),
-            np.full(most, float(n)),
+    def of(cls, tree: Reachability, min_cluster_size: float) -> Self:
+        n, n_nodes = len(tree.leaves), len(tree.heights)
+        n_large_parts, clusters = np.zeros((2, n_nodes), np.intp)
+        nodes = _Nodes(tree.heights, tree.sizes, n_large_parts, clusters, np.full(n_nodes, np.nan))
+        total = float(tree.sizes.max(initial=0))
+        most = 2 * int(min(n, total / min_cluster_size)) + 1
+        parents, births, sizes = np.full(most, NONE), np.full(most, np.inf), np.full(most, total)
+        count = _condense(tree.children, nodes, float(min_cluster_size), parents, births, sizes)
+        exits = np.where(np.isnan(nodes.exits[:n]), tree.heights[:n], nodes.exits[:n])
+        return cls(
+            parents[:count], births[:count], sizes[:count], clusters[:n], exits, tree.sizes[:n]
         )
-        children = linkage[:, :2].astype(np.intp)
-        count = _condense(children, nodes, min_cluster_size, parents, births, totals)
-        exits = np.nan_to_num(nodes.exits[:n], nan=np.inf, posinf=np.inf)  # a tree of one row
-        return cls(parents[:count], births[:count], totals[:count], clusters[:n], exits)
 
     def densities(self, heights: Floats) -> Floats:
         """Repeated rows would be infinitely dense, so no height counts below the least other."""
@@ -64,7 +63,7 @@ class CondensedTree:
         n, at_birth = len(self.parents), self.densities(self.births)
         by_rows = self.densities(self.exits) - at_birth[self.last_clusters]
         by_children = (self.sizes * (at_birth - at_birth[self.parents]))[1:]
-        return np.bincount(self.last_clusters, by_rows, n) + np.bincount(
+        return np.bincount(self.last_clusters, by_rows * self.weights, n) + np.bincount(
             self.parents[1:], by_children, n
         )
 
@@ -106,7 +105,12 @@ class CondensedTree:
 
 @kernel
 def _condense(
-    children: Integers, nodes: _Nodes, least: int, parents: Integers, births: Floats, sizes: Floats
+    children: Integers,
+    nodes: _Nodes,
+    least: float,
+    parents: Integers,
+    births: Floats,
+    sizes: Floats,
 ) -> int:
     """Fill in the nodes and the clusters, and count the clusters."""
     n, heights, count = len(children) + 1, nodes.heights, 1

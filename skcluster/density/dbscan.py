@@ -18,7 +18,9 @@ from skcluster._runtime.checks import check_integer, check_number
 from skcluster._state import all_or_nothing
 from skcluster._table import NOISE
 from skcluster.density.base import DensityClusterer
-from skcluster.density.measures import radius_at_knee, weight_needed
+from skcluster.density.measures import weight_needed
+from skcluster.density.radius import choose_radius
+from skcluster.density.reachability import Reachability
 from skcluster.distance import Precomputed
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import ALL
@@ -35,8 +37,8 @@ class DBSCAN(DensityClusterer):
     Parameters
     ----------
     eps : float or "auto", default="auto"
-        The radius of a neighbourhood. ``"auto"`` is 1.25 times the knee of the sorted distances at
-        which the rows become core.
+        The radius of a neighbourhood. ``"auto"`` takes the radius whose clusters agree best with
+        those that :class:`HDBSCAN` would keep.
     min_samples : int, default=5
         The number, or total weight, of rows that makes a neighbourhood dense.
     metric : str, distance transformer or callable, default="auto"
@@ -131,9 +133,9 @@ class DBSCAN(DensityClusterer):
 
         neighbors = training.neighbors()
         if self.eps == "auto":
-            core_distances = neighbors.core_distances(weights, needed)
-            eps = radius_at_knee(core_distances, weights)
-            is_core = may_be_core & (core_distances <= eps)
+            tree = Reachability.of(neighbors, weights, needed)
+            eps, is_core = choose_radius(tree, needed), np.zeros(len(weights), bool)
+            is_core[tree.leaves] = tree.heights[: len(tree.leaves)] <= eps
         else:
             eps = float(self.eps)
             is_core = may_be_core & neighbors.is_core(eps, weights, needed)

@@ -1,5 +1,6 @@
 """Density-based clustering at every radius at once."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +10,17 @@ from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.incomplete import nearly_empty
 from skcluster._neighbors import nearest_rows, neighbors_of
-from skcluster._neighbors.merges import linkage_matrix
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer
 from skcluster._state import all_or_nothing
 from skcluster._table import NOISE, expand
 from skcluster.density.base import DensityClusterer
 from skcluster.density.condensed_tree import NONE, CondensedTree
+from skcluster.density.reachability import Reachability
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 
-_ROWS_PER_SMALLEST_CLUSTER, _FEWEST_IN_A_CLUSTER = 50, 5
+_FEWEST_IN_A_CLUSTER = 5
 _USUAL_MIN_SAMPLES = 5
 
 
@@ -33,8 +34,8 @@ class HDBSCAN(DensityClusterer):
     Parameters
     ----------
     min_cluster_size : int or "auto", default="auto"
-        The fewest rows that you would call a cluster. ``"auto"`` is 2% of the rows, and at least 5.
-        Lower it if you expect dozens of clusters, or rare ones.
+        The fewest rows that you would call a cluster. ``"auto"`` is the square root of the number
+        of rows, and at least 5. Lower it if you expect dozens of clusters, or rare ones.
     min_samples : int, default=None
         The number of rows, itself included, by which a row's density is measured. Try 5 to 25;
         higher values leave more noise. By default ``min_cluster_size``, or 5 if that is ``"auto"``.
@@ -137,12 +138,12 @@ class HDBSCAN(DensityClusterer):
         weights = 1.0 * ~nearly_empty(training.source)
         least, needed = self._sizes_for(np.count_nonzero(weights))
 
-        leaves, linkage = training.once(
-            ("HDBSCAN", needed), lambda: _tree(training, weights, needed)
+        whole = training.once(
+            (Reachability, needed), lambda: Reachability.of(training.neighbors(), weights, needed)
         )
-        tree = CondensedTree.of(linkage, least)
+        tree, leaves = CondensedTree.of(whole, least), whole.leaves
         selected = tree.select(self.cluster_selection_method)
-        clusters = selected[tree.last_clusters][: len(leaves)]
+        clusters = selected[tree.last_clusters]
         is_clustered, labels = clusters != NONE, np.full(len(training), NOISE)
         labels[leaves[is_clustered]], kept = number_by_first_appearance(clusters[is_clustered])
         radii, others = tree.births[kept], np.delete(np.arange(len(training)), leaves)
@@ -156,10 +157,10 @@ class HDBSCAN(DensityClusterer):
         self._metric_labels = training.expand(np.where(labels == NOISE, len(kept), labels))
         self._weights, self._needed, self._radii = training.expand(weights, 0), needed, radii
         self.n_clusters_, self.min_cluster_size_, self.min_samples_ = len(kept), least, needed
-        self.linkage_matrix_, self.leaf_indices_ = linkage.copy(), training.positions[leaves]
+        self.linkage_matrix_, self.leaf_indices_ = whole.linkage.copy(), training.positions[leaves]
         in_tree = np.isin(np.arange(len(training.kept)), self.leaf_indices_, kind="table")
-        self.probabilities_ = expand(tree.probabilities(selected)[: len(leaves)], in_tree, 0)
-        self.outlier_scores_ = expand(tree.outlier_scores()[: len(leaves)], in_tree, np.nan)
+        self.probabilities_ = expand(tree.probabilities(selected), in_tree, 0)
+        self.outlier_scores_ = expand(tree.outlier_scores(), in_tree, np.nan)
         self.condensed_tree_ = _as_frame(tree, kept)
         return self
 
@@ -171,7 +172,7 @@ class HDBSCAN(DensityClusterer):
 
     def _sizes_for(self, n_rows: int) -> tuple[int, int]:
         if self.min_cluster_size == "auto":
-            least = max(_FEWEST_IN_A_CLUSTER, n_rows // _ROWS_PER_SMALLEST_CLUSTER)
+            least = max(_FEWEST_IN_A_CLUSTER, math.isqrt(n_rows))
             usual = _USUAL_MIN_SAMPLES
         else:
             least = usual = check_integer(
@@ -192,16 +193,6 @@ class HDBSCAN(DensityClusterer):
     def _cluster_figures(self) -> dict[str, Any]:
         kept = self.condensed_tree_.query("label >= 0").sort_values("label")
         return {name: kept[name].to_numpy() for name in ("radius", "stability")}
-
-
-def _tree(training: Dissimilarities, weights: Floats, needed: int) -> tuple[Integers, Floats]:
-    """The rows that are ever core, and the linkage matrix of their mutual reachability."""
-    neighbors = training.neighbors()
-    core_distances = np.where(weights > 0, neighbors.core_distances(weights, needed), np.inf)
-    leaves = np.flatnonzero(np.isfinite(core_distances))
-    if not len(leaves):
-        return leaves, np.empty((0, 4))
-    return leaves, linkage_matrix(neighbors.spanning_tree(core_distances))
 
 
 def _join(

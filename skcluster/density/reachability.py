@@ -1,0 +1,43 @@
+"""The tree of DBSCAN's clusters over all radii: single linkage under mutual reachability."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from skcluster._neighbors import Neighbors
+from skcluster._neighbors.merges import linkage_matrix
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import kernel
+
+
+class Reachability(NamedTuple):
+    """Its nodes are the leaves, and then the merges."""
+
+    leaves: Integers  # the rows that are core at some radius
+    linkage: Floats
+    ends: Integers  # a leaf on either side of each merge
+    heights: Floats  # of the nodes; a leaf's is its core distance
+    sizes: Floats  # of the nodes, by weight
+
+    @classmethod
+    def of(cls, neighbors: Neighbors, weights: Floats, needed: float) -> Self:
+        cores = np.where(weights > 0, neighbors.core_distances(weights, needed), np.inf)
+        leaves = np.flatnonzero(np.isfinite(cores))
+        if not len(leaves):
+            return cls(leaves, np.empty((0, 4)), np.empty((0, 2), np.intp), *np.empty((2, 0)))
+        merges = neighbors.spanning_tree(cores)
+        sizes = np.append(weights[leaves], np.empty(len(leaves) - 1))
+        heights = np.append(cores[leaves], merges.heights)
+        tree = cls(leaves, linkage_matrix(merges), merges.rows, heights, sizes)
+        _add_up(tree.children, sizes)
+        return tree
+
+    @property
+    def children(self) -> Integers:
+        return self.linkage[:, :2].astype(np.intp)
+
+
+@kernel
+def _add_up(children: Integers, sizes: Floats) -> None:
+    for step in range(len(children)):
+        sizes[len(children) + 1 + step] = sizes[children[step, 0]] + sizes[children[step, 1]]

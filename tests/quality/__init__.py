@@ -1,0 +1,1 @@
+"""Do the clusters match known groups? ``python -m tests.quality`` measures it."""
