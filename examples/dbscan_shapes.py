@@ -19,8 +19,8 @@ noise = np.random.default_rng(0).uniform([-1.6, -1.6], [5, 1.6], (60, 2))
 points = pd.DataFrame(np.vstack([rings, moons, noise]), columns=["x", "y"])
 
 # %%
-# The curve rises slowly through the clusters and steeply through the noise. By default ``eps`` is
-# set a little above its knee.
+# The curve rises slowly through the clusters and steeply through the noise. The default ``eps``
+# lies between the two.
 dbscan = DBSCAN(min_samples=8).fit(points)
 plot.knn_distances(dbscan)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats
 from skcluster.density.condensed_tree import NONE, CondensedTree
-from skcluster.density.reachability import Reachability
+from skcluster.density.reachability import TIE, Reachability
 
 
 def choose_radius(tree: Reachability, needed: float) -> float:
@@ -19,7 +19,7 @@ def choose_radius(tree: Reachability, needed: float) -> float:
     condensed = CondensedTree.of(tree, max(needed, np.sqrt(total) / 2, 2))
     labels = condensed.select("eom")[condensed.last_clusters]
     if not (is_clustered := labels != NONE).any():
-        return _spanning_the_bulk(condensed.exits, tree.sizes[:n])
+        return _spanning_the_bulk(condensed.exits, tree.sizes[:n]) * (1 + TIE)
 
     shares, sides = tree.sizes / total, labels[tree.ends]
     pairs = np.append(np.square(shares[:n]), 2 * shares[tree.children].prod(axis=1))

@@ -9,6 +9,9 @@ from skcluster._neighbors.merges import linkage_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 
+#: Heights that differ by a smaller share are equal but for rounding, as on a grid of tenths.
+TIE = 1e-10
+
 
 class Reachability(NamedTuple):
     """Its nodes are the leaves, and then the merges."""
@@ -27,7 +30,7 @@ class Reachability(NamedTuple):
             return cls(leaves, np.empty((0, 4)), np.empty((0, 2), np.intp), *np.empty((2, 0)))
         merges = neighbors.spanning_tree(cores)
         sizes = np.append(weights[leaves], np.empty(len(leaves) - 1))
-        heights = np.append(cores[leaves], merges.heights)
+        heights = _with_exact_ties(np.append(cores[leaves], merges.heights))
         tree = cls(leaves, linkage_matrix(merges), merges.rows, heights, sizes)
         _add_up(tree.children, sizes)
         return tree
@@ -35,6 +38,15 @@ class Reachability(NamedTuple):
     @property
     def children(self) -> Integers:
         return self.linkage[:, :2].astype(np.intp)
+
+
+def _with_exact_ties(heights: Floats) -> Floats:
+    """Lower each height, in place, to the least of those that it ties with."""
+    order = np.argsort(heights)
+    ordered = heights[order]
+    is_new = np.append(True, ordered[1:] > ordered[:-1] * (1 + TIE))
+    heights[order] = ordered[is_new][np.cumsum(is_new) - 1]
+    return heights
 
 
 @kernel

@@ -19,7 +19,7 @@ from skcluster.preprocessing import MixedEmbedding
 _MOST_TREE_ROWS, _MOST_TREE_AXES = 2000, 40
 _ROUNDING = 1e-9
 _MOST_SAMPLED_ROWS = 5000
-_KMEANS_STARTS = 5
+_KMEANS_STARTS, _INFORMED_STARTS = 5, 4
 
 
 class SampledStarts(NamedTuple):
@@ -31,7 +31,7 @@ class SampledStarts(NamedTuple):
 def mixed_partitions(
     rows: MixedRows, counts: Floats, ks: list[int], n_init: int, seed: int, n_jobs: int | None
 ) -> SampledStarts:
-    """Partition a sample of distinct rows: first by a good k-means, and then by single tries."""
+    """Partition a sample of distinct rows: by a good k-means, by single tries, then at random."""
     random, size = np.random.default_rng(seed), max(_MOST_SAMPLED_ROWS, 50 * ks[-1])
     weights = sampled_weights(counts, size, random) if len(counts) > size else counts
     sample = np.flatnonzero(weights)
@@ -44,6 +44,8 @@ def mixed_partitions(
     def partition(k: int, start: int) -> Integers:
         if k == 1 or k > most:  # some rows differ only in their missing or their wild values
             return np.arange(len(sample)) % k
+        if start >= _INFORMED_STARTS:  # more tries of k-means would mostly repeat each other
+            return random.permutation(len(sample)) % k
         n_tries = 1 if start else 2 * _KMEANS_STARTS
         means = KMeansR(k, n_init=n_tries, random_state=(seed + start) % 2**32, n_jobs=n_jobs)
         return means.fit(points, sample_weight=weights[sample]).labels_

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from skcluster._core.space import parts_of, steps_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice
+from skcluster.mixture import LatentClass
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
 from skcluster.plot.fitted import Fitted
@@ -148,10 +149,11 @@ def bic(estimator: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     """Draw each covariance model's BIC against the number of components, and ring the highest.
 
     A line breaks where the fit is singular. The legend is in the order of the models' best BIC.
+    For latent classes the lines are BIC and ICL.
 
     Parameters
     ----------
-    estimator : fitted ModelBased, or a Pipeline or search that ends in one
+    estimator : fitted ModelBased or LatentClass, or a Pipeline or search that ends in one
         The mixtures.
     ax : Axes, optional
         Where to draw; by default in a new figure.
@@ -171,14 +173,21 @@ def bic(estimator: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     """
     model = Fitted.of(estimator).model
     if not hasattr(model, "bic_"):
-        raise ValueError(f"Expected a fitted ModelBased; got {type(model).__name__}.")
+        raise ValueError(
+            f"Expected a fitted ModelBased or LatentClass; got {type(model).__name__}."
+        )
+    k = model.n_clusters_
+    if isinstance(model, LatentClass):
+        table = pd.DataFrame({"BIC": model.bic_, "ICL": model.icl_})
+        chosen, title = model.criterion.upper(), None
+    else:
+        table, chosen, title = model.bic_, model.model_, "Model"
     ax = canvas.open_axes(ax, width=7)
-    lines = _draw_lines(ax, model.bic_)
-    best_first = model.bic_.max().dropna().sort_values(ascending=False, kind="stable").index
-    ring = _ring(ax, model.n_clusters_, model.bic_.loc[model.n_clusters_, model.model_])
-    best = f"Best: {model.model_}, {model.n_clusters_}"
-    canvas.legend(ax, [*((name, lines[name]) for name in best_first), (best, ring)], "Model")
-    canvas.count_axis(ax, model.bic_.index, "Number of components")
+    lines = _draw_lines(ax, table)
+    best_first = table.max().dropna().sort_values(ascending=False, kind="stable").index
+    best = f"Best: {chosen}, {k}", _ring(ax, k, table.loc[k, chosen])
+    canvas.legend(ax, [*((name, lines[name]) for name in best_first), best], title)
+    canvas.count_axis(ax, table.index, "Number of components")
     ax.set_ylabel("BIC (higher is better)")
     return ax
 

@@ -87,7 +87,7 @@ def knn_distances(
     """Draw the sorted radii at which DBSCAN's rows become core, with ``eps`` marked.
 
     Without weights, a row's radius is the distance to the nearest ``min_samples - 1`` other rows,
-    as in R's ``kNNdistplot``. A good ``eps`` is at the knee, or a little above.
+    as in R's ``kNNdistplot``. Where the curve crosses ``eps``, read the share of core rows.
 
     Parameters
     ----------

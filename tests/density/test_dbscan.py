@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV
 
-from skcluster import DBSCAN, PairwiseDistance
+from skcluster import DBSCAN, HDBSCAN, PairwiseDistance
 from skcluster.selection import NoSplit
 from tests.r import r_cases
 
@@ -49,13 +49,23 @@ def test_every_route_gives_the_same_labels_on_the_boundary(eps, rng):
     assert_array_equal(by_tree.labels_, stored.labels_)
 
 
-def test_auto_is_just_past_the_knee():
-    X, moons = make_moons(500, noise=0.06, random_state=0)
-    core_distances = np.sort(np.sort(cdist(X, X), axis=1)[:, 4])
-    scaled = (core_distances - core_distances[0]) / np.ptp(core_distances)
+def test_auto_agrees_best_with_hdbscan():
+    X, moons = make_moons(400, noise=0.07, random_state=0)
+    lasting, alone = HDBSCAN(10, min_samples=5).fit_predict(X), -1 - np.arange(400)
+
+    def agreement(model):
+        is_core = np.isin(np.arange(400), model.core_sample_indices_)
+        ours = np.where(is_core, model.labels_, alone)
+        return adjusted_rand_score(np.where(lasting < 0, alone, lasting), ours)
+
     model = DBSCAN().fit(X)
-    assert model.eps_ == 1.25 * core_distances[np.argmax(np.arange(1, 501) / 500 - scaled)]
+    assert agreement(model) >= max(agreement(DBSCAN(e).fit(X)) for e in np.geomspace(0.03, 1, 60))
     assert adjusted_rand_score(moons, model.labels_) > 0.95
+
+
+def test_auto_leaves_one_cloud_whole():
+    X = np.append(np.geomspace(1, 2, 100), 50)[:, None]
+    assert DBSCAN().fit_predict(X).tolist() == [0] * 100 + [-1]
 
 
 def test_weights_count_as_repeats(rng):
