@@ -2,6 +2,7 @@
 
 from skcluster import metrics, selection
 from skcluster._state import format_1, publish
+from skcluster.auto import AutoCluster
 from skcluster.centroid import FuzzyCMeans, KMeansR
 from skcluster.density import DBSCAN, HDBSCAN
 from skcluster.distance import (
@@ -15,6 +16,7 @@ from skcluster.medoid import CLARA, PAM, Fanny
 from skcluster.mixture import LatentClass, ModelBased
 from skcluster.ordered import OrderedPartition
 from skcluster.preprocessing import MixedEmbedding, Scale
+from skcluster.spectral import Spectral
 
 __version__ = "0.2.0"
 
@@ -24,6 +26,7 @@ __all__ = [
     "HDBSCAN",
     "PAM",
     "Agglomerative",
+    "AutoCluster",
     "BreimanForest",
     "Divisive",
     "Fanny",
@@ -40,6 +43,7 @@ __all__ = [
     "ProximityImputer",
     "RandomForestEmbedding",
     "Scale",
+    "Spectral",
     "metrics",
     "selection",
 ]

@@ -14,6 +14,7 @@ FAMILIES = {
     "medoid",
     "hierarchy",
     "density",
+    "spectral",
     "mixture",
     "ordered",
     "forest",
@@ -28,7 +29,7 @@ LAYERS = [
     {"_neighbors"},
     {"_core"},
     FAMILIES,
-    {"selection"},
+    {"selection", "auto"},
     {""},
     {"plot"},  # above the package itself, which must import without matplotlib
 ]

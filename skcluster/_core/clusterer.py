@@ -15,9 +15,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.incomplete import RepresentationCosts, charge_for_lacking, nearly_empty
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.score import Comparison, spreads_of
 from skcluster._core.weights import Sizes, weights_of_kept
+from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, copy_columns
@@ -190,6 +192,19 @@ class MetricClusterer(Clusterer):
     @abstractmethod
     def _label(self, new: Dissimilarities) -> Integers:
         """Label rows, given their dissimilarities to the training rows that are in a cluster."""
+
+    def _label_as_nearest(self, new: Dissimilarities) -> Integers:
+        """Give each row the label of its nearest training row; not of one that is nearly empty."""
+
+        def nearest() -> Integers:
+            source = new.streamed()
+            if (observed := new.source.observed) is not None:
+                is_charged = nearly_empty(new.source).any()
+                charge = charge_for_lacking(self._among_training().source) if is_charged else 0.0
+                source = RepresentationCosts(source, *observed, charge, "columns")
+            return nearest_rows(source, self.n_jobs)
+
+        return self._training_labels[new.once("nearest", nearest)]
 
     def _rows_for_predict(self) -> Integers:
         """The positions of the training rows that :meth:`_label` reads, ascending."""

@@ -83,17 +83,18 @@ class Neighbors(ABC):
         numbered among themselves.
         """
 
-    def k_nearest(self, k: int) -> Integers:
-        """For each query, its ``k`` nearest training rows in order; the earlier row on ties.
+    def k_nearest(self, k: int) -> tuple[Integers, Floats]:
+        """For each query, its ``k`` nearest training rows in order, and how far they are.
 
+        The earlier row wins a tie.
         ``k`` is from 1 to the number of training rows. A query that is one of them finds itself.
         """
         out = allocate((self.shape[0], k), "The list of neighbours", "Ask for fewer.", np.intp)
-        self._k_nearest(out)
+        self._k_nearest(out, distances := np.empty(out.shape))
         for rows in (out[query] for query in np.flatnonzero(out[:, -1] < 0)):
             rows[rows < 0] = np.setdiff1d(np.arange(k), rows)[: np.count_nonzero(rows < 0)]
-        return out
+        return out, distances
 
     @abstractmethod
-    def _k_nearest(self, out: Integers) -> None:
+    def _k_nearest(self, out: Integers, distances: Floats) -> None:
         """Fill ``out`` with the nearest rows at a finite distance, and -1 where they run out."""

@@ -46,12 +46,13 @@ def offer(heap: Floats, distance: float, row: int) -> None:
 
 
 @kernel
-def drain(heaps: Floats, out: Integers) -> None:
+def drain(heaps: Floats, out: Integers, distances: Floats) -> None:
     """List the rows that each heap kept of those offered, the nearest first; -1 fills up."""
     for i in range(len(heaps)):
         heap = heaps[i]
         for count in range(len(heap) - 1, 0, -1):
             out[i, count - 1] = int(heap[1, 1]) if heap[1, 0] < np.inf else -1
+            distances[i, count - 1] = heap[1, 0]
             _replace_farthest(heap, count - 1, (heap[count, 0], heap[count, 1]), True)
 
 

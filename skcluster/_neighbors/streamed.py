@@ -63,12 +63,12 @@ class StreamedNeighbors(Neighbors):
         with progress_bar(self.verbose, "Spanning tree", len(rows) - 1) as progress:
             return prim.span(source, self.n_jobs, progress, core_distances[rows])
 
-    def _k_nearest(self, out: Integers) -> None:
+    def _k_nearest(self, out: Integers, distances: Floats) -> None:
         def search(strip: slice) -> None:
             heaps = np.full((strip.stop - strip.start, out.shape[1] + 1, 2), np.inf)
             for part, block in self.source.blocks(strip):
                 _offer_block(block, part.start, heaps)
-            heap.drain(heaps, out[strip])
+            heap.drain(heaps, out[strip], distances[strip])
 
         self.source.map_strips(search, self.n_jobs, self.verbose)
 

@@ -93,14 +93,15 @@ class TreeNeighbors(Neighbors):
 
         self.source.finish(self._map(search, queries, out))
 
-    def _k_nearest(self, out: Integers) -> None:
+    def _k_nearest(self, out: Integers, distances: Floats) -> None:
         index = self._index(np.arange(self.shape[1]))
         takes_root = bool(self.source.rooted and self.source.power == 2)
 
         def search(rows: Integers, queries: Floats, stack: Integers, out: Integers) -> None:
             heaps = np.full((len(rows), out.shape[1] + 1, 2), np.inf)
             _offer_leaves(index, queries, takes_root, stack, np.empty(LEAF), heaps)
-            heap.drain(heaps, out)
+            heap.drain(heaps, out, found := np.empty(out.shape))
+            distances[rows] = found if takes_root else self.source.finish(found)
 
         self._map(search, np.ones(self.shape[0], bool), out)
 

@@ -4,11 +4,13 @@ Kernels are serial, release the GIL, compile at their first call and cache to di
 use ``parallel=True``, whose threading layers abort after a fork or under concurrent callers.
 """
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
@@ -40,6 +42,23 @@ def _compile(function: Function, **options: Any) -> Function:
     with suppress(RuntimeError):  # no writable folder: compile afresh in each process
         dispatcher._cache = KernelCache(function)
     return dispatcher
+
+
+class _Announcer(event.Listener):
+    def __init__(self, message: str) -> None:
+        self.unsaid = [message]
+
+    def on_start(self, _: event.Event) -> None:
+        if self.unsaid:
+            print(self.unsaid.pop(), file=sys.stderr)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def announcing_compilation(message: str) -> AbstractContextManager:
+    """Explain a long wait on standard error, if some kernel is not in the disk cache."""
+    return event.install_listener("numba:compile", _Announcer(message))
 
 
 def kernel(function: Function) -> Function:

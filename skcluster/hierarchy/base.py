@@ -6,8 +6,6 @@ import numpy as np
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.incomplete import RepresentationCosts, charge_for_lacking, nearly_empty
-from skcluster._neighbors import nearest_rows
 from skcluster._neighbors.merges import Merges, linkage_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.checks import check_integer, check_number
@@ -71,15 +69,7 @@ class TreeClusterer(MetricClusterer):
         self.coefficient_ = tree.structure_coefficient(matrix)
 
     def _label(self, new: Dissimilarities) -> Integers:
-        return self._training_labels[new.once("nearest", lambda: self._nearest_rows(new))]
-
-    def _nearest_rows(self, new: Dissimilarities) -> Integers:
-        source = new.streamed()
-        if (observed := new.source.observed) is not None:
-            is_charged = nearly_empty(new.source).any()
-            charge = charge_for_lacking(self._among_training().source) if is_charged else 0.0
-            source = RepresentationCosts(source, *observed, charge, "columns")
-        return nearest_rows(source, self.n_jobs)
+        return self._label_as_nearest(new)
 
     def _cluster_figures(self) -> dict[str, Any]:
         _, nodes = number_by_first_appearance(

@@ -200,7 +200,7 @@ def connectivity(
 def connectivity_in(space: Dissimilarities, labels: Integers, n_neighbors: int = 10) -> float:
     n_neighbors = min(n_neighbors, len(labels) - 1)
 
-    nearest = space.neighbors().k_nearest(n_neighbors + 1)
+    nearest = space.neighbors().k_nearest(n_neighbors + 1)[0]
     space.warn_of_undefined()
     is_self = nearest == np.arange(len(labels))[:, None]
     is_self[:, -1] |= ~is_self.any(axis=1)  # earlier copies of a row may crowd it out

@@ -42,9 +42,10 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         The numbers of components to try.
     models : str or list of str, default=None
         The covariance models to try, such as ``"VVV"``; by default all 14.
-    init : array of shape (n_samples,), default=None
-        Labels to start from, which also fix the number of components. By default each fit starts
-        from Mclust's tree and from k-means, and the likelier result is kept.
+    init : "kmeans" or array of shape (n_samples,), default=None
+        By default each fit starts from Mclust's tree and from k-means, and the likelier result is
+        kept. ``"kmeans"`` is quicker, and seldom splits off a few rows. Labels to start from also
+        fix the number of components.
     max_iter : int, default=1000
         The most EM steps in each fit.
     tol : float, default=1e-5
@@ -98,7 +99,7 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         n_clusters: int | Iterable[int] = tuple(range(1, 10)),
         *,
         models: str | Iterable[str] | None = None,
-        init: ArrayLike | None = None,
+        init: str | ArrayLike | None = None,
         max_iter: int = 1000,
         tol: float = 1e-5,
         random_state: int | np.random.RandomState | None = None,
@@ -137,7 +138,7 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0)
         training = self._read_training(
-            X, ks[0], sample_weight, in_any_order=self.init is None, scales_columns=True
+            X, ks[0], sample_weight, in_any_order=not self._has_labels, scales_columns=True
         )
         counts = as_counts(training.weights)
         data = gaussian.Data.of(training.rows, counts)
@@ -168,7 +169,11 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         return self
 
     def compact(self) -> Self:
-        return super().compact().set_params(init=None)  # it has a label for each training row
+        return super().compact().set_params(init=None if self._has_labels else self.init)
+
+    @property
+    def _has_labels(self) -> bool:
+        return not (self.init is None or isinstance(self.init, str))
 
     def _label(self, rows: Floats) -> Integers:
         return self._posteriors(rows)[0].argmax(axis=1)
@@ -186,9 +191,11 @@ class ModelBased(NumericClusterer, MixtureClusterer):
 
     def _starts(self, training: Training, ks: list[int]) -> dict[int, list[Integers]]:
         rows, weights, kept, places, _ = training
-        if self.init is None:
-            seed = draw_seed(self.random_state)
-            return first_partitions(rows, as_counts(weights), ks, seed, self.n_jobs)
+        if isinstance(self.init, str):
+            check_choice("init, unless None or labels,", self.init, ["kmeans"])
+        if not self._has_labels:
+            seed, by_tree = draw_seed(self.random_state), self.init is None
+            return first_partitions(rows, as_counts(weights), ks, seed, self.n_jobs, by_tree)
         given = read_labels(self.init, len(kept), self._row_names, "init")[0][kept]
         names, labels = np.unique(
             given if places is None else given[places >= 0], return_inverse=True
@@ -224,7 +231,7 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         found, best = dict(zip(distinct, choice.outcomes, strict=True)), None
         if choice.best is not None:
             cell, winner = distinct[choice.best[0]], choice.best[1]
-            if self.init is None:
+            if not self._has_labels:
                 refit = partial(fit_from, k=cell[0], model=cell[1])
                 winner = _improved(data, winner, refit, len(distinct) // 4, self.tol)
             found[cell], best = bic(cell, winner), (cells[equals.index(cell)][1], winner)

@@ -38,7 +38,8 @@ def mixed_partitions(
     numbers, codes = rows.take(sample)
     table = pd.DataFrame(np.hstack([numbers, np.where(codes == MISSING, np.nan, codes)]))
     types = {j: "numeric" if j < numbers.shape[1] else "nominal" for j in table}
-    points = MixedEmbedding(column_types=types).fit_transform(table, sample_weight=weights[sample])
+    embedding = MixedEmbedding(column_types=types).set_output(transform="default")
+    points = embedding.fit_transform(table, sample_weight=weights[sample])
     most = len(distinct_rows(MinkowskiSource(points, points), ks[-1]))
 
     def partition(k: int, start: int) -> Integers:
@@ -60,28 +61,33 @@ def _distinct(partitions: list[Integers]) -> list[Integers]:
 
 
 def first_partitions(
-    rows: Floats, counts: Floats, ks: list[int], seed: int, n_jobs: int | None
+    rows: Floats, counts: Floats, ks: list[int], seed: int, n_jobs: int | None, by_tree: bool = True
 ) -> dict[int, list[Integers]]:
-    """For each k, the distinct partitions among two that go wrong in different ways.
-
-    One is Mclust's: a tree on standardised rows whose principal axes are half equalised. Scrucca
-    and Raftery (2015), "Improved initialisation of model-based clustering using Gaussian
-    hierarchical partitions". The other is k-means in the columns' own units.
-    """
+    """For each k, Mclust's partition and that of k-means, which go wrong in different ways."""
     most = len(distinct_rows(MinkowskiSource(rows, rows), ks[-1]))
-    feasible = [k for k in ks if k <= most]
-    points = np.ascontiguousarray(_half_sphered(rows, counts)[:, :_MOST_TREE_AXES])
-    random = np.random.default_rng(seed)
-    sample = np.sort(random.permutation(len(rows))[: max(_MOST_TREE_ROWS, most)])
-    cuts = agglomerate(points[sample], counts[sample], feasible)
-    nearest = nearest_columns(MinkowskiSource(points, points[sample]), n_jobs)[0]
-    nearest[sample] = np.arange(len(sample))
-
-    partitions: dict[int, list[Integers]] = {k: [] for k in ks}
+    feasible, partitions = [k for k in ks if k <= most], {k: list[Integers]() for k in ks}
+    cuts = _cuts_of_tree(rows, counts, feasible, seed, n_jobs) if by_tree else {}
     for k in feasible:
         means = KMeansR(k, n_init=_KMEANS_STARTS, random_state=seed, n_jobs=n_jobs)
-        partitions[k] = _distinct([cuts[k][nearest], means.fit(rows, sample_weight=counts).labels_])
+        labels = means.fit(rows, sample_weight=counts).labels_
+        partitions[k] = _distinct([cuts.get(k, labels), labels])
     return partitions
+
+
+def _cuts_of_tree(
+    rows: Floats, counts: Floats, ks: list[int], seed: int, n_jobs: int | None
+) -> dict[int, Integers]:
+    """The tree is of a sample of standardised rows, whose principal axes are half equalised.
+
+    Scrucca and Raftery (2015), "Improved initialisation of model-based clustering using Gaussian
+    hierarchical partitions".
+    """
+    points = np.ascontiguousarray(_half_sphered(rows, counts)[:, :_MOST_TREE_AXES])
+    random = np.random.default_rng(seed)
+    sample = np.sort(random.permutation(len(rows))[: max(_MOST_TREE_ROWS, ks[-1])])
+    nearest = nearest_columns(MinkowskiSource(points, points[sample]), n_jobs)[0]
+    nearest[sample] = np.arange(len(sample))
+    return {k: cut[nearest] for k, cut in agglomerate(points[sample], counts[sample], ks).items()}
 
 
 def merge_and_split(rows: Floats, shares: Floats, dropped: int, halved: int) -> Integers:

@@ -102,7 +102,9 @@ def test_lowest_label(search, rows, rng):
 def test_k_nearest(search, rows, k):
     for queries in None, rows[:400] + 0.1:
         neighbors, matrix = search(queries)
-        assert_array_equal(neighbors.k_nearest(k), np.argsort(matrix, kind="stable")[:, :k])
+        nearest, distances = neighbors.k_nearest(k)
+        assert_array_equal(nearest, np.argsort(matrix, kind="stable")[:, :k])
+        assert_array_equal(distances, np.sort(matrix)[:, :k])
 
 
 def test_nan_is_infinitely_far_in_streamed_searches(rng):
@@ -113,7 +115,7 @@ def test_nan_is_infinitely_far_in_streamed_searches(rng):
     neighbors = StreamedNeighbors(MatrixSource(np.where(matrix < np.inf, matrix, np.nan)), 1)
     near, ones, everyone = matrix <= 0.3, np.ones(300), np.ones(300, bool)
 
-    assert_array_equal(neighbors.k_nearest(150), np.argsort(matrix, kind="stable")[:, :150])
+    assert_array_equal(neighbors.k_nearest(150)[0], np.argsort(matrix, kind="stable")[:, :150])
     assert_array_equal(neighbors.core_distances(ones, 150), np.sort(matrix)[:, 149])
     assert_array_equal(neighbors.is_core(0.3, ones, 5), near.sum(axis=1) >= 5)
     assert_array_equal(neighbors.lowest_label(0.3, np.arange(300), everyone), near.argmax(axis=1))

@@ -11,7 +11,8 @@ _MOST_ROWS = 3000
 
 def scene(seed):
     random = np.random.default_rng([1, seed])
-    kinds = [blobs, blobs, blobs, figures, figures, figures, rings, spirals, bands, solids]
+    kinds = [blobs, blobs, crowd, crowd, touching, figures, figures, figures]
+    kinds += [rings, spirals, bands, solids]
     n_rows = int(log_uniform(random, 200, _MOST_ROWS))
     parts = kinds[seed % len(kinds)](random, n_rows)
     points = np.vstack(parts)
@@ -32,7 +33,7 @@ def log_uniform(random, low, high, size=None):
 
 
 def sizes_of(random, n_rows, k, fewest=25):
-    shares = log_uniform(random, 1, random.choice([1.01, 3, 12]), k)
+    shares = log_uniform(random, 1, random.choice([1.01, 1.01, 3, 12, 60]), k)
     return np.maximum(n_rows * shares / shares.sum(), fewest).astype(int)
 
 
@@ -56,6 +57,45 @@ def blobs(random, n_rows):
             centers, spreads, sizes_of(random, n_rows, k, 40), strict=True
         )
     ]
+
+
+def crowd(random, n_rows):
+    """Like Gaussians in patches, in which each one overlaps its neighbours."""
+    k, apart = int(log_uniform(random, 2, 50)), log_uniform(random, 3, 6)
+    centers, leap = np.zeros((1, 2)), random.choice([0, 0.15, 0.3])
+    while len(centers) < k:
+        step = apart * random.uniform(1, 1.4) * (2.5 if random.random() < leap else 1)
+        center = random.choice(centers) + polar(step, random.uniform(0, 2 * np.pi, 1))
+        if cdist(center, centers).min() >= apart:
+            centers = np.vstack([centers, center])
+    sizes = sizes_of(random, max(n_rows, random.choice([50, 200]) * k), k, 40)
+    stretch = random.choice([1.01, 1.5])
+    return [
+        center + random.normal(size=(size, 2)) * log_uniform(random, 1 / stretch, stretch**0.3, 2)
+        for center, size in zip(centers, sizes, strict=True)
+    ]
+
+
+def touching(random, n_rows):
+    """Even discs and boxes, some of which touch."""
+    k, circles = random.integers(2, 9), [(np.zeros((1, 2)), 1.0)]
+    while len(circles) < k:
+        (other, reach), radius = (
+            circles[random.integers(len(circles))],
+            log_uniform(random, 0.5, 1.5),
+        )
+        step = (reach + radius) * random.choice([1, 1.05, 1.15, 1.6])
+        center = other + polar(step, random.uniform(0, 2 * np.pi, 1))
+        if all(np.linalg.norm(center - at) > 0.99 * (radius + size) for at, size in circles):
+            circles.append((center, radius))
+    areas, parts = np.array([radius for _, radius in circles]) ** random.uniform(0, 2), []
+    for (center, radius), n in zip(
+        circles, (40 + n_rows * areas / areas.sum()).astype(int), strict=True
+    ):
+        disc = polar(random.random(n) ** random.uniform(0.5, 0.8), random.uniform(0, 2 * np.pi, n))
+        box = random.uniform(-0.8, 0.8, (n, 2))
+        parts.append(center + radius * (disc if random.random() < 0.7 else box))
+    return parts
 
 
 def polar(radii, angles):

@@ -1,0 +1,98 @@
+"""What a partition of some points is judged by. No measure needs the true groups."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logsumexp
+
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.means import cluster_means
+from skcluster._core.score import Comparison
+from skcluster._neighbors import nearest_rows
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._table import NOISE
+
+_N_NEIGHBORS = 10
+_CLEARLY_CLOSER = 0.85
+_LEAST_VARIANCE = 1e-5  # of standardised points
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Euclidean rows, each *linked* to its nearest others."""
+
+    space: Dissimilarities
+
+    @cached_property
+    def rows(self) -> Floats:
+        return self.space.coordinates
+
+    @cached_property
+    def _links(self) -> tuple[Integers, Floats]:
+        nearest, distances = self.space.neighbors().k_nearest(min(_N_NEIGHBORS + 1, len(self.rows)))
+        return nearest[:, 1:], distances[:, 1:]
+
+    def without_noise(self, labels: Integers) -> Integers:
+        """Give noise to the nearest cluster, so that no method gains by leaving hard rows out."""
+        labels, noise = labels.copy(), np.flatnonzero(labels == NOISE)
+        if len(noise):
+            clustered = np.flatnonzero(labels != NOISE)
+            source = self.space.source.take(noise, clustered)
+            labels[noise] = labels[clustered[nearest_rows(source, self.space.n_jobs)]]
+        return labels
+
+    def silhouette(self, labels: Integers) -> float:
+        return Comparison.within(self.space, labels).balanced_silhouette(None)
+
+    def cuts(self, labels: Integers) -> Floats:
+        """For each row, the share of its links that lead to another cluster."""
+        return (labels[self._links[0]] != labels[:, None]).mean(axis=1)
+
+    def crossing(self, labels: Integers) -> float:
+        """The share of links that are cut, over the share that random labels would cut."""
+        by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
+        return float(self.cuts(labels).mean() / by_chance) if by_chance else 1.0
+
+    def peaks(self, labels: Integers) -> float:
+        """The share of rows that are clearly denser than any place on their cluster's border."""
+        nearest, distances = self._links
+        spacings, at_border = distances.mean(axis=1), np.full(labels.max() + 1, np.inf)
+        rows, places = np.nonzero(labels[nearest] != labels[:, None])
+        across = np.maximum(spacings[rows], spacings[nearest[rows, places]])
+        np.minimum.at(at_border, labels[rows], across)
+        return float(np.mean(spacings < _CLEARLY_CLOSER * at_border[labels]))
+
+    def gaussian_fit(self, labels: Integers) -> float:
+        """Half the BIC for each row, but for a constant, with a Gaussian for each cluster."""
+        (n, width), sizes = self.rows.shape, np.bincount(labels)
+        means = cluster_means(self.rows, labels, len(sizes), None)
+        own, covariances = self.rows - means[labels], np.zeros((len(sizes), width, width))
+        np.add.at(covariances, labels, own[:, :, None] * own[:, None])
+        covariances = covariances / sizes[:, None, None] + _LEAST_VARIANCE * np.eye(width)
+        whiteners = np.linalg.inv(np.linalg.cholesky(covariances))
+        white = whiteners @ self.rows.T - whiteners @ means[:, :, None]
+        constants = np.log(sizes) + np.log(np.einsum("kii->ki", whiteners)).sum(axis=1)
+        logs = logsumexp(constants[:, None] - np.einsum("kai,kai->ki", white, white) / 2, axis=0)
+        n_parameters = len(sizes) * (width + 1) * (width + 2) / 2
+        return float(logs.mean() - n_parameters * np.log(n) / (2 * n))
+
+
+def agreement(first: Integers, second: Integers) -> float:
+    """The adjusted Rand index, in which a row of noise is a cluster of its own.
+
+    Thousands of pairs are compared, and scikit-learn's function spends most of its time on checks.
+    """
+    table = crosstab(first + 1, second + 1)
+    both, in_first, in_second = (
+        (sizes * (sizes - 1.0)).sum()
+        for sizes in (table[1:, 1:], table[1:].sum(axis=1), table[:, 1:].sum(axis=0))
+    )
+    expected = in_first * in_second / (len(first) * (len(first) - 1))
+    room = (in_first + in_second) / 2 - expected
+    return float((both - expected) / room) if room else 1.0
+
+
+def crosstab(first: Integers, second: Integers) -> Integers:
+    height, width = first.max() + 1, second.max() + 1
+    return np.bincount(first * width + second, minlength=height * width).reshape(height, width)

@@ -1,0 +1,62 @@
+"""Rank partitions of a table by how far the other candidates agree with them."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from skcluster._runtime.arrays import Floats
+from skcluster.auto.candidates import Candidate
+from skcluster.auto.measures import Points, agreement, crosstab
+from skcluster.auto.sample import Sample
+
+_SHARPNESS = 12  # a silhouette 6% short of the best halves a candidate's vote
+_MOST_CUT = 0.01  # of a cluster's links, if there is a gap round it
+_FEWEST_IN_A_CLUSTER = 20  # a smaller one cuts no link by chance
+_NESTED = 0.99
+
+
+def measure(points: Points, candidates: list[Candidate]) -> pd.DataFrame:
+    agreements = np.eye(len(candidates))
+    for a, b in combinations(range(len(candidates)), 2):
+        agreements[a, b] = agreements[b, a] = agreement(candidates[a].labels, candidates[b].labels)
+    silhouettes = np.array([points.silhouette(each.labels) for each in candidates])
+    is_voter = np.array([each.method != "spectral" for each in candidates])
+    shortfalls = silhouettes / max(silhouettes[is_voter].max(), 1e-9) - 1
+    votes = np.exp(_SHARPNESS * shortfalls.clip(-2, 0)) * is_voter
+    return pd.DataFrame(
+        {
+            "silhouette": silhouettes,
+            "support": agreements @ votes / votes.sum(),
+            "agreement": agreements @ is_voter / is_voter.sum(),
+            "worst_cut": [_cuts_by_cluster(points, each).max() for each in candidates],
+        }
+    )
+
+
+def rank(
+    table: pd.DataFrame, wanted: int | None, candidates: list[Candidate], sample: Sample
+) -> tuple[int, pd.DataFrame]:
+    """Return the winner, and the measures with each candidate's ``verdict``."""
+    counts, voters = table["n_clusters"], table[table["method"] != "spectral"]
+    k = wanted or counts[voters["support"].idxmax()]
+    best = int(voters["agreement"][counts == k].idxmax())
+    verdicts = pd.Series(np.where(counts == k, "less agreement", f"less support than k={k}"))
+    verdicts[table["method"] == "spectral"] = "no gaps that the winner misses"
+
+    smallest = np.array([np.bincount(each.labels).min() for each in candidates])
+    is_large = smallest >= _FEWEST_IN_A_CLUSTER
+    apart = table[(table["worst_cut"] < _MOST_CUT) & is_large & (counts == (wanted or counts))]
+    if sample.may_have_gaps and len(apart):
+        finest = int(
+            apart.sort_values(["n_clusters", "worst_cut"], ascending=[False, True]).index[0]
+        )
+        cells = crosstab(candidates[best].labels, candidates[finest].labels)
+        if cells.max(axis=1).sum() < _NESTED * cells.sum():
+            verdicts[best], best = "a cluster spans a gap", finest
+    return best, table.assign(verdict=verdicts)
+
+
+def _cuts_by_cluster(points: Points, candidate: Candidate) -> Floats:
+    labels = candidate.labels
+    return np.bincount(labels, points.cuts(labels)) / np.bincount(labels)

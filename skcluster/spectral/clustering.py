@@ -1,0 +1,174 @@
+"""Spectral clustering on any metric."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
+from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.incomplete import nearly_empty
+from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.checks import check_integer, draw_seed
+from skcluster._state import all_or_nothing
+from skcluster.centroid import KMeansR
+from skcluster.distance.repeats import first_rows, require_enough_distinct
+from skcluster.distance.resolve import Metric
+from skcluster.distance.source import Source, nearest_columns
+from skcluster.spectral.laplacian import Spectrum, affinities, lowest_eigenvectors
+
+_VECTORS_AT_ONCE = 16  # so that a search over n_clusters shares them
+_ROWS_PER_NEIGHBOR = 4  # at least, or a short table's graph would join everything
+
+
+class Spectral(MetricClusterer):
+    """A given number of clusters of any shape, by cutting the graph of nearest neighbours.
+
+    It joins each row to its nearest others, and parts the rows where few such links cross. Repeated
+    rows count once. A new row gets the label of its nearest training row. See :ref:`spectral`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of clusters.
+    n_neighbors : int, default=10
+        The links from each row; at most a quarter of the rows. Try 5 for thin shapes, and up to 30
+        for noisy ones or for many columns.
+    metric : str, distance transformer or callable, default="auto"
+        Euclidean if every column is numeric, else Gower. See :ref:`metric` for the other forms.
+    n_init : int, default=5
+        The number of starts of the k-means that groups the eigenvectors' rows.
+    random_state : int, RandomState or None, default=None
+        Seeds those starts.
+    n_jobs : int, default=-1
+        The number of threads; -1 uses every core. It never changes the result.
+    verbose : int, default=0
+        Show progress bars if true.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Each row's cluster, numbered from 0 in order of first appearance.
+    eigenvalues_ : ndarray
+        The lowest of the graph's normalised Laplacian; more than ``n_clusters`` if the rows allow.
+        A jump after the first k suggests k clusters.
+    metric_ : distance transformer
+        The fitted distance.
+    n_features_in_ : int
+        The number of columns seen at fit.
+    feature_names_in_ : ndarray of str
+        Their names, if they are all strings.
+
+    References
+    ----------
+    Ng, Jordan and Weiss (2001), "On spectral clustering: analysis and an algorithm".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from skcluster import Spectral
+    >>> X, _ = make_circles((300, 200), noise=0.04, factor=0.5, random_state=0)
+    >>> sorted(Spectral(2, random_state=0).fit(X).summary()["size"])
+    [200, 300]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        n_neighbors: int = 10,
+        metric: Metric = "auto",
+        n_init: int = 5,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.n_init = n_init
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @all_or_nothing
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed
+            The rows, or their dissimilarities, square or condensed.
+        y : ignored
+            Present for pipelines.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        k = check_integer("n_clusters", self.n_clusters, 1)
+        n_neighbors = check_integer("n_neighbors", self.n_neighbors, 2)
+        means = KMeansR(k, n_init=check_integer("n_init", self.n_init, 1), n_jobs=self.n_jobs)
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
+
+        nodes, node_of_row = training.once((Spectral, "nodes"), lambda: _nodes(training))
+        require_enough_distinct(len(nodes), k, len(training))
+        count = _VECTORS_AT_ONCE * (k // _VECTORS_AT_ONCE + 1)
+        spectrum = training.once(
+            (Spectral, n_neighbors, count),
+            lambda: _spectrum(training.take(nodes), n_neighbors, count),
+        )
+        if spectrum.components.max() + 1 >= k:
+            labels = _largest_components(training.take(nodes).streamed(), spectrum, k, self.n_jobs)
+        else:
+            means.set_params(random_state=draw_seed(self.random_state))
+            labels = means.fit(_directions(spectrum.vectors[:, :k])).labels_
+        training.warn_of_undefined()
+
+        labels = number_by_first_appearance(labels[node_of_row])[0]
+        self._store(training, labels, training.farthest)
+        self.eigenvalues_ = spectrum.values.copy()
+        return self
+
+    def _label(self, new: Dissimilarities) -> Integers:
+        return self._label_as_nearest(new)
+
+    def _cluster_figures(self) -> dict[str, Any]:
+        return {"share": self._sizes().shares}
+
+
+def _nodes(rows: Dissimilarities) -> tuple[Integers, Integers]:
+    """The rows in the graph, and the one that stands for each row.
+
+    The copies of a row would be each other's only neighbours, and a nearly empty row everyone's.
+    """
+    numbers = rows.source.number_rows()
+    firsts = first_rows(numbers)
+    is_node = ~nearly_empty(rows.source)[firsts]
+    if is_node.all():
+        return firsts, numbers
+    places, source = np.cumsum(is_node) - 1, rows.streamed().take(firsts[~is_node], firsts[is_node])
+    places[~is_node] = nearest_columns(source, rows.n_jobs)[0]
+    return firsts[is_node], places[numbers]
+
+
+def _spectrum(nodes: Dissimilarities, n_neighbors: int, count: int) -> Spectrum:
+    n_neighbors = min(n_neighbors, max(2, len(nodes) // _ROWS_PER_NEIGHBOR), len(nodes) - 1)
+    return lowest_eigenvectors(affinities(*nodes.neighbors().k_nearest(n_neighbors + 1)), count)
+
+
+def _largest_components(source: Source, spectrum: Spectrum, k: int, n_jobs: int | None) -> Integers:
+    """Let each of the smaller components join the nearest of the k largest."""
+    components = spectrum.components
+    small, large = np.flatnonzero(components >= k), np.flatnonzero(components < k)
+    joins = np.arange(components.max() + 1)
+    if len(small):
+        nearest, distances = nearest_columns(source.take(small, large), n_jobs)
+        order = np.argsort(distances, kind="stable")
+        closest = order[np.unique(components[small[order]], return_index=True)[1]]
+        joins[k:] = components[large[nearest[closest]]]
+    return joins[components]
+
+
+def _directions(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
