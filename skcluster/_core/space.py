@@ -57,6 +57,11 @@ def final_step(model: BaseEstimator) -> Any:
     return steps_of(model)[-1]
 
 
+def labelled_part(model: BaseEstimator) -> Any:
+    """The outermost part with ``labels_``, or else the last. An inner one may have seen a sample."""
+    return next((part for part in parts_of(model) if hasattr(part, "labels_")), final_step(model))
+
+
 def with_final_step(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
     """A copy of a Pipeline that ends in ``last``; or just that, for any other model."""
     if not isinstance(model, Pipeline):
@@ -159,7 +164,7 @@ def space_of(
     n_jobs = getattr(last, "n_jobs", -1)
     if distance is not None and training:
         source = distance.source()
-        if source.shape[0] == len(getattr(last, "labels_", source.blank)):  # on Dask it is a sample
+        if source.shape[0] == len(getattr(labelled_part(model), "labels_", source.blank)):
             return Dissimilarities.under(
                 distance, source, getattr(last, "row_names_in_", None), n_jobs
             )

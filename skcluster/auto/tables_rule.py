@@ -10,7 +10,7 @@ from skcluster.auto.candidates import Candidate
 from skcluster.auto.measures import Points, agreement, crosstab
 from skcluster.auto.sample import Sample
 
-_SHARPNESS = 12  # a silhouette 6% short of the best halves a candidate's vote
+_SHARPNESS = 10  # a merit 7% short of the best halves a candidate's vote
 _MOST_CUT = 0.01  # of a cluster's links, if there is a gap round it
 _FEWEST_IN_A_CLUSTER = 20  # a smaller one cuts no link by chance
 _NESTED = 0.99
@@ -22,11 +22,14 @@ def measure(points: Points, candidates: list[Candidate]) -> pd.DataFrame:
         agreements[a, b] = agreements[b, a] = agreement(candidates[a].labels, candidates[b].labels)
     silhouettes = np.array([points.silhouette(each.labels) for each in candidates])
     is_voter = np.array([each.method != "spectral" for each in candidates])
-    shortfalls = silhouettes / max(silhouettes[is_voter].max(), 1e-9) - 1
-    votes = np.exp(_SHARPNESS * shortfalls.clip(-2, 0)) * is_voter
+    separations = np.array([1 - points.crossing(each.labels) for each in candidates])
+    merits = silhouettes.clip(min=0) * separations.clip(min=0)
+    shortfalls = merits / (merits[is_voter].max() or 1) - 1
+    votes = np.exp(_SHARPNESS * shortfalls.clip(max=0)) * is_voter
     return pd.DataFrame(
         {
             "silhouette": silhouettes,
+            "separation": separations,
             "support": agreements @ votes / votes.sum(),
             "agreement": agreements @ is_voter / is_voter.sum(),
             "worst_cut": [_cuts_by_cluster(points, each).max() for each in candidates],

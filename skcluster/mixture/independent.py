@@ -45,7 +45,7 @@ class Prior(NamedTuple):
     @classmethod
     def of(cls, smoothing: float, level_shares: Floats, tie_chances: Floats) -> "Prior":
         """The more a column's values repeat, the less a class may make of sharing one."""
-        return cls(smoothing * level_shares, smoothing * _POOLED_ROWS, tie_chances / 2)
+        return cls(smoothing * level_shares, smoothing * _POOLED_ROWS, tie_chances)
 
 
 class _Moments(NamedTuple):
@@ -103,11 +103,14 @@ class Steps:
 
     def maximise(self, moments: _Moments) -> Mixture:
         prior, (sizes, sums, squares) = self.prior, moments.powers.transpose(1, 0, 2)
-        means = sums / (sizes + _TINY)
+        means, least = sums / (sizes + _TINY), prior.least_variances[:, None]
         scatters = np.maximum(squares - sums * means, 0)
-        pooled = scatters.sum(axis=1, keepdims=True) / (sizes.sum(axis=1, keepdims=True) + _TINY)
+        # A geometric mean, or one wide class would blur all the narrow ones.
+        own = np.maximum(scatters / (sizes + _TINY), least + _TINY)
+        shares = sizes / (sizes.sum(axis=1, keepdims=True) + _TINY)
+        pooled = np.exp((shares * np.log(own)).sum(axis=1, keepdims=True))
         variances = (scatters + prior.pooled_rows * pooled) / (sizes + prior.pooled_rows + _TINY)
-        variances = np.maximum(variances, prior.least_variances[:, None])
+        variances = np.maximum(variances, least) * (least > 0)
         probabilities = shares_within(moments.counts + prior.level_rows[:, None], self.owners)
         return Mixture(moments.sizes / moments.sizes.sum(), means, variances, probabilities)
 

@@ -53,5 +53,5 @@ def _log_likelihoods(
     scatters = members @ np.square(scores) - np.square(members @ scores) / sizes
     pooled = scatters.sum(axis=0) / sizes.sum(axis=0)
     variances = (scatters + _POOLED_ROWS * pooled) / (sizes + _POOLED_ROWS)
-    variances = np.maximum(variances, np.where(ties > 0, ties / 2, 1))
+    variances = np.maximum(variances, np.where(ties > 0, ties, 1))
     return weights @ scales.log_slopes(numbers) - (sizes * np.log(variances)).sum(axis=0) / 2

@@ -11,7 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.numeric import NumericClusterer
-from skcluster._core.space import final_step, input_of, space_of, steps_of, takes_matrix
+from skcluster._core.space import (
+    final_step,
+    input_of,
+    labelled_part,
+    parts_of,
+    space_of,
+    steps_of,
+    takes_matrix,
+)
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._table import as_table, in_training_order
@@ -35,7 +43,8 @@ class Fitted:
     def of(
         cls, estimator: BaseEstimator, X: TableLike = None, labels: Integers | None = None
     ) -> Self:
-        check_is_fitted(model := final_step(estimator))
+        check_is_fitted(final_step(estimator))
+        model = labelled_part(estimator)
         if labels is None and not hasattr(model, "labels_"):
             raise ValueError(
                 f"{type(model).__name__} has no labels_ to draw. Pass a fitted clusterer, or a "
@@ -45,7 +54,7 @@ class Fitted:
         if X is None:
             return cls(estimator, labels, X)
         _require_as_many_rows(estimator, X, len(labels))
-        ordered = in_training_order(X, getattr(model, "row_names_in_", None))
+        ordered = in_training_order(X, _row_names_of(estimator))
         fitted = cls(estimator, labels, X if takes_matrix(estimator) else ordered)
         if takes_matrix(estimator) and ordered is not X:
             raise ValueError("X's rows are not in the order of the fit. Pass the matrix as it was.")
@@ -69,7 +78,7 @@ class Fitted:
     def row_names(self) -> pd.Index:
         if isinstance(self.X, pd.DataFrame | pd.Series):
             return self.X.index
-        names = getattr(self.model, "row_names_in_", None)
+        names = _row_names_of(self.estimator)
         return pd.RangeIndex(len(self.labels)) if names is None else names
 
     @cached_property
@@ -148,6 +157,11 @@ def sample_rows(n_rows: int, max_rows: int) -> Integers:
     """Choose at most ``max_rows`` positions, ascending, and the same ones every time."""
     size = min(n_rows, check_integer("max_rows", max_rows, 2))
     return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
+
+
+def _row_names_of(estimator: BaseEstimator) -> pd.Index | None:
+    parts = (part for part in parts_of(estimator) if hasattr(part, "row_names_in_"))
+    return next((part.row_names_in_ for part in parts if hasattr(part, "labels_")), None)
 
 
 def _require_as_many_rows(estimator: BaseEstimator, X: TableLike, n_fitted: int) -> None:

@@ -51,7 +51,7 @@ def clusters(
         The training rows. A clusterer with a ``metric`` keeps them, and needs only their names.
     outline : {"auto", "hull", "ellipse"} or None, default="auto"
         Each cluster's convex hull, or the ellipse that would hold 95% of it if it were normal.
-        ``"auto"`` is the components' own ellipses for a mixture, nothing for DBSCAN or over 40
+        ``"auto"`` is the components' own ellipses for a mixture, nothing for shapes or over 40
         clusters, and otherwise hulls.
     centers : bool, default=True
         Mark the centres or the medoids, if the model has them.
@@ -160,8 +160,12 @@ def _outlines(
 ) -> Iterator[tuple[int, Patch]]:
     is_mixture = hasattr(model, "covariances_")
     if outline == "auto":
-        # The hull of one of DBSCAN's rings would cover what the ring surrounds.
-        if hasattr(model, "min_samples") or labels.max() >= _MOST_MARKED:
+        # The hull of a ring would cover what the ring surrounds.
+        if (
+            hasattr(model, "min_samples")
+            or hasattr(model, "n_neighbors")
+            or labels.max() >= _MOST_MARKED
+        ):
             return
         outline = "ellipse" if is_mixture else "hull"
     for label in np.flatnonzero(np.bincount(labels[labels != NOISE]) >= 3).tolist():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 
-from skcluster import DBSCAN, PAM, Agglomerative, KMeansR, ModelBased, plot
+from skcluster import DBSCAN, PAM, Agglomerative, KMeansR, LatentClass, ModelBased, plot
 from skcluster.selection import ClusterCountSearch, NoSplit, gap_statistic, scorer
 from tests.plot.drawn import colors_of, hexes, legend_of, texts
 
@@ -105,3 +105,10 @@ def test_bad_input(blobs):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_bic_of_latent_classes(blobs):
+    model = LatentClass([2, 3, 4], criterion="icl", random_state=0).fit(blobs)
+    ax = plot.bic(model)
+    assert ax.get_legend().get_texts()[-1].get_text() == "Best: ICL, 3"
+    assert ax.lines[0].get_ydata().tolist() == model.bic_.tolist()

@@ -1,9 +1,11 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from scipy.cluster import hierarchy
+from sklearn.datasets import make_blobs
 
-from skcluster import PAM, Agglomerative, Divisive, plot
+from skcluster import HDBSCAN, PAM, Agglomerative, Divisive, plot
 from skcluster.plot.branches import Branches
 from tests.plot.drawn import colors_of, hexes, leaf_colors, overlaps, texts
 
@@ -116,3 +118,12 @@ def test_bad_input(blobs):
         plot.tanglegram(model, Agglomerative().fit(blobs[1:]))
     with pytest.raises(ValueError, match="titles must be two"):
         plot.tanglegram(model, model, titles="ab")
+
+
+@pytest.mark.parametrize("n_rows", [60, 900])
+def test_hdbscan_s_clusters_are_boxed_up_to_their_radii(n_rows):
+    X = make_blobs(n_rows, centers=[[0, 0], [9, 0], [0, 40]], random_state=0)[0]
+    model = HDBSCAN(min_samples=3).fit(np.vstack([X, [[99, 99]]]))
+    ax = plot.dendrogram(model)
+    assert_allclose([box.get_height() for box in ax.patches], model.summary()["radius"])
+    assert ax.get_ylabel() == "Radius" and (len(ax.get_xticks()) == 61) == (n_rows == 60)
