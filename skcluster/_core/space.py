@@ -58,7 +58,7 @@ def final_step(model: BaseEstimator) -> Any:
 
 
 def labelled_part(model: BaseEstimator) -> Any:
-    """The outermost part with ``labels_``, or else the last. An inner one may have seen a sample."""
+    """The outermost part with ``labels_``, or the last. An inner one may have seen a sample."""
     return next((part for part in parts_of(model) if hasattr(part, "labels_")), final_step(model))
 
 

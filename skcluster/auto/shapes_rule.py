@@ -10,15 +10,15 @@ from skcluster.auto.sample import Sample
 
 #: Fitted to generated shapes alone, by ``python -m tests.quality.weights``.
 WEIGHTS = {
-    "separation": 32.0,
-    "modularity": 5.1,
-    "peaks": 6.3,
-    "evenness": 9.5,
-    "gaussian_fit": 2.5,
-    "agreement": 2.5,
+    "separation": 34.1,
+    "modularity": 5.3,
+    "peaks": 6.4,
+    "evenness": 6.1,
+    "gaussian_fit": 2.3,
+    "agreement": 2.6,
     "eigengap": 0.3,
-    "noise": -7.5,
-    "silhouette": -6.1,
+    "noise": -4.7,
+    "silhouette": -5.4,
 }
 
 _FIT_SCALE = 20  # a Gaussian fit that is 1 / 20 worse for each row than the best keeps 1 / e

@@ -1,4 +1,4 @@
-"""Fit the weights by which AutoCluster ranks shapes. It takes about five minutes on two cores.
+"""Fit the weights by which AutoCluster ranks shapes. It takes about seven minutes on two cores.
 
 Each generated scene is a choice among its candidates, and a multinomial logit learns to prefer
 those that match the scene's own shapes. No other data is used.

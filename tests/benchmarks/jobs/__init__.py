@@ -6,6 +6,7 @@ from tests.benchmarks.jobs import (
     distance,
     forest,
     medoids,
+    mixed_tables,
     overhead,
     selection,
     toolbox,
@@ -19,6 +20,7 @@ JOBS = (
     | trees.JOBS
     | centroids.JOBS
     | density.JOBS
+    | mixed_tables.JOBS
     | forest.JOBS
     | selection.JOBS
     | toolbox.JOBS

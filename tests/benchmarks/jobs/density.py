@@ -4,7 +4,7 @@ import numpy as np
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
 
-from skcluster import DBSCAN
+from skcluster import DBSCAN, HDBSCAN
 from tests.benchmarks.race import Job
 from tests.benchmarks.workloads import blobs, mixed
 
@@ -37,6 +37,22 @@ def dbscan(data, eps, peers, target):
     return Job(data, DBSCAN(eps, min_samples=10).fit, peers, same_cores_and_noise, target)
 
 
+def hdbscan(data, min_cluster_size, target):
+    def fast_hdbscan(X):
+        from fast_hdbscan import HDBSCAN
+
+        # Its min_samples does not count the row itself.
+        return HDBSCAN(min_cluster_size=min_cluster_size, min_samples=9).fit_predict(X)
+
+    ours = HDBSCAN(min_cluster_size, min_samples=10).fit_predict
+    return Job(data, ours, {"fast_hdbscan": fast_hdbscan}, nearly_the_same, target)
+
+
+def nearly_the_same(ours, theirs):
+    """A row that two clusters reach at the same radius may go either way."""
+    return adjusted_rand_score(ours, theirs) > 0.99
+
+
 GENERAL = {"scikit-learn": scikit_learn, "scikit-learn-intelex": intelex}
 JOBS = {
     "dbscan-2": dbscan(
@@ -44,6 +60,10 @@ JOBS = {
     ),
     "dbscan-8": dbscan(lambda: blobs(100_000, 8, 20, spread=3), 1.5, GENERAL, target=3),
     "dbscan-50": dbscan(lambda: blobs(30_000, 50, 20), 8, GENERAL, target=1.5),
+    "hdbscan-2": hdbscan(lambda: blobs(300_000, 2, 20, spread=6), 100, target=4),
+    "hdbscan-10": hdbscan(lambda: blobs(30_000, 10, 20, spread=3), 50, target=2),
+    "memory-hdbscan": Job(lambda: blobs(1_000_000, 2, 20, spread=6), HDBSCAN().fit, memory_limit=1),
+    "memory-hdbscan-gower": Job(lambda: mixed(100_000), HDBSCAN().fit, memory_limit=1),
     "memory-dbscan-dense": Job(lambda: blobs(200_000, 2, 1), DBSCAN(100).fit, memory_limit=0.5),
     "memory-dbscan-gower": Job(lambda: mixed(100_000), DBSCAN(0.15).fit, memory_limit=1),
 }

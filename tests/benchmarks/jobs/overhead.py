@@ -17,6 +17,14 @@ ESTIMATORS = {
     "kmeans": "KMeansR(3)",
     "cmeans": "FuzzyCMeans(3)",
     "dbscan": "DBSCAN()",
+    "hdbscan": "HDBSCAN()",
+}
+OTHERS = {
+    "forest": "RandomForestEmbedding()",
+    "latent": "LatentClass()",
+    "model-based": "ModelBased()",
+    "spectral": "Spectral()",
+    "auto": "AutoCluster()",
 }
 
 
@@ -47,7 +55,6 @@ for name, estimator in ESTIMATORS.items():
     JOBS[f"small-{name}"] = small(estimator, lambda: blobs(150, 4, 3))
     JOBS[f"start-warm-{name}"] = Job(lambda e=estimator: first_fit(e), python, IMPORTS)
     JOBS[f"start-cold-{name}"] = Job(lambda e=estimator: first_fit(e), without_cache, IMPORTS)
-JOBS["start-cold-forest"] = Job(
-    lambda: first_fit("RandomForestEmbedding()"), without_cache, IMPORTS
-)
+for name, estimator in OTHERS.items():
+    JOBS[f"start-cold-{name}"] = Job(lambda e=estimator: first_fit(e), without_cache, IMPORTS)
 JOBS["small-pam-mixed"] = small("PAM(3)", lambda: mixed(150))
