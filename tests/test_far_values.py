@@ -13,6 +13,7 @@ from tests.discovery import CLUSTERERS, has_parameter, make
 
 X, GROUP = make_blobs(150, centers=[[0, 0], [12, 0], [0, 12]], shuffle=False, random_state=0)
 each_far_value = pytest.mark.parametrize("far", [999_999_999, 1e20, -3.4e38])
+STANDARDISING = sk.AutoCluster, sk.LatentClass
 
 
 def with_far_rows(far, n_far=1, in_all_columns=False):
@@ -24,7 +25,9 @@ def with_far_rows(far, n_far=1, in_all_columns=False):
 @pytest.mark.parametrize(("n_far", "in_all_columns"), [(1, False), (1, True), (3, True)])
 def test_the_clusters(estimator, far, n_far, in_all_columns):
     rows = with_far_rows(far, n_far, in_all_columns)
-    model = make(estimator, **({"n_clusters": 4} if has_parameter(estimator, "n_clusters") else {}))
+    counts = {sk.AutoCluster: None, sk.LatentClass: range(1, 5), sk.Spectral: 3}
+    k = counts.get(estimator, 4)
+    model = make(estimator, **({"n_clusters": k} if has_parameter(estimator, "n_clusters") else {}))
     assert adjusted_rand_score(GROUP, model.fit(rows).labels_[n_far:]) > 0.9
     assert (model.predict(rows) == model.labels_).all()
 
@@ -109,10 +112,17 @@ def test_a_redundant_column_beside_an_outlier_is_no_such_loss():
     assert_allclose(distances(padded), distances(rows), atol=1e-6)
 
 
-@pytest.mark.parametrize("estimator", [*CLUSTERERS, sk.MahalanobisDistance])
+@pytest.mark.parametrize(
+    "estimator", [*(e for e in CLUSTERERS if e not in STANDARDISING), sk.MahalanobisDistance]
+)
 def test_units_whose_squares_underflow_are_refused(estimator):
     with pytest.raises(ValueError, match="underflow"):
         make(estimator).fit(X * 1e-170)
+
+
+@pytest.mark.parametrize("estimator", STANDARDISING)
+def test_such_units_are_no_trouble_once_standardised(estimator):
+    assert adjusted_rand_score(GROUP, make(estimator).fit_predict(X * 1e-170)) == 1
 
 
 def test_no_index_that_ignores_units_underflows():

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
-from skcluster import DBSCAN, PAM, Agglomerative, Divisive, GowerDistance, PairwiseDistance
+from skcluster import DBSCAN, HDBSCAN, PAM, Agglomerative, Divisive, GowerDistance, PairwiseDistance
 from skcluster.selection import NoSplit
 from tests.discovery import ANY_METRIC, make
 
@@ -143,7 +143,13 @@ def test_a_bad_precomputed_matrix(estimator, matrix, message):
         make(estimator, metric="precomputed").fit(matrix)
 
 
-@each_matrix_clusterer
+@pytest.mark.parametrize("estimator", [DBSCAN, HDBSCAN])
+def test_a_density_squares_no_dissimilarity(estimator):
+    model = make(estimator, metric="precomputed")
+    assert (model.fit_predict(D * 1e200) == model.fit_predict(D)).all()
+
+
+@pytest.mark.parametrize("estimator", [e for e in ANY_METRIC if e not in (DBSCAN, HDBSCAN)])
 def test_dissimilarities_whose_squares_overflow(estimator):
     with pytest.raises(ValueError, match="overflow"):
         make(estimator, metric="precomputed").fit(D * 1e200)

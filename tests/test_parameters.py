@@ -34,6 +34,8 @@ def output(model):
 @pytest.mark.parametrize("small", [np.int8, np.uint8, np.uint64])
 def test_numpy_s_integers(estimator, small):
     counts = {name: value for name, value in COUNTS.items() if has_parameter(estimator, name)}
+    if estimator is sk.MixedEmbedding:
+        counts["n_components"] = X.shape[1]
     model = make(estimator, **{name: small(value) for name, value in counts.items()}).fit(X, GROUP)
     assert_array_equal(output(model), output(make(estimator, **counts).fit(X, GROUP)))
     assert all(type(getattr(model, name)) is small for name in counts)

@@ -12,9 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 import skcluster as sk
 from skcluster import PAM, Agglomerative
-from skcluster._core import score
+from skcluster._core import clusterer, score
 from skcluster._core.clusterer import has_common_score
-from skcluster.hierarchy import base
 from skcluster.selection import scorer
 from tests.discovery import CLUSTERERS, by_default, make
 from tests.spying import count_calls
@@ -45,7 +44,14 @@ def naive_pseudo_f(labels, among_training, to_training, predicted):
     return (r2 / (k - 1)) / ((1 - r2) / (n - k))
 
 
-@pytest.mark.parametrize("estimator", SCORED)
+def test_auto_cluster_follows_the_definition_in_its_embedding():
+    rows = np.column_stack([X, X[:, 0] * X[:, 1]])
+    model, points = sk.AutoCluster(3).fit(rows), sk.MixedEmbedding().fit_transform(rows)
+    expected = naive_score(model.labels_, cdist(points, points), model.labels_)
+    assert model.score(rows) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("estimator", [each for each in SCORED if each is not sk.AutoCluster])
 def test_every_method_follows_the_definition(estimator):
     training, new = X[:270], X[270:]
     model = make(estimator).fit(training)
@@ -103,7 +109,7 @@ def test_the_training_rows_need_no_search(metric, judge, customers, monkeypatch)
     rows = sk.GowerDistance().fit_transform(customers) if metric == "precomputed" else customers
     model, searches = (
         Agglomerative(3, metric=metric).fit(rows),
-        count_calls(monkeypatch, base, "nearest_rows"),
+        count_calls(monkeypatch, clusterer, "nearest_rows"),
     )
     assert judge(model, rows.copy()) > 0 and not searches
     model.score(rows[1:])

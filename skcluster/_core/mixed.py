@@ -28,8 +28,8 @@ class MixedRows(NamedTuple):
     numbers: Floats  # NaN if missing
     codes: Integers  # MISSING also for a level that no training row has
 
-    def take(self, rows: Any) -> Self:
-        return self._make(part[rows] for part in self)
+    def take(self, rows: Any) -> "MixedRows":
+        return MixedRows._make(part[rows] for part in self)
 
 
 class Columns(NamedTuple):
@@ -65,7 +65,9 @@ class Columns(NamedTuple):
     def levels(self) -> dict[Any, list[Any]]:
         """Those of each nominal column."""
         names = list(self.types)
-        return {names[j]: self.schema["levels"][j] for j in np.flatnonzero(self.is_nominal)}
+        return {
+            names[j]: self.schema["levels"][j] for j in np.flatnonzero(self.is_nominal).tolist()
+        }
 
     @property
     def owners(self) -> Integers:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from skcluster._core.weights import as_counts, or_ones
-from skcluster._runtime.arrays import Flags, Floats
+from skcluster._runtime.arrays import Flags, Floats, Integers
 
 _N_QUANTILES = 400  # that stand for a column when its shape is judged
 _MOST_SKEWNESS = 0.5
@@ -76,7 +76,7 @@ class StandardScores(NamedTuple):
         """What turns a score's log-density into its value's; 0 if missing or constant."""
         slopes = np.where(np.isnan(values), 0.0, -np.log(abs(self.units) * self.deviations))
         if self.is_logged.any():
-            logged = self._make(field[self.is_logged] for field in self)
+            logged = StandardScores._make(field[self.is_logged] for field in self)
             in_units = np.nan_to_num(logged._in_units(values[:, self.is_logged]), copy=False)
             slopes[:, self.is_logged] -= np.log1p(abs(in_units))
         slopes[:, np.isinf(self.deviations)] = 0
@@ -108,12 +108,21 @@ def _quantiles(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
 
 
 def _fences(quantiles: Floats, n_present: Floats) -> tuple[Floats, Floats]:
-    """As far beyond the bulk as it is wide. The bulk lacks 1% at each end, or at least one row."""
-    n_left_out = np.ceil(_N_QUANTILES / n_present.clip(4, 100)).astype(np.intp)
-    columns = np.arange(len(quantiles))
-    low, high = quantiles[columns, n_left_out], quantiles[columns, -1 - n_left_out]
-    width = np.where((low < high) & (n_present >= 10), high - low, np.inf)
-    return low - width, high + width
+    """As far beyond the bulk as it is wide. The bulk lacks 1% at each end, or at least one row.
+
+    A code for "missing", such as 1e20, can be commoner than that. So the fences are also within
+    1,000 widths of the middle 80%.
+    """
+
+    def beyond(n_left_out: Integers | int, n_widths: int) -> tuple[Floats, Floats]:
+        columns = np.arange(len(quantiles))
+        low, high = quantiles[columns, n_left_out], quantiles[columns, -1 - n_left_out]
+        reach = np.where((low < high) & (n_present >= 10), n_widths * (high - low), np.inf)
+        return low - reach, high + reach
+
+    of_bulk = beyond(np.ceil(_N_QUANTILES / n_present.clip(4, 100)).astype(np.intp), 1)
+    of_middle = beyond(_N_QUANTILES // 10, 1000)
+    return np.maximum(of_bulk[0], of_middle[0]), np.minimum(of_bulk[1], of_middle[1])
 
 
 def _offsets(quantiles: Floats) -> Floats:

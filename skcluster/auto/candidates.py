@@ -24,7 +24,7 @@ from skcluster.spectral import Spectral
 _MOST_CLUSTERS, _MOST_USUALLY, _MOST_GAUSSIAN_SHAPES = 45, 12, 8
 _ROWS_PER_CLUSTER = 10
 _WELL_APART = 0.1  # as a share of the links that chance would cut
-_QUICK = {"tol": 1e-4}  # tighter, the labels hardly change
+_QUICK: dict[str, Any] = {"tol": 1e-4}  # tighter, the labels hardly change
 
 
 class Candidate(NamedTuple):

@@ -28,7 +28,7 @@ class OneCluster:
     def like(cls, values: Floats, is_measured: Flags, is_nominal: Flags, axis: Floats) -> Self:
         """Every column varies. Levels are ordered by where their rows lie on the ``axis``."""
         keys = pd.DataFrame(values)
-        for j in np.flatnonzero(is_nominal):
+        for j in np.flatnonzero(is_nominal).tolist():
             means = pd.Series(axis).groupby(values[:, j]).mean().rank(method="first")
             keys[j] = keys[j].map(means)
         quantiles, scores, attenuations = [], np.zeros(values.shape), np.empty(values.shape[1])

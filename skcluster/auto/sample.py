@@ -1,8 +1,8 @@
 """The rows on which the candidates are compared, and what kind of table they make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from skcluster._core.standard_scores import StandardScores
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster.auto.measures import Points
 from skcluster.preprocessing import MixedEmbedding
+
+MOST_COLUMNS_OF_SHAPES = 3
 
 _MOST_CODES = 12  # a column with no more distinct numbers is a rating, a count or a code
 _FEWEST_ROWS_FOR_SHAPES = 50
@@ -29,6 +31,9 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def take(self, rows: Integers) -> Self:
+        return replace(self, frame=self.frame.iloc[rows], values=self.values[rows])
 
     @cached_property
     def n_distinct(self) -> Integers:
@@ -49,16 +54,16 @@ class Sample:
     def has_shapes(self) -> bool:
         """Whether the rows are points in two or three dimensions, dense enough to show shapes."""
         numbers = self.values[:, self.n_distinct > 1]
-        if not self.may_have_gaps or numbers.shape[1] > 3 or len(self) < _FEWEST_ROWS_FOR_SHAPES:
+        is_flat = self.may_have_gaps and numbers.shape[1] <= MOST_COLUMNS_OF_SHAPES
+        if not is_flat or len(self) < _FEWEST_ROWS_FOR_SHAPES:
             return False
         scores = StandardScores.learn(numbers, None, fenced=False, may_log=False).of(numbers)
         return bool((np.mean(scores**4, axis=0) < _HEAVY_TAILS).all())  # false with any NaN
 
     def embedding(self, **params: Any) -> MixedEmbedding:
         """Shapes are only standardised, since anything more would bend them."""
-        return MixedEmbedding(
-            **({"unskew": False, "whitening": 0} if self.has_shapes else {}) | params
-        )
+        plain: dict[str, Any] = {"unskew": False, "whitening": 0} if self.has_shapes else {}
+        return MixedEmbedding(**plain | params)
 
     def quiet(self, estimator: Any) -> Any:
         """Declare the numeric columns, so that only the last fit warns of one that counts rows."""

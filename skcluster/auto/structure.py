@@ -34,7 +34,7 @@ def compare_with_one_cluster(sample: Sample, labels: Integers, verbose: int) -> 
 
     def best_of(points: Points, *given: Integers) -> tuple[float, float]:
         k = len(distinct_rows(points.space.source, int(labels.max()) + 1))
-        common = {"n_init": 3, "random_state": sample.seed, "n_jobs": sample.n_jobs}
+        common: dict = {"n_init": 3, "random_state": sample.seed, "n_jobs": sample.n_jobs}
         by_means = KMeansR(k, **common).fit(points.rows).labels_
         partitions = by_means, Spectral(k, **common).fit(points.space).labels_, *given
         return max(map(points.silhouette, partitions)), min(map(points.crossing, partitions))
@@ -63,4 +63,4 @@ def verdict(evidence: pd.DataFrame) -> str:
     is_further_apart = saving > max(_DEVIATIONS * cut.reference_sd, 0.15 * cut.reference, 0.01)
     if not (is_tighter or is_further_apart):
         return "none"
-    return "clear" if gain > 0.1 or saving > max(cut.reference / 2, 0.01) else "weak"
+    return "clear" if gain > 0.1 or saving > max(cut.reference * 2 / 3, 0.01) else "weak"

@@ -5,15 +5,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from skcluster._runtime.arrays import Floats
+from skcluster._runtime.arrays import Floats, Integers
 from skcluster.auto.candidates import Candidate
 from skcluster.auto.measures import Points, agreement, crosstab
-from skcluster.auto.sample import Sample
+from skcluster.auto.sample import MOST_COLUMNS_OF_SHAPES, Sample
+from skcluster.auto.structure import compare_with_one_cluster, verdict
 
 _SHARPNESS = 10  # a merit 7% short of the best halves a candidate's vote
 _MOST_CUT = 0.01  # of a cluster's links, if there is a gap round it
 _FEWEST_IN_A_CLUSTER = 20  # a smaller one cuts no link by chance
 _NESTED = 0.99
+_FEWEST_TO_TEST = 200  # in fewer rows, the test of structure misses groups that touch
 
 
 def measure(points: Points, candidates: list[Candidate]) -> pd.DataFrame:
@@ -54,10 +56,27 @@ def rank(
         finest = int(
             apart.sort_values(["n_clusters", "worst_cut"], ascending=[False, True]).index[0]
         )
-        cells = crosstab(candidates[best].labels, candidates[finest].labels)
+        labels, parts = candidates[best].labels, candidates[finest].labels
+        cells = crosstab(labels, parts)
         if cells.max(axis=1).sum() < _NESTED * cells.sum():
             verdicts[best], best = "a cluster spans a gap", finest
+        elif counts[finest] < k and _only_slices(sample, labels, parts):
+            verdicts[best], best = "it slices a cluster with a gap round it", finest
     return best, table.assign(verdict=verdicts)
+
+
+def _only_slices(sample: Sample, labels: Integers, parts: Integers) -> bool:
+    """Whether ``labels`` find nothing more within ``parts`` that have gaps between them."""
+    if sample.points.rows.shape[1] <= MOST_COLUMNS_OF_SHAPES:  # any further gap would show
+        return True
+    for rows in (np.flatnonzero(parts == part) for part in range(parts.max() + 1)):
+        _, slices, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
+        if sizes.max() < _NESTED * len(rows) and (
+            len(rows) < _FEWEST_TO_TEST
+            or verdict(compare_with_one_cluster(sample.take(rows), slices, 0)) != "none"
+        ):
+            return False
+    return True
 
 
 def _cuts_by_cluster(points: Points, candidate: Candidate) -> Floats:

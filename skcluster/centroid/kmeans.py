@@ -82,7 +82,8 @@ class KMeansR(CentroidClusterer):
 
     See Also
     --------
-    PAM : For text, categories, missing values or other metrics.
+    MixedEmbedding : Put it first for text, categories or missing values.
+    PAM : For other metrics.
 
     Examples
     --------

@@ -63,9 +63,8 @@ class CondensedTree:
         n, at_birth = len(self.parents), self.densities(self.births)
         by_rows = self.densities(self.exits) - at_birth[self.last_clusters]
         by_children = (self.sizes * (at_birth - at_birth[self.parents]))[1:]
-        return np.bincount(self.last_clusters, by_rows * self.weights, n) + np.bincount(
-            self.parents[1:], by_children, n
-        )
+        of_rows: np.ndarray = np.bincount(self.last_clusters, by_rows * self.weights, n)
+        return of_rows + np.bincount(self.parents[1:], by_children, n)
 
     def select(self, method: str) -> Integers:
         """For each cluster, the selected one that holds it, if any. The root is never selected."""

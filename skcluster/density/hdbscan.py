@@ -136,7 +136,7 @@ class HDBSCAN(DensityClusterer):
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
         # A nearly empty row is near to unlike clusters, and must not link them.
         weights = 1.0 * ~nearly_empty(training.source)
-        least, needed = self._sizes_for(np.count_nonzero(weights))
+        least, needed = self._sizes_for(int(weights.sum()))
 
         whole = training.once(
             (Reachability, needed), lambda: Reachability.of(training.neighbors(), weights, needed)
@@ -200,7 +200,7 @@ def _join(
     n_jobs: int | None,
     labels: Integers,
     weights: Floats,
-    needed: int,
+    needed: float,
     radii: Floats,
 ) -> Integers:
     """Label the source's rows. A training row in the tree gets the label that it has."""

@@ -16,10 +16,10 @@ def choose_radius(tree: Reachability, needed: float) -> float:
     if not (n := len(tree.leaves)):
         return 0.0
     total = tree.sizes[-1]
-    condensed = CondensedTree.of(tree, max(needed, np.sqrt(total) / 2, 2))
+    condensed = CondensedTree.of(tree, max(2 * needed, np.sqrt(total) / 2))
     labels = condensed.select("eom")[condensed.last_clusters]
     if not (is_clustered := labels != NONE).any():
-        return _spanning_the_bulk(condensed.exits, tree.sizes[:n]) * (1 + TIE)
+        return _for_the_bulk(tree.heights[:n], tree.sizes[:n]) * (1 + TIE)
 
     shares, sides = tree.sizes / total, labels[tree.ends]
     pairs = np.append(np.square(shares[:n]), 2 * shares[tree.children].prod(axis=1))
@@ -35,11 +35,9 @@ def choose_radius(tree: Reachability, needed: float) -> float:
     return float(min((heights[best] + heights[best + 1]) / 2, 2 * heights[best]))
 
 
-def _spanning_the_bulk(exits: Floats, weights: Floats) -> float:
-    """With one cluster: the radius at which it has all rows but those past Tukey's fence."""
-    if not (is_finite := np.isfinite(exits)).any():
-        return 0.0
-    order = np.argsort(exits)[: np.count_nonzero(is_finite)]
-    exits, below = exits[order], np.cumsum(weights[order])
-    lower, upper = exits[below.searchsorted(below[-1] * np.array([0.25, 0.75]))]
-    return float(exits[exits <= upper + 3 * (upper - lower)].max())
+def _for_the_bulk(core_distances: Floats, weights: Floats) -> float:
+    """With no large clusters: the radius at which the rows are core, up to Tukey's fence."""
+    order = np.argsort(core_distances)
+    radii, below = core_distances[order], np.cumsum(weights[order])
+    lower, upper = radii[below.searchsorted(below[-1] * np.array([0.25, 0.75]))]
+    return float(radii[radii <= upper + 3 * (upper - lower)].max())

@@ -39,7 +39,7 @@ def agglomerate(points: Floats, counts: Floats, ks: list[int]) -> dict[int, Inte
     rises, work = np.empty((n, n)), np.empty((width + 1, width))
     for a in range(n):
         _fill_rises(clusters, a, a + 1, rises, work)
-    partners, owners, partitions = rises.argmin(axis=1), np.arange(n), {}
+    partners, owners, partitions = rises.argmin(axis=1), np.arange(n), dict[int, Integers]()
     least = rises[owners, partners]
     for k in range(n, ks[0] - 1, -1):
         stop_if_abandoned()

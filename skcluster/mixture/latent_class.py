@@ -257,7 +257,7 @@ class LatentClass(MixtureClusterer):
             return best._replace(log_likelihood=best.log_likelihood + log_slope)
 
         def criterion(k: int, fit: em.Fit) -> float:
-            bic = fit.bic(k * n_free + k - 1, steps.n_observations)
+            bic = fit.bic(k * int(n_free) + k - 1, steps.n_observations)
             surest = independent.posteriors(steps.rows, fit.mixture, self.n_jobs)[0].max(axis=1)
             criteria[k] = {"bic": bic, "icl": bic + 2 * (steps.counts * np.log(surest)).sum()}
             return criteria[k][self.criterion]
@@ -279,8 +279,8 @@ class LatentClass(MixtureClusterer):
 
     def _posteriors(self, rows: Floats) -> tuple[Floats, Floats]:
         numbers, codes = Columns(self._schema, self.column_types_).split(rows)
-        scales, mixture = StandardScores(*self._scales), independent.Mixture(*self._mixture)
-        if not (is_seen := mixture.probabilities.any(axis=1)).all():  # only in weightless rows
+        scales, mixture = StandardScores._make(self._scales), independent.Mixture(*self._mixture)
+        if not (is_seen := mixture.probabilities.sum(axis=1) > 0).all():  # only in weightless rows
             codes[~is_seen[codes]] = MISSING
         scores = MixedRows(scales.of(numbers), codes)
         shares, log_densities = independent.posteriors(scores, mixture, self.n_jobs)

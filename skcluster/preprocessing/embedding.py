@@ -208,7 +208,7 @@ class MixedEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return float(self.whitening)
 
     def _scores(self, numbers: Floats) -> Floats:
-        scores = StandardScores(*self._scales).of(numbers)
+        scores = StandardScores._make(self._scales).of(numbers)
         scores.clip(-self._farthest, self._farthest, out=scores)
         scores -= self._centers
         np.copyto(scores, 0.0, where=np.isnan(numbers))

@@ -48,7 +48,8 @@ def lowest_eigenvectors(graph: Rows, count: int) -> Spectrum:
     entries = np.sqrt(degrees / np.bincount(components, degrees)[components])
     known, count = sparse.csr_array((entries, (np.arange(n), components))), min(count, n)
     require_memory(8 * 6 * n * count, f"Finding {count:,} eigenvectors", "Ask for fewer clusters.")
-    values, vectors = np.empty(0), np.empty((n, 0))
+    values: Floats = np.empty(0)
+    vectors: Floats = np.empty((n, 0))
     if count > known.shape[1]:
         scaling = sparse.diags_array(degrees**-0.5)
         laplacian = sparse.eye_array(n) - scaling @ graph @ scaling

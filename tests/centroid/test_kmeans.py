@@ -142,8 +142,8 @@ def test_summary_has_what_r_prints():
 @pytest.mark.parametrize(
     ("params", "X", "message"),
     [
-        ({}, pd.DataFrame({"x": [1, 2], "town": ["a", "b"]}), "'town'.*PAM"),
-        ({}, [[1, 2], [3, None]], "column 1, row 1.*imputer.*PAM"),
+        ({}, pd.DataFrame({"x": [1, 2], "town": ["a", "b"]}), "'town'.*MixedEmbedding"),
+        ({}, [[1, 2], [3, None]], "column 1, row 1.*MixedEmbedding.*LatentClass"),
         ({}, sparse.eye(3) * np.nan, "sparse matrix holds NaN"),
         ({}, cdist(np.eye(6), np.eye(6)), "matrix of dissimilarities"),
         ({"init": [[1, 2], [1, 2]]}, np.eye(2), "row 1 is a duplicate"),

@@ -77,6 +77,11 @@ def test_weights_count_as_repeats(rng):
     assert not DBSCAN(1).fit_predict(np.zeros((50, 1)), sample_weight=np.full(50, 0.1)).any()
 
 
+def test_auto_on_a_few_small_groups(rng):
+    groups = np.arange(48) // 8
+    assert DBSCAN().fit_predict(rng.normal(20 * groups)[:, None]).tolist() == groups.tolist()
+
+
 def test_auto_on_repeated_or_too_few_rows():
     assert DBSCAN().fit_predict([[0]] * 5 + [[1]] * 5).tolist() == [0] * 5 + [1] * 5
     nothing = DBSCAN().fit([[0], [1]])

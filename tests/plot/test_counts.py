@@ -97,7 +97,7 @@ def test_bad_input(blobs):
         (lambda: plot.criterion(search, "ch"), "index='ch'"),
         (lambda: plot.criterion(grid), "must vary a number"),
         (lambda: plot.votes(pam), "Pass X"),
-        (lambda: plot.bic(pam), "ModelBased; got PAM"),
+        (lambda: plot.bic(pam), "ModelBased or LatentClass; got PAM"),
         (lambda: plot.clustree(pam), "Pass X"),
         (lambda: plot.clustree(pam, blobs, n_clusters=[2]), "at least two"),
         (lambda: plot.clustree(pam, blobs, n_clusters=[2, 30]), "at most 25"),

@@ -47,7 +47,7 @@ def test_silhouette_needs_two_clusters(blobs):
         plot.silhouette(PAM(1).fit(blobs))
 
 
-@pytest.mark.parametrize("model", [DBSCAN(min_samples=4), cluster.DBSCAN(2, min_samples=4)])
+@pytest.mark.parametrize("model", [DBSCAN(2, min_samples=4), cluster.DBSCAN(2, min_samples=4)])
 def test_the_knn_curve_crosses_eps_at_the_share_of_core_rows(model, blobs):
     curve, level = plot.knn_distances(model.fit(blobs), blobs).lines
     expected = np.sort(np.sort(squareform(pdist(blobs)))[:, 3])
