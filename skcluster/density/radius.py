@@ -8,18 +8,28 @@ from skcluster.density.reachability import TIE, Reachability
 
 
 def choose_radius(tree: Reachability, needed: float) -> float:
-    """The radius whose clusters agree best with those that last longest, which HDBSCAN keeps.
-
-    Agreement is the adjusted Rand index. It counts pairs of rows, and a merge joins a known number
-    of pairs, so one pass gives it for every radius.
-    """
-    if not (n := len(tree.leaves)):
+    """The radius whose clusters agree best with those that last longest, which HDBSCAN keeps."""
+    if not len(tree.leaves):
         return 0.0
-    total = tree.sizes[-1]
-    condensed = CondensedTree.of(tree, max(2 * needed, np.sqrt(total) / 2))
+    least = max(needed, np.sqrt(tree.sizes[-1]) / 2, 2)
+    low, high = _best_radii(tree, least)
+    if least < 2 * needed and high < 2 * low:  # clusters so small and so close arise by chance
+        low, high = _best_radii(tree, 2 * needed)
+    return min((low + high) / 2, 2 * low)  # the middle is safe from rounding
+
+
+def _best_radii(tree: Reachability, min_cluster_size: float) -> tuple[float, float]:
+    """The range of radii that give the highest adjusted Rand index.
+
+    It counts pairs of rows, and a merge joins a known number of pairs, so one pass gives it for
+    every radius.
+    """
+    n, total = len(tree.leaves), tree.sizes[-1]
+    condensed = CondensedTree.of(tree, min_cluster_size)
     labels = condensed.select("eom")[condensed.last_clusters]
     if not (is_clustered := labels != NONE).any():
-        return _for_the_bulk(tree.heights[:n], tree.sizes[:n]) * (1 + TIE)
+        radius = _spanning_the_bulk(condensed.exits, tree.sizes[:n])
+        return radius, radius * (1 + 2 * TIE)
 
     shares, sides = tree.sizes / total, labels[tree.ends]
     pairs = np.append(np.square(shares[:n]), 2 * shares[tree.children].prod(axis=1))
@@ -31,13 +41,14 @@ def choose_radius(tree: Reachability, needed: float) -> float:
     wanted = np.square(np.bincount(labels[is_clustered], shares[:n][is_clustered])).sum()
     agreement = (right - joined * wanted) / ((joined + wanted) / 2 - joined * wanted)
     best = lasts[np.round(agreement, 9).argmax()]
-    # Any radius short of the next height gives these clusters; the middle is safe from rounding.
-    return float(min((heights[best] + heights[best + 1]) / 2, 2 * heights[best]))
+    return float(heights[best]), float(heights[best + 1])
 
 
-def _for_the_bulk(core_distances: Floats, weights: Floats) -> float:
-    """With no large clusters: the radius at which the rows are core, up to Tukey's fence."""
-    order = np.argsort(core_distances)
-    radii, below = core_distances[order], np.cumsum(weights[order])
-    lower, upper = radii[below.searchsorted(below[-1] * np.array([0.25, 0.75]))]
-    return float(radii[radii <= upper + 3 * (upper - lower)].max())
+def _spanning_the_bulk(exits: Floats, weights: Floats) -> float:
+    """With one cluster: the radius at which it has all rows but those past Tukey's fence."""
+    if not (is_finite := np.isfinite(exits)).any():
+        return 0.0
+    order = np.argsort(exits)[: np.count_nonzero(is_finite)]
+    exits, below = exits[order], np.cumsum(weights[order])
+    lower, upper = exits[below.searchsorted(below[-1] * np.array([0.25, 0.75]))]
+    return float(exits[exits <= upper + 3 * (upper - lower)].max())
