@@ -28,6 +28,6 @@ plot.clusters(model, table)
 # %%
 # Ward's tree on the same coordinates, beside the types in the catalogue.
 tree = make_pipeline(MixedEmbedding(), Agglomerative(5)).fit(table)
-plot.dendrogram(tree, max_leaves=25)
+plot.dendrogram(tree, table, max_leaves=25)
 print(pd.crosstab(cars["Type"], tree[-1].labels_, colnames=["cluster"]))
 plt.show()

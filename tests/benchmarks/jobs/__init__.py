@@ -9,6 +9,7 @@ from tests.benchmarks.jobs import (
     mixed_tables,
     overhead,
     selection,
+    tables,
     toolbox,
     trees,
 )
@@ -23,6 +24,7 @@ JOBS = (
     | mixed_tables.JOBS
     | forest.JOBS
     | selection.JOBS
+    | tables.JOBS
     | toolbox.JOBS
     | overhead.JOBS
 )

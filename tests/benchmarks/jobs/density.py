@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from skcluster import DBSCAN, HDBSCAN
 from tests.benchmarks.race import Job
-from tests.benchmarks.workloads import blobs, mixed
+from tests.benchmarks.workloads import blobs, embeddings, mixed
 
 
 def scikit_learn(eps, X):
@@ -56,10 +56,18 @@ def nearly_the_same(ours, theirs):
 GENERAL = {"scikit-learn": scikit_learn, "scikit-learn-intelex": intelex}
 JOBS = {
     "dbscan-2": dbscan(
-        lambda: blobs(1_000_000, 2, 20, spread=6), 0.05, {"dbscan": parallel_dbscan}, target=1.2
+        lambda: blobs(1_000_000, 2, 20, spread=6), 0.05, {"dbscan": parallel_dbscan}, target=2.5
     ),
-    "dbscan-8": dbscan(lambda: blobs(100_000, 8, 20, spread=3), 1.5, GENERAL, target=3),
-    "dbscan-50": dbscan(lambda: blobs(30_000, 50, 20), 8, GENERAL, target=1.5),
+    "dbscan-8": dbscan(lambda: blobs(100_000, 8, 20, spread=3), 1.5, GENERAL, target=6),
+    "dbscan-50": dbscan(lambda: blobs(30_000, 50, 20), 8, GENERAL, target=4),
+    # Between unit vectors, a Euclidean distance of 0.7 is a cosine distance of 0.245.
+    "dbscan-384": Job(
+        lambda: embeddings(20_000),
+        DBSCAN(0.245, min_samples=10, metric="cosine").fit,
+        {name: partial(peer, 0.7) for name, peer in GENERAL.items()},
+        lambda ours, theirs: nearly_the_same(ours.labels_, theirs),
+        target=2,
+    ),
     "hdbscan-2": hdbscan(lambda: blobs(300_000, 2, 20, spread=6), 100, target=4),
     "hdbscan-10": hdbscan(lambda: blobs(30_000, 10, 20, spread=3), 50, target=2),
     "memory-hdbscan": Job(lambda: blobs(1_000_000, 2, 20, spread=6), HDBSCAN().fit, memory_limit=1),

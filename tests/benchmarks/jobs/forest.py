@@ -23,7 +23,7 @@ JOBS = {
         RandomForestEmbedding(random_state=0).fit,
         {"scikit-learn": scikit_learn},
         lambda ours, theirs: ours.oob_score_ >= theirs - 0.01,
-        target=2.5,
+        target=4,
     ),
     "memory-forest": Job(
         lambda: mixed(50_000), RandomForestEmbedding(random_state=0).fit, memory_limit=3

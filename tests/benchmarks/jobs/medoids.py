@@ -3,15 +3,20 @@ from sklearn.metrics import pairwise_distances
 
 from skcluster import PAM
 from tests.benchmarks.race import Job
-from tests.benchmarks.workloads import blobs
+from tests.benchmarks.workloads import blobs, embeddings
 
 
-def data():
+def space():
     return blobs(10_000, 10, 20)
 
 
 def same_medoids(ours, theirs):
     return set(ours.medoid_indices_) == set(theirs.medoids)
+
+
+def no_worse(ours, theirs):
+    """With several threads, kmedoids tries the rows in a random order."""
+    return ours.inertia_ < 1.01 * theirs.loss
 
 
 def kmedoids_fastpam1(X):
@@ -20,23 +25,28 @@ def kmedoids_fastpam1(X):
     return kmedoids.fastpam1(pairwise_distances(X).T, 10, init="build")
 
 
-def fasterpam(k, target):
+def fasterpam(data, k, target, metric="euclidean"):
     def start(X):
         return np.random.default_rng(0).choice(len(X), k, replace=False)
 
-    def peer(X):
-        import kmedoids
+    def peer(n_cpu):
+        def run(X):
+            import kmedoids
 
-        return kmedoids.fasterpam(pairwise_distances(X).T, start(X), n_cpu=1)
+            return kmedoids.fasterpam(pairwise_distances(X, metric=metric).T, start(X), n_cpu=n_cpu)
+
+        return run
 
     def ours(X):
-        return PAM(k, algorithm="fasterpam", init=start(X)).fit(X)
+        return PAM(k, metric=metric, algorithm="fasterpam", init=start(X)).fit(X)
 
-    return Job(data, ours, {"kmedoids": peer}, same_medoids, target)
+    peers = {"kmedoids, one thread": peer(1), "kmedoids, all cores": peer(-1)}
+    return Job(data, ours, peers, no_worse, target)
 
 
 JOBS = {
-    "pam": Job(data, PAM(10).fit, {"kmedoids": kmedoids_fastpam1}, same_medoids, target=3),
-    "fasterpam-10": fasterpam(10, target=2),
-    "fasterpam-100": fasterpam(100, target=1.5),
+    "pam": Job(space, PAM(10).fit, {"kmedoids": kmedoids_fastpam1}, same_medoids, target=6),
+    "fasterpam-10": fasterpam(space, 10, target=3),
+    "fasterpam-100": fasterpam(space, 100, target=3),
+    "fasterpam-384": fasterpam(lambda: embeddings(8_000), 20, target=1.5, metric="cosine"),
 }

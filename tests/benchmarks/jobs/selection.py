@@ -8,7 +8,7 @@ from skcluster import Agglomerative
 from skcluster.metrics import silhouette_score
 from skcluster.selection import ClusterCountSearch, NoSplit
 from tests.benchmarks.race import InR, Job
-from tests.benchmarks.workloads import blobs, mixed
+from tests.benchmarks.workloads import blobs, embeddings, mixed
 
 
 def labelled(X):
@@ -68,14 +68,21 @@ JOBS = {
         lambda data: silhouette_score(*data),
         {"scikit-learn": lambda data: metrics.silhouette_score(*data)},
         np.isclose,
-        target=4,
+        target=5,
+    ),
+    "silhouette-384": Job(
+        lambda: labelled(embeddings(12_000)),
+        lambda data: silhouette_score(*data, metric="cosine"),
+        {"scikit-learn": lambda data: metrics.silhouette_score(*data, metric="cosine")},
+        lambda ours, theirs: abs(ours - theirs) < 1e-6,
+        target=2,
     ),
     "vote": Job(
         lambda: blobs(1_000, 8, 6),
         ClusterCountSearch(Agglomerative(), definitions="nbclust").fit,
         {"R NbClust": NBCLUST},
         same_picks,
-        target=50,
+        target=300,
     ),
     "memory-vote": Job(
         lambda: blobs(20_000, 10, 20), ClusterCountSearch(Agglomerative()).fit, memory_limit=4
