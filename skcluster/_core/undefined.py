@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster.distance.source import ALL, Selection, Source, WrappedSource
 
 
@@ -59,6 +59,10 @@ class _Tallied(WrappedSource):
     substitute: float
     rows: Integers  # their places in the tally
     columns: Integers
+
+    @property
+    def directions(self) -> tuple[Rows, Rows] | None:
+        return self.source.directions  # among which no pair is undefined
 
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
         part = self.source.take(rows, columns)

@@ -4,6 +4,7 @@ from typing import TypeGuard, cast
 
 from skcluster._neighbors.base import Among, Neighbors
 from skcluster._neighbors.graph import GraphNeighbors
+from skcluster._neighbors.screened import ScreenedNeighbors, can_screen
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._neighbors.tree_search import TreeNeighbors
 from skcluster._runtime.arrays import Integers
@@ -14,6 +15,7 @@ __all__ = ["Among", "Neighbors", "nearest_rows", "neighbors_of", "suits_tree"]
 
 _MOST_TREE_COLUMNS = 12  # beyond, boxes prune too little
 _FEWEST_TREE_QUERIES = 256  # fewer do not repay building the tree
+_FEWEST_SCREENED_QUERIES = 256  # fewer do not repay converting the rows
 _FEWEST_TREE_ROWS = 4096  # fewer are scanned as fast
 
 
@@ -31,6 +33,8 @@ def neighbors_of(source: Source, n_jobs: int | None, verbose: int = 0) -> Neighb
         return GraphNeighbors(source, n_jobs, verbose)
     if suits_tree(source) and source.shape[0] >= _FEWEST_TREE_QUERIES:
         return TreeNeighbors(source, n_jobs, verbose)
+    if source.shape[0] >= _FEWEST_SCREENED_QUERIES and can_screen(source):
+        return ScreenedNeighbors(source, n_jobs, verbose)
     return StreamedNeighbors(source, n_jobs, verbose)
 
 

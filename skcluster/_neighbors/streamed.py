@@ -1,12 +1,11 @@
 """Neighbour search on any source, by reducing its blocks as they stream."""
 
 from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 
 from skcluster._neighbors import heap, prim
-from skcluster._neighbors.adjacency import WORD, Adjacency, ScreenedAdjacency
+from skcluster._neighbors.adjacency import WORD, Adjacency
 from skcluster._neighbors.base import ANY_LABEL, NO_LABEL, Among, Neighbors
 from skcluster._neighbors.merges import Merges
 from skcluster._neighbors.union_find import find, flatten, union
@@ -15,11 +14,9 @@ from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.progress import progress_bar
-from skcluster.distance.source import Selection, Source
-from skcluster.distance.vector_sources import MinkowskiSource
+from skcluster.distance.source import Source
 
 _FIRST_BAND = 2048  # columns; each later band is half as wide as all before it
-_FEWEST_SCREENED_QUERIES = 256  # fewer do not repay converting the rows
 
 
 class StreamedNeighbors(Neighbors):
@@ -30,31 +27,30 @@ class StreamedNeighbors(Neighbors):
         totals = np.zeros(self.shape[0])
         short, start = np.arange(self.shape[0]), 0
         while len(short) and start < self.shape[1]:  # a query drops out once it has enough
-            band = slice(start, start + max(start // 2, _FIRST_BAND))
-            arguments = weights[band], float(needed)
+            band = np.arange(start, min(start + max(start // 2, _FIRST_BAND), self.shape[1]))
             totals[short] = self._reduce(
-                _add_weights, radius, short, band, totals[short], arguments
+                _add_weights, radius, (short, totals[short]), (band, weights[band]), float(needed)
             )
-            short, start = short[totals[short] < needed], band.stop
+            short, start = short[totals[short] < needed], start + len(band)
         return totals >= needed
 
     def components(self, radius: float, members: Flags) -> Integers:
         rows = np.flatnonzero(members)
-        parents = np.arange(len(rows))
-        adjacency = self._adjacency(radius, rows, rows)
+        order, parents = self._order(rows, 0), np.arange(len(rows))
+        adjacency = self._adjacency(radius, rows[order], rows[order])
 
         def link(strip: slice) -> None:
             for first, words in adjacency.blocks(strip, start=strip.start):
                 _link(words, strip.start, first, parents)
 
-        adjacency.source.map_strips(link, self.n_jobs, self.verbose)
+        adjacency.map_strips(link, self.n_jobs, self.verbose)
         flatten(parents)
-        return parents
+        return parents[np.argsort(order)]
 
     def lowest_label(self, radius: float, labels: Integers, queries: Flags) -> Integers:
         rows, columns = np.flatnonzero(queries), np.flatnonzero(labels != NO_LABEL)
         lowest = np.full(len(rows), ANY_LABEL)
-        self._reduce(_lower_labels, radius, rows, columns, lowest, (labels[columns],))
+        lowest = self._reduce(_lower_labels, radius, (rows, lowest), (columns, labels[columns]))
         return np.where(lowest == ANY_LABEL, NO_LABEL, lowest)
 
     def spanning_tree(self, core_distances: Floats) -> Merges:
@@ -97,32 +93,34 @@ class StreamedNeighbors(Neighbors):
 
         source.map_strips(search, self.n_jobs, self.verbose)
 
-    def _adjacency(self, radius: float, rows: Integers, columns: Selection) -> Adjacency:
-        source = self.source.take(rows, columns)
-        is_euclidean = self.source.supports_kd_tree and cast(MinkowskiSource, source).power == 2
-        if is_euclidean and len(rows) >= _FEWEST_SCREENED_QUERIES:
-            return ScreenedAdjacency(source, radius)
-        return Adjacency(source, radius)
+    def _order(self, rows: Integers, axis: int) -> Integers:
+        """The order in which some queries (axis 0) or training rows are best compared."""
+        return np.arange(len(rows))
+
+    def _adjacency(self, radius: float, rows: Integers, columns: Integers) -> Adjacency:
+        return Adjacency(self.source, radius, rows, columns)
 
     def _reduce(
         self,
         reducer: Callable[..., None],
         radius: float,
-        rows: Integers,
-        columns: Selection,
-        results: np.ndarray,
-        arguments: tuple,
+        rows: tuple[Integers, np.ndarray],
+        columns: tuple[Integers, np.ndarray],
+        *arguments: float,
     ) -> np.ndarray:
-        """Let ``reducer`` update one result for each row, from the columns within the radius."""
-        adjacency = self._adjacency(radius, rows, columns)
+        """Let ``reducer`` update each row's value, from those of the columns within the radius."""
+        if not (len(rows[0]) and len(columns[0])):
+            return rows[1]
+        by_row, by_column = self._order(rows[0], 0), self._order(columns[0], 1)
+        adjacency = self._adjacency(radius, rows[0][by_row], columns[0][by_column])
+        results, values = rows[1][by_row], columns[1][by_column]
 
         def reduce(strip: slice) -> None:
             for first, words in adjacency.blocks(strip):
-                reducer(words, first, results[strip], *arguments)
+                reducer(words, first, results[strip], values, *arguments)
 
-        if adjacency.source.shape[1]:
-            adjacency.source.map_strips(reduce, self.n_jobs, self.verbose)
-        return results
+        adjacency.map_strips(reduce, self.n_jobs, self.verbose)
+        return results[np.argsort(by_row)]
 
 
 @kernel

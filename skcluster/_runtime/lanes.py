@@ -10,12 +10,20 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from skcluster._runtime.intrinsics import address_of, intrinsic
+
+_FEATURES = getattr(config, "CPU_FEATURES", None)
+
+#: The size of two vector registers, on the processor that numba compiles for.
+PAIR_BYTES = (
+    128 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 64
+)
 
 
 class LanesType(types.Type):
@@ -114,6 +122,37 @@ def repeat(typing: Any, value: Any, count: Any) -> Any:
 
 
 @intrinsic
+def load_pair(typing: Any, array: Any, index: Any) -> Any:
+    """Load as many elements as fill two of the processor's widest registers."""
+    lanes = LanesType(array.dtype, 8 * PAIR_BYTES // array.dtype.bitwidth)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_pointer(context, builder, array, lanes, arguments), align=1)
+
+    return (lanes(array, types.intp), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def zeros_like(typing: Any, lanes: Any) -> Any:
+    """As many zeros, of the same type."""
+    return lanes(lanes), lambda context, *_: context.get_value_type(lanes)(None)
+
+
+@intrinsic
+def add_into(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Add lanes to a C-ordered array of floats at least as precise, from a flat index."""
+    wide = LanesType(array.dtype, lanes.count)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, terms = _pointer(context, builder, array, wide, arguments), arguments[2]
+        if wide != lanes:
+            terms = builder.fpext(terms, context.get_value_type(wide))
+        builder.store(builder.fadd(builder.load(pointer, align=1), terms), pointer, align=1)
+
+    return (types.void(array, types.intp, lanes), generate) if array.layout == "C" else None
+
+
+@intrinsic
 def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """``a * b + c``, rounded once or twice, whichever the processor does faster."""
     return _lanewise((a, b, c), lambda builder, *vectors: _call(builder, "fmuladd", *vectors))
@@ -132,12 +171,13 @@ def where_below(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 @intrinsic
 def bits_below(typing: Any, a: Any, b: Any) -> Any:
     """A uint64 with a bit set for each lane where ``a < b``."""
+    return _lanewise((a, b), lambda builder, a, b: _bits(builder, "<", a, b), types.uint64)
 
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
-        return builder.zext(bits, ir.IntType(64))
 
-    return _lanewise((a, b), emit, types.uint64)
+@intrinsic
+def bits_at_most(typing: Any, a: Any, b: Any) -> Any:
+    """The same where ``a <= b``."""
+    return _lanewise((a, b), lambda builder, a, b: _bits(builder, "<=", a, b), types.uint64)
 
 
 @intrinsic
@@ -162,6 +202,11 @@ def absolute(typing: Any, a: Any) -> Any:
 def sqrt(typing: Any, a: Any) -> Any:
     """The square root of lanes, or of a float."""
     return _lanewise((a,), lambda builder, a: _call(builder, "sqrt", a))
+
+
+def _bits(builder: Any, comparison: str, a: Any, b: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(comparison, a, b), ir.IntType(a.type.count))
+    return builder.zext(bits, ir.IntType(64))
 
 
 def _choose(builder: Any, comparison: str, a: Any, b: Any) -> Any:

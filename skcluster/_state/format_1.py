@@ -43,7 +43,7 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     if state.pop("_grand_mean", None) is not None:
         state["_spreads"] = _spreads(state)
     if "PairwiseDistance" in bases:
-        state["_divisors"] = None
+        state |= {"_divisors": None, "_is_fused": False}
     if "MetricClusterer" in bases:
         sampled = state.pop("_sample_labels", None)
         state["_metric_labels"] = state["labels_"] if sampled is None else sampled

@@ -8,9 +8,10 @@ from scipy.stats import rankdata
 
 from skcluster._runtime.arrays import Flags, Floats, Rows
 from skcluster.distance import correlation_kernels as shared
+from skcluster.distance import tiles
 from skcluster.distance import vector_kernels as kernels
 from skcluster.distance.correlation_kernels import Ranked
-from skcluster.distance.vector_sources import RowLayout, VectorSource, ratio
+from skcluster.distance.vector_sources import RowLayout, VectorSource
 
 
 class CosineSource(VectorSource):
@@ -26,27 +27,36 @@ class CosineSource(VectorSource):
         lowest, highest = np.fmin.reduce(self.left, axis=1), np.fmax.reduce(self.left, axis=1)
         return ~(lowest < highest if self.centred else (lowest < 0) | (highest > 0))
 
-    def block(self, rows: slice, columns: slice) -> Floats:
-        out = self._similarities(rows, columns)
-        np.clip(np.subtract(1, out, out=out), 0, 2, out=out)
-        if not self.is_sparse:
-            return self._zero_identical(out, rows, columns)
-        out[np.ix_(self._norms[0][rows] == 0, self._norms[1][columns] == 0)] = 0
-        return out
+    @property
+    def is_tiled(self) -> bool:
+        return tiles.is_wide(self.right) and not self.has_missing
 
-    def _similarities(self, rows: slice, columns: slice) -> Floats:
+    @cached_property
+    def directions(self) -> tuple[Rows, Rows] | None:
+        if self.has_missing or not all(norms.all() for norms in self._norms):
+            return None
+        left, right = self._sides
+        units = _unit_vectors(right)
+        return units if left is right else _unit_vectors(left), units
+
+    def block(self, rows: slice, columns: slice) -> Floats:
         """Complete rows take the same fast route, whatever other rows are in the block."""
-        left, right = self._norms[0][rows], self._norms[1][columns]
-        # The root of the product, unlike the product of the roots, is exact for equal rows.
-        out = ratio(
-            self._values.fold(kernels.Product(), rows, columns), np.sqrt(np.outer(left, right))
-        )
+        (left, right), norms = self._sides, (self._norms[0][rows], self._norms[1][columns])
+        if tiles.is_wide(right):
+            out = tiles.fold(kernels.FusedProduct(), left[rows], right[columns], right.dtype)
+        else:
+            out = self._values.fold(kernels.Product(), rows, columns)
+        shared.from_products(*norms, out)
         if self.has_missing:
-            short_rows, short_columns = np.isnan(left), np.isnan(right)
+            short_rows, short_columns = map(np.isnan, norms)
             i, j = np.arange(rows.start, rows.stop), np.arange(columns.start, columns.stop)
-            out[short_rows] = self._on_shared_columns(i[short_rows], j)
+            out[short_rows] = _complement(self._on_shared_columns(i[short_rows], j))
             rest = np.ix_(~short_rows, short_columns)
-            out[rest] = self._on_shared_columns(i[~short_rows], j[short_columns])
+            out[rest] = _complement(self._on_shared_columns(i[~short_rows], j[short_columns]))
+        if self.is_sparse:
+            out[np.ix_(norms[0] == 0, norms[1] == 0)] = 0
+        elif self.has_missing or not norms[0].all():
+            self._zero_identical(out, rows, columns)
         return out
 
     def _on_shared_columns(self, rows: Rows, columns: Rows) -> Floats:
@@ -61,8 +71,11 @@ class CosineSource(VectorSource):
 
     @cached_property
     def _sides(self) -> tuple[Rows, Rows]:
-        right = self._vectors(self.right)
-        return right if self.left is self.right else self._vectors(self.left), right
+        dtype = np.result_type(self.left.dtype, self.right.dtype)
+        right = self._vectors(self.right).astype(dtype, copy=False)
+        if self.left is self.right:
+            return right, right
+        return self._vectors(self.left).astype(dtype, copy=False), right
 
     @cached_property
     def _values(self) -> RowLayout:
@@ -70,9 +83,13 @@ class CosineSource(VectorSource):
 
     @cached_property
     def _norms(self) -> list[Floats]:
-        return [self._squared_norms(vectors) for vectors in self._sides]
+        left, right = self._sides
+        norms = self._squared_norms(right)
+        return [norms if left is right else self._squared_norms(left), norms]
 
     def _squared_norms(self, vectors: Rows) -> Floats:
+        if tiles.is_wide(vectors):
+            return tiles.fold_with_itself(kernels.FusedProduct(), vectors)
         out = np.empty(vectors.shape[0])
         if self.is_sparse:
             kernels.squared_norms(vectors.indptr, vectors.data, out)
@@ -87,7 +104,7 @@ class PearsonSource(CosineSource):
     centred = True
 
     def _vectors(self, rows: Rows) -> Rows:
-        shifted = _rescale_rows(rows)
+        shifted = _rescale_rows(rows).astype(np.float64, copy=False)
         shifted -= shifted[:, :1].copy()  # makes a constant row exactly zero
         return shifted - shifted.mean(axis=1, keepdims=True)
 
@@ -96,7 +113,9 @@ class SpearmanSource(PearsonSource):
     """One minus the correlation of the average ranks."""
 
     def _vectors(self, rows: Rows) -> Rows:
-        return rankdata(rows, axis=1) - (rows.shape[1] + 1) / 2
+        out = np.empty(rows.shape)
+        shared.centred_ranks(np.ascontiguousarray(rows), np.argsort(rows), out)
+        return out
 
     @cached_property
     def _ranked(self) -> tuple[Ranked, Ranked]:
@@ -116,11 +135,29 @@ class KendallSource(SpearmanSource):
     def operations_per_pair(self) -> int:
         return 100 * self.left.shape[1]  # scalar walks through a tree, not vector arithmetic
 
-    def _similarities(self, rows: slice, columns: slice) -> Floats:
+    @property
+    def is_tiled(self) -> bool:
+        return False
+
+    @property
+    def directions(self) -> None:
+        return None
+
+    def block(self, rows: slice, columns: slice) -> Floats:
         left, right = _take(self._ranked[0], rows), self._ranked[1].ranks[columns]
         out = np.empty((len(left.ranks), len(right)))
         shared.kendalls(left, right, np.empty((2, right.shape[1] + 1), np.int64), out)
-        return out
+        return self._zero_identical(_complement(out), rows, columns)
+
+
+def _unit_vectors(rows: Rows) -> Rows:
+    if sparse.issparse(rows):
+        return sparse.diags_array((rows * rows).sum(axis=1) ** -0.5) @ rows
+    return rows * np.einsum("ij,ij->i", rows, rows, dtype=np.float64)[:, None] ** -0.5
+
+
+def _complement(similarities: Floats) -> Floats:
+    return np.clip(1 - similarities, 0, 2)
 
 
 def _rank(rows: Floats) -> Ranked:
@@ -136,9 +173,9 @@ def _take(ranked: Ranked, rows: Rows) -> Ranked:
 def _rescale_rows(rows: Rows) -> Rows:
     """Bring each row near 1 by a power of two, which rounds nothing and prevents overflow."""
     if not sparse.issparse(rows):
-        return np.ldexp(
-            rows, -np.frexp(np.fmax.reduce(abs(rows), axis=1, keepdims=True, initial=0))[1]
-        )
+        largest = np.fmax(np.fmax.reduce(rows, axis=1), -np.fmin.reduce(rows, axis=1))
+        exponents = np.maximum(np.frexp(largest)[1], np.finfo(rows.dtype).minexp)
+        return rows * np.ldexp(np.ones(1, rows.dtype), -exponents)[:, None]
     exponents = np.frexp(abs(rows).max(axis=1).toarray().ravel())[1]
     data = np.ldexp(rows.data, -np.repeat(exponents, np.diff(rows.indptr)))
     return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)

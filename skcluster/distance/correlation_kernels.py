@@ -7,11 +7,34 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import maximum, minimum
 
 
 class Ranked(NamedTuple):
     ranks: Integers  # from 1 and equal on ties; 0 where a value is missing
     orders: Integers  # each row's columns by rising rank
+
+
+@kernel
+def from_products(left_norms: Floats, right_norms: Floats, out: Floats) -> None:
+    """Turn dot products into one less the cosine. The norms are squared."""
+    for i in range(len(left_norms)):
+        row, norm = out[i], left_norms[i]
+        for j in range(len(right_norms)):
+            # The root of the product, unlike the product of the roots, is exact for equal rows.
+            row[j] = minimum(maximum(1 - row[j] / np.sqrt(norm * right_norms[j]), 0.0), 2.0)
+
+
+@kernel
+def centred_ranks(rows: Floats, orders: Integers, out: Floats) -> None:
+    """Each row's average ranks less their mean; all NaN if it has a NaN, which sorts last."""
+    for i in range(len(rows)):
+        row, order, start = rows[i], orders[i], 0
+        while start < len(order):
+            stop = _end_of_ties(row, order, start)
+            for c in order[start:stop]:
+                out[i, c] = np.nan if np.isnan(row[order[-1]]) else (start + stop - len(order)) / 2
+            start = stop
 
 
 @kernel
@@ -91,7 +114,7 @@ def _cosine(x: Floats, y: Floats, centred: bool) -> float:
 
 
 @inlined
-def _end_of_ties(ranks: Integers, order: Integers, start: int) -> int:
+def _end_of_ties(ranks: np.ndarray, order: Integers, start: int) -> int:
     stop = start + 1
     while stop < len(order) and ranks[order[stop]] == ranks[order[start]]:
         stop += 1

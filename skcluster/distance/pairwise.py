@@ -1,6 +1,7 @@
 """The distances of R's ``dist``, correlation distances and binary coefficients."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -28,9 +29,11 @@ from skcluster.distance.base import Distance, NoCoordinates
 from skcluster.distance.reference import References
 from skcluster.distance.source import Source
 
+_MOST_ROWS_AS_IN_R = 5000  # up to here, wide rows too keep the last bits that decide R's ties
+
 
 class _Metric(NamedTuple):
-    source: Callable[[Rows, Rows], Source]
+    source: Callable[[Rows, Rows], sources.VectorSource]
     takes_sparse: bool = False
     power: float | None = None  # to which differences are raised, if their sum can overflow
     may_shift: bool = False  # adding a number to a column changes nothing
@@ -45,13 +48,14 @@ def _minkowski(power: float, rooted: bool = True) -> _Metric:
     return _Metric(source, takes_sparse=True, power=power if power == 2 else 1, may_shift=True)
 
 
-def _binary(denominator: Callable) -> _Metric:
+def _binary(both: float = 0, mismatches: float = 0, usable: float = 0) -> _Metric:
+    denominator = float(both), float(mismatches), float(usable)
     return _Metric(
         partial(sources.BinarySource, denominator=denominator), takes_sparse=True, reads_codes=True
     )
 
 
-def _angle(source: Callable[[Rows, Rows], Source], takes_sparse: bool = False) -> _Metric:
+def _angle(source: type[sources.VectorSource], takes_sparse: bool = False) -> _Metric:
     return _Metric(source, takes_sparse, has_coordinates=False)
 
 
@@ -91,10 +95,10 @@ METRICS = {
     "hamming": _Metric(
         sources.HammingSource, may_shift=True, has_coordinates=False, reads_codes=True
     ),
-    "matching": _binary(lambda both, mismatches, usable: usable),
-    "jaccard": _binary(lambda both, mismatches, usable: both + mismatches),
-    "rogerstanimoto": _binary(lambda both, mismatches, usable: (usable + mismatches) / 2),
-    "dice": _binary(lambda both, mismatches, usable: 2 * both + mismatches),
+    "matching": _binary(usable=1),
+    "jaccard": _binary(both=1, mismatches=1),
+    "rogerstanimoto": _binary(usable=0.5, mismatches=0.5),
+    "dice": _binary(both=2, mismatches=1),
 }
 METRICS |= {
     "binary": METRICS["jaccard"],
@@ -189,6 +193,7 @@ class PairwiseDistance(Distance):
             require_no_underflow(table, values, each_column=metric.divisors is not None)
         warn_of_row_counters(table, values)
         self._divisors = None
+        self._is_fused = table.shape[0] > _MOST_ROWS_AS_IN_R and not np.isnan(values.min())
         if metric.divisors is not None:  # a column that cannot be scaled takes no part
             self._divisors = np.where((found := metric.divisors(values)) > 0, found, np.inf)
         return self._convert(table, values)
@@ -199,7 +204,9 @@ class PairwiseDistance(Distance):
     def _read(self, table: Table) -> Rows:
         if not self._metric.takes_sparse:
             require_dense(table, f"metric={self.metric!r}")
-        values = read_values(table, self._schema)
+        values = read_values(
+            table, self._schema, table.float_dtype if self.keeps_columns else float
+        )
         if self._metric.power is not None:
             require_no_overflow(table, values, table.shape[1], self._metric.power)
         return values
@@ -215,7 +222,10 @@ class PairwiseDistance(Distance):
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         if sparse.issparse(rows) != sparse.issparse(training_rows):
             rows, training_rows = _as_sparse(rows), _as_sparse(training_rows)
-        return self._metric.source(rows, training_rows)
+        source = self._metric.source(rows, training_rows)
+        if isinstance(source, sources.MinkowskiSource):
+            source = replace(source, fused=self._is_fused)
+        return source if source.is_tiled else source.in_float64()
 
     def coordinates(self, source: Any) -> Floats:
         if not self._metric.has_coordinates:
@@ -224,7 +234,7 @@ class PairwiseDistance(Distance):
             raise NoCoordinates("the rows are sparse")
         if source.has_missing:
             raise NoCoordinates("the rows have missing values")
-        return source.left
+        return source.left.astype(np.float64, copy=False)
 
     def references(self, X: TableLike) -> References:
         measured = () if self._metric.reads_codes else None

@@ -4,12 +4,12 @@ With s = |x|^2 + |y|^2, the estimate s - 2 x.y is within ``error * s + UNDERFLOW
 Callers compute exactly whatever these bounds leave open, so no result depends on the screen.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats
-from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, multiply_add, repeat
 
 TILE = 16  # rows side by side; against four others, they keep eight AVX2 registers busy
@@ -29,6 +29,25 @@ class ScreenedRows(NamedTuple):
     values: Floats  # float32, shifted and scaled
     norms: Floats  # squared
 
+    def take(self, rows: Integers) -> "ScreenedRows":
+        return ScreenedRows(self.values[rows], self.norms[rows])
+
+
+class Tiles(NamedTuple):
+    """Screened rows, side by side. The padding is infinitely far from everything."""
+
+    values: Floats  # (tiles, columns, TILE)
+    norms: Floats
+
+    @classmethod
+    def of(cls, rows: ScreenedRows, chosen: Integers) -> Self:
+        n_tiles = -(-len(chosen) // TILE)
+        values = np.zeros((n_tiles, rows.values.shape[1], TILE), np.float32)
+        norms = np.full(n_tiles * TILE, np.inf, np.float32)
+        norms[: len(chosen)] = rows.norms[chosen]
+        _fill_tiles(rows.values, chosen, values)
+        return cls(values, norms)
+
 
 def make_screen(rows: Floats, *others: Floats) -> Screen:
     """Centre on the bulk of ``rows``, and leave room for ``others`` too."""
@@ -45,7 +64,7 @@ def screen_rows(screen: Screen, rows: Floats) -> ScreenedRows:
     return out
 
 
-@kernel
+@summing_kernel
 def _convert(screen: Screen, rows: Floats, out: ScreenedRows) -> None:
     for i in range(len(rows)):
         norm = 0.0
@@ -54,6 +73,14 @@ def _convert(screen: Screen, rows: Floats, out: ScreenedRows) -> None:
             out.values[i, c] = value
             norm += value * value
         out.norms[i] = norm
+
+
+@kernel
+def _fill_tiles(rows: Floats, chosen: Integers, tiles: Floats) -> None:
+    for place in range(len(chosen)):
+        row, tile, lane = rows[chosen[place]], tiles[place // TILE], np.uintp(place % TILE)
+        for c in range(len(row)):
+            tile[c, lane] = row[c]
 
 
 @inlined

@@ -76,6 +76,11 @@ class Source(ABC):
         return None
 
     @property
+    def directions(self) -> tuple[Rows, Rows] | None:
+        """The rows and training rows as unit vectors, if an entry is one less their product."""
+        return None
+
+    @property
     def stored(self) -> Floats | None:
         """The whole symmetric matrix, to read but not to change, if it is already in memory."""
         return None

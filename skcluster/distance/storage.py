@@ -6,6 +6,8 @@ from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import inlined, kernel
 from skcluster.distance.source import Source
 
+_LINES = 256
+
 
 def fill_full(source: Source, out: Floats, n_jobs: int | None, verbose: int = 0) -> Floats:
     """Write every entry."""
@@ -23,7 +25,7 @@ def fill_symmetric(source: Source, out: Floats, n_jobs: int | None, verbose: int
 
     def fill(rows: slice) -> None:
         for columns, block in source.blocks(rows, stop=rows.stop):
-            _store_mirrored(block, rows.start, columns.start, out)
+            store_twice(block, rows.start, columns.start, out, out)
 
     source.map_strips(fill, n_jobs, verbose)
     return out
@@ -47,16 +49,18 @@ def row_offset(i: Any, n: int) -> Any:
 
 
 @kernel
-def _store_mirrored(block: Floats, top: int, left: int, out: Floats) -> None:
+def store_twice(block: Floats, top: int, left: int, out: Floats, transposed: Floats) -> None:
     height, width = block.shape
     for i in range(height):
         target = out[top + i, left : left + width]
         for j in range(width):
             target[j] = block[i, j]
-    for j in range(width):
-        target = out[left + j, top : top + height]
-        for i in range(height):
-            target[i] = block[i, j]
+    for first in range(0, height, _LINES):
+        rows = block[first : first + _LINES]
+        for j in range(width):
+            target = transposed[left + j, top + first :]
+            for i in range(len(rows)):
+                target[i] = rows[i, j]
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Kernels that fold two rows into a number, column by column.
 
 A rule says how one column changes the running total. Every kernel adds in column order, so
-dense and sparse rows give the same bits, and the same as R's ``dist``.
+dense and sparse rows give the same bits, and the same as R's ``dist``. Only the *fused* rules,
+which round a product and its addition as one, differ from R in the last bits.
 """
 
 from typing import Any, NamedTuple
@@ -10,8 +11,8 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.intrinsics import count_bits, first_at_least
-from skcluster._runtime.jit import dispatched, inlined, kernel
-from skcluster._runtime.lanes import absolute, load, maximum, repeat, sqrt, store
+from skcluster._runtime.jit import dispatched, inlined, kernel, summing_kernel
+from skcluster._runtime.lanes import absolute, load, maximum, multiply_add, repeat, sqrt, store
 
 LANES = 32
 _PANEL = 32  # columns at a time, so that wide training rows stay in cache
@@ -26,6 +27,11 @@ def add(rule: Any, total: float, x: Any, y: Any) -> float:
 class SquaredDifference(NamedTuple):
     def add(self, total: float, x: float, y: float) -> float:
         return total + (x - y) * (x - y)
+
+
+class FusedSquaredDifference(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return multiply_add(x - y, x - y, total)
 
 
 class AbsoluteDifference(NamedTuple):
@@ -68,6 +74,11 @@ class RelativeEntropy(NamedTuple):
 class Product(NamedTuple):
     def add(self, total: float, x: float, y: float) -> float:
         return total + x * y
+
+
+class FusedProduct(NamedTuple):
+    def add(self, total: float, x: float, y: float) -> float:
+        return multiply_add(x, y, total)
 
 
 class Mismatch(NamedTuple):
@@ -200,6 +211,25 @@ def squared_distance(a: Floats, b: Floats) -> float:
     return total
 
 
+@summing_kernel
+def quick_squared_distance(a: Floats, b: Floats) -> float:
+    """In float64, but in no fixed order."""
+    total = 0.0
+    for c in range(len(a)):
+        difference = np.float64(a[c]) - b[c]
+        total += difference * difference
+    return total
+
+
+@kernel
+def mend_single_precision(left: Floats, right: Floats, totals: Floats) -> None:
+    """Sum again those squared differences that overflowed or underflowed in float32."""
+    for i in range(len(left)):
+        for j in range(len(right)):
+            if not 1e-28 < totals[i, j] < np.inf:
+                totals[i, j] = quick_squared_distance(left[i], right[j])
+
+
 @inlined
 def identical(a: Floats, b: Floats) -> bool:
     """Whether two rows have the same values and the same missing ones."""
@@ -216,3 +246,27 @@ def zero_identical(left: Floats, right: Floats, out: Floats) -> None:
         for j in range(len(right)):
             if np.isnan(out[i, j]) and identical(left[i], right[j]):
                 out[i, j] = 0.0
+
+
+@inlined
+def binary_distance(
+    factors: tuple[float, float, float], both: Any, n_on: Any, n_usable: Any
+) -> Any:
+    mismatches = n_on - 2 * both
+    denominator = factors[0] * both + factors[1] * mismatches + factors[2] * n_usable
+    return mismatches / (denominator + (denominator == 0))
+
+
+@kernel
+def binary_distances(
+    factors: tuple[float, float, float],
+    left_on: Floats,
+    right_on: Floats,
+    n_usable: int,
+    out: Floats,
+) -> None:
+    """``out`` comes with the numbers of columns on in both rows."""
+    for i in range(len(left_on)):
+        row, on = out[i], left_on[i]
+        for j in range(len(right_on)):
+            row[j] = binary_distance(factors, row[j], on + right_on[j], n_usable)

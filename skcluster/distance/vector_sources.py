@@ -1,20 +1,20 @@
 """Sources for metrics on rows of numbers, dense or sparse."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
+from skcluster._runtime.arrays import Flags, Floats, Rows
 from skcluster._runtime.threads import chunks
+from skcluster.distance import tiles
 from skcluster.distance import vector_kernels as kernels
 from skcluster.distance.source import RowSource
 
 SPARSE_BLOCK = (64, 4096)  # wide, because each block searches the inverted index anew
-_MOST_IN_REGISTERS = 256  # columns; wider rows need panels to stay in cache
+_FEWEST_ROWS_ON_A_TILE = 192  # fewer do not repay filling it
 _LEAST_TOTAL = 1e-290  # below, a sum of powers has lost digits
 _CELLS_AT_ONCE = 2**20
 
@@ -33,7 +33,8 @@ class RowLayout:
     def right_by_column(self) -> Any:
         if self.is_sparse:
             return kernels.SparseRows.of(self.right.tocsc())
-        return np.ascontiguousarray(self.right.T)
+        is_single = self.right.dtype == np.float32
+        return np.ascontiguousarray(self.right.T, np.float64 if is_single else None)
 
     def fold(self, rule: Any, rows: slice, columns: slice) -> Floats:
         out = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
@@ -71,7 +72,24 @@ class VectorSource(RowSource):
 
     @property
     def block_shape(self) -> tuple[int, int]:
-        return SPARSE_BLOCK if self.is_sparse else super().block_shape
+        if self.is_sparse:
+            return SPARSE_BLOCK
+        height, width = super().block_shape
+        return max(height, _FEWEST_ROWS_ON_A_TILE) if self.is_tiled else height, width
+
+    @property
+    def is_tiled(self) -> bool:
+        """Whether the blocks come from ``tiles``, which reads float32 rows as they are."""
+        return False
+
+    def in_float64(self) -> Self:
+        right = self.right.astype(np.float64, copy=False)
+        left = right if self.left is self.right else self.left.astype(np.float64, copy=False)
+        return (
+            self
+            if left is self.left and right is self.right
+            else replace(self, left=left, right=right)
+        )
 
     @cached_property
     def _values(self) -> RowLayout:
@@ -106,6 +124,9 @@ class MinkowskiSource(VectorSource):
         1 is Manhattan, 2 Euclidean and infinity the maximum.
     rooted : bool, default=True
         Whether to take the root of the sum.
+    fused : bool, default=False
+        Whether Euclidean distances in over 32 columns may differ from R's by rounding, which makes
+        them faster. If both sets of rows are float32, so is the arithmetic then.
 
     Examples
     --------
@@ -117,6 +138,7 @@ class MinkowskiSource(VectorSource):
 
     power: float = 2.0
     rooted: bool = True
+    fused: bool = False
 
     @property
     def coordinates(self) -> tuple[Rows, Rows] | None:
@@ -126,6 +148,8 @@ class MinkowskiSource(VectorSource):
     @cached_property
     def rule(self) -> Any:
         """What each column adds to the total under the root."""
+        if self.fused and self.power == 2 and self.is_tiled:
+            return kernels.FusedSquaredDifference()
         special = {
             1: kernels.AbsoluteDifference(),
             2: kernels.SquaredDifference(),
@@ -133,13 +157,25 @@ class MinkowskiSource(VectorSource):
         }
         return special.get(self.power, kernels.PoweredDifference(float(self.power)))
 
+    @property
+    def is_tiled(self) -> bool:
+        return self.supports_kd_tree and tiles.is_wide(self.right)
+
+    @property
+    def is_single_precision(self) -> bool:
+        """Whether the entries are computed in float32."""
+        is_fused = isinstance(self.rule, kernels.FusedSquaredDifference)
+        return is_fused and self.left.dtype == self.right.dtype == np.float32
+
     def block(self, rows: slice, columns: slice) -> Floats:
         width = columns.stop - columns.start
-        if (
-            self.supports_kd_tree
-            and width >= kernels.LANES
-            and self.left.shape[1] <= _MOST_IN_REGISTERS
-        ):
+        if self.is_tiled:
+            left, right, is_single = self.left[rows], self.right[columns], self.is_single_precision
+            out = tiles.fold(self.rule, left, right, np.float32 if is_single else np.float64)
+            if is_single:
+                kernels.mend_single_precision(left, right, out)
+            return self.finish(out)
+        if self.supports_kd_tree and width >= kernels.LANES:
             out, values = np.empty((rows.stop - rows.start, width)), self._values
             arguments = values.left[rows], values.right_by_column, columns.start
             kernels.fold_in_registers(self.rule, *arguments, self.rooted and self.power == 2, out)
@@ -246,20 +282,21 @@ class JensenShannonSource(VectorSource):
 class BinarySource(VectorSource):
     """One minus a binary coefficient: mismatches over a ``denominator`` of the pair's counts."""
 
-    #: Takes the numbers of columns on in both rows, on in just one, and observed in both.
-    denominator: Callable[[Floats, Floats, Any], Any]
+    #: The factors for the numbers of columns on in both rows, on in just one, and observed in both.
+    denominator: tuple[float, float, float]
 
     @cached_property
     def _on(self) -> tuple[Rows, Rows]:
-        return abs(self.left) > 0, abs(self.right) > 0
+        right = abs(self.right) > 0
+        return right if self.left is self.right else abs(self.left) > 0, right
 
     @cached_property
     def _both_on(self) -> FlagCounter:
         return FlagCounter(*self._on)
 
     @cached_property
-    def _n_on(self) -> list[Integers]:
-        return [flags.sum(axis=1) for flags in self._on]
+    def _n_on(self) -> list[Floats]:
+        return [flags.sum(axis=1) * 1.0 for flags in self._on]
 
     @cached_property
     def _on_and_observed(self) -> tuple[FlagCounter, FlagCounter]:
@@ -268,19 +305,15 @@ class BinarySource(VectorSource):
 
     def block(self, rows: slice, columns: slice) -> Floats:
         both = self._both_on.count(rows, columns)
-        n_usable: Any = self.left.shape[1]
-        n_on: Any
-        if self.has_missing:
-            n_usable = self._observed.count(rows, columns)
-            n_on = sum(counter.count(rows, columns) for counter in self._on_and_observed)
-        else:
-            n_on = self._n_on[0][rows, None] + self._n_on[1][columns]
-        mismatches = n_on - 2 * both
-        out = mismatches / np.maximum(self.denominator(both, mismatches, n_usable), 1)
-        if self.has_missing:
-            out[n_usable == 0] = np.nan
-            self._zero_identical(out, rows, columns)
-        return out
+        if not self.has_missing:
+            on, n_columns = self._n_on, self.left.shape[1]
+            kernels.binary_distances(self.denominator, on[0][rows], on[1][columns], n_columns, both)
+            return both
+        n_usable = self._observed.count(rows, columns)
+        n_on = sum(counter.count(rows, columns) for counter in self._on_and_observed)
+        out = kernels.binary_distance(self.denominator, both, n_on, n_usable)
+        out[n_usable == 0] = np.nan
+        return self._zero_identical(out, rows, columns)
 
 
 class HammingSource(VectorSource):

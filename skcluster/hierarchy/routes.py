@@ -1,7 +1,6 @@
 """Choose the fastest exact way to agglomerate some dissimilarities."""
 
 import math
-from typing import cast
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from skcluster.distance import Distance
 from skcluster.distance.repeats import first_rows, may_repeat_often
 from skcluster.distance.resolve import is_precomputed
 from skcluster.distance.source import Source, nearest_columns
+from skcluster.distance.tiles import is_wide
 from skcluster.hierarchy import centers, stored
 from skcluster.hierarchy.linkages import ORDER_MATTERS, SINGLE, TIE, WARD, Linkage
 
@@ -25,6 +25,7 @@ _MOST_CLASSIC_ROWS = 5000
 _FEWEST_ROWS_IN_ROUNDS = 1000  # fewer merge as fast one by one, and then to R's last bit
 _ROWS_AT_A_GLANCE = 4
 _FEWEST_ROWS_PER_COLUMN = 32
+_MOST_OF_MEMORY = 0.5  # for a matrix that only saves time
 _WITHOUT_MATRIX = (
     f"{USE_A_SAMPLE} Single linkage stores none under algorithm='auto', nor do ward, centroid and "
     "median on Euclidean rows without missing values."
@@ -151,9 +152,10 @@ def _with_leaves(
 
 
 def _long_points(source: Source) -> Floats | None:
-    """Dense Euclidean points, unless so wide that the matrix is faster and not much larger."""
+    """Dense Euclidean points, unless so wide that the matrix is faster, and there is room."""
     points = source.coordinates and source.coordinates[0]
-    is_long = (
-        isinstance(points, np.ndarray) and len(points) > _FEWEST_ROWS_PER_COLUMN * points.shape[1]
-    )
-    return cast(Floats, points) if is_long else None
+    if not isinstance(points, np.ndarray):
+        return None
+    if is_wide(points) and fits(4 * len(points) ** 2, share=_MOST_OF_MEMORY):
+        return None
+    return points if len(points) > _FEWEST_ROWS_PER_COLUMN * points.shape[1] else None

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.weights import Sizes
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.lanes import load, maximum, minimum, store
 from skcluster._runtime.memory import require_memory
@@ -17,6 +18,8 @@ from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.source import BLOCK_SIDE, Source
 
 _LANES = 16
+_SUMS_AT_ONCE = 2**20
+_ROUNDING = 1e-13  # a smaller mean distance is that of equal rows
 _SUMS, _LARGEST, _LEAST = range(3)
 
 
@@ -107,6 +110,8 @@ def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> l
 def silhouette_widths(space: Dissimilarities, labels: Integers) -> Floats:
     """Each row's silhouette, in memory linear in the rows however many clusters there are."""
     sizes, weights = Sizes.of(labels, space.weights), space.weights_or_ones
+    if (directions := space.source.directions) is not None:
+        return _widths_by_angle(directions[0], labels, weights, sizes)
 
     def read(source: Source) -> list[Floats]:
         def widths(rows: slice) -> Floats:
@@ -116,6 +121,20 @@ def silhouette_widths(space: Dissimilarities, labels: Integers) -> Floats:
         return parallel_map(widths, *_strips(source, space.n_jobs))
 
     return np.concatenate(space.reduce(read))
+
+
+def _widths_by_angle(directions: Rows, labels: Integers, weights: Floats, sizes: Sizes) -> Floats:
+    """A sum of cosines is the product with a sum of directions, so no pair need be read."""
+    resultants = sparse.csr_array((weights, (labels, np.arange(len(labels))))) @ directions
+    totals = sizes.totals[:, None]
+
+    def widths(rows: slice) -> Floats:
+        cosines = resultants @ directions[rows].T
+        sums = totals - (cosines.toarray() if sparse.issparse(cosines) else cosines)
+        return _widths(sums * (sums > _ROUNDING * totals), labels[rows], sizes)
+
+    parts = chunks(len(labels), _SUMS_AT_ONCE // len(totals) + 1)
+    return np.concatenate([widths(rows) for rows in parts])
 
 
 def _strips(source: Source, n_jobs: int | None) -> tuple[list[slice], int | None]:

@@ -1,0 +1,78 @@
+"""Fold wide rows as a matrix product is computed: six rows against a tile, in registers.
+
+Each pair's columns are still added in order, so an entry does not depend on its place in a block,
+and swapping the two rows changes no bit. In float32, each run of ``_RUN`` columns is summed apart
+and the runs in float64, which keeps the error under 1e-6 however wide the rows are.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from skcluster._runtime.arrays import Floats
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.lanes import PAIR_BYTES, add_into, load_pair, zeros_like
+from skcluster.distance.vector_kernels import add
+
+MOST_NARROW_COLUMNS = 32
+
+_ROWS = 6  # their twelve totals leave four of AVX2's registers for the operands
+_RUN = 64
+
+
+def is_wide(rows: Any) -> bool:
+    return isinstance(rows, np.ndarray) and rows.shape[1] > MOST_NARROW_COLUMNS
+
+
+def fold(rule: Any, left: Floats, right: Floats, dtype: Any) -> Floats:
+    """The rule's total for each pair of rows, with arithmetic in ``dtype``."""
+    left, right = np.ascontiguousarray(left, dtype), np.ascontiguousarray(right)
+    tile = np.zeros((left.shape[1], PAIR_BYTES // left.itemsize), dtype)
+    height, width = len(left), len(right)
+    out = np.zeros((height + -height % _ROWS, width + -width % tile.shape[1]))
+    _fold(rule, left, right, _run(left), tile, out)
+    return np.ascontiguousarray(out[:height, :width])
+
+
+def fold_with_itself(rule: Any, rows: Floats) -> Floats:
+    """The diagonal of ``fold(rule, rows, rows, rows.dtype)``, to the bit."""
+    out, rows = np.zeros(len(rows)), np.ascontiguousarray(rows)
+    _fold_with_itself(rule, rows, _run(rows), rows.dtype.type(0), out)
+    return out
+
+
+def _run(rows: Floats) -> int:
+    return _RUN if rows.dtype == np.float32 else rows.shape[1]
+
+
+@kernel
+def _fold(rule: Any, left: Floats, right: Floats, run: int, tile: Floats, out: Floats) -> None:
+    (n_columns, n_lanes), last, stride = tile.shape, len(left) - 1, out.shape[1]
+    for first in range(0, len(right), n_lanes):
+        for lane in range(min(n_lanes, len(right) - first)):
+            row = right[first + lane]
+            for column in range(n_columns):
+                tile[column, lane] = row[column]
+        for i in range(0, len(left), _ROWS):
+            x_a, x_b, x_c = left[i], left[min(i + 1, last)], left[min(i + 2, last)]
+            x_d, x_e, x_f = left[min(i + 3, last)], left[min(i + 4, last)], left[min(i + 5, last)]
+            for start in range(0, n_columns, run):
+                a = b = c = d = e = f = zeros_like(load_pair(tile, 0))
+                for column in range(np.uintp(start), np.uintp(min(start + run, n_columns))):
+                    y = load_pair(tile, np.intp(column) * n_lanes)
+                    a, b = add(rule, a, x_a[column], y), add(rule, b, x_b[column], y)
+                    c, d = add(rule, c, x_c[column], y), add(rule, d, x_d[column], y)
+                    e, f = add(rule, e, x_e[column], y), add(rule, f, x_f[column], y)
+                totals = a, b, c, d, e, f
+                for offset in range(_ROWS):
+                    add_into(out, (i + offset) * stride + first, totals[offset])
+
+
+@kernel
+def _fold_with_itself(rule: Any, rows: Floats, run: int, zero: float, out: Floats) -> None:
+    for i in range(len(rows)):
+        for start in range(0, rows.shape[1], run):
+            total = zero
+            for value in rows[i, start : start + run]:
+                total = add(rule, total, value, value)
+            out[i] += total
