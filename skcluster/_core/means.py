@@ -8,7 +8,8 @@ from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster.distance.source import Source
-from skcluster.distance.vector_kernels import SparseRows, squared_distance
+from skcluster.distance.tiles import is_long_and_wide
+from skcluster.distance.vector_kernels import SparseRows, quick_squared_distance, squared_distance
 from skcluster.distance.vector_sources import MinkowskiSource
 
 
@@ -60,7 +61,7 @@ def distances_to_own(X: Rows, labels: Integers, centers: Floats) -> Floats:
     if sparse.issparse(X):
         _sparse_to_own(SparseCenters.of(X, centers), labels, out)
     else:
-        _dense_to_own(X, labels, centers, out)
+        _dense_to_own(X, labels, centers, is_long_and_wide(X), out)
     return out
 
 
@@ -69,7 +70,7 @@ def sums_of_squares(
 ) -> Floats:
     """Sum each cluster's squared distances to its centre, column by column in runs of rows."""
     weights, out = or_ones(weights, len(labels)), np.zeros(len(centers))
-    if sparse.issparse(X):
+    if sparse.issparse(X) or is_long_and_wide(X):
         return out + np.bincount(labels, weights * distances_to_own(X, labels, centers), len(out))
     _add_squares(X, labels, weights, centers, rows_at_once, out)
     return out
@@ -103,9 +104,10 @@ def _add_cells(
 
 
 @kernel
-def _dense_to_own(X: Floats, labels: Integers, centers: Floats, out: Floats) -> None:
+def _dense_to_own(X: Floats, labels: Integers, centers: Floats, quick: bool, out: Floats) -> None:
     for i in range(len(out)):
-        out[i] = squared_distance(X[i], centers[labels[i]])
+        row, center = X[i], centers[labels[i]]
+        out[i] = quick_squared_distance(row, center) if quick else squared_distance(row, center)
 
 
 @kernel

@@ -138,7 +138,7 @@ class NumericClusterer(Clusterer):
         name = type(self).__name__
         if table.is_sparse and not get_tags(self).input_tags.sparse:
             tables.require_dense(table, name)
-        rows = tables.read_values(table, self._schema, table.float_dtype)
+        rows = tables.read_values(table, self._schema, table.float_dtype, copy=False)
         remedy = (
             f"Use make_pipeline(MixedEmbedding(), {name}()) or LatentClass, or fill them first."
         )

@@ -16,13 +16,14 @@ from skcluster._neighbors.adjacency import Adjacency
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, minimum, multiply_add
+from skcluster._runtime.lanes import bits_below, load, minimum, multiply_add, repeat
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance import screen as screening
 from skcluster.distance.screen import TILE, UNDERFLOW, ScreenedRows, Tiles
 from skcluster.distance.source import BLOCK_SIDE, Source, nearest_columns
 from skcluster.distance.storage import fill_full
+from skcluster.distance.tiles import ROWS
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _WIDTH = 2048  # of a block
@@ -60,12 +61,12 @@ class ScreenedNeighbors(StreamedNeighbors):
         points = cast(MinkowskiSource, self.source)
         left, right = points.directions or (points.left, points.right)
         screen = screening.make_screen(right, left)
-        training = screening.screen_rows(screen, right)
+        training = screening.screen_rows(screen, right, self.n_jobs)
         axes = _Axes.of(training.values, min(self.shape))
         right_points = axes.place(training, screen.error, self.n_jobs)
         if left is right:
             return screen, right_points, right_points
-        queries = screening.screen_rows(screen, left)
+        queries = screening.screen_rows(screen, left, self.n_jobs)
         return screen, axes.place(queries, screen.error, self.n_jobs), right_points
 
     def _order(self, rows: Integers, axis: int) -> Integers:
@@ -168,11 +169,11 @@ def _screen_block(
     for word in range(words.shape[1]):
         tile = first_tile + word
         tile_norms = load(tiles.norms, tile * TILE, TILE)
-        for first in range(0, len(words), 4):
+        for first in range(0, len(words), ROWS):
             if left[1].values.size and _are_far(left[1], first, right[1], tile, limits.possibly):
                 continue
-            products = screening.four_products(tiles.values[tile], rows.values, first)
-            for offset in range(4):
+            products = screening.products(tiles.values[tile], rows.values, first)
+            for offset in range(ROWS):
                 i = first + offset
                 if i < len(words):
                     norms, estimate = tile_norms + rows.norms[i], -2 * products[offset]
@@ -185,10 +186,9 @@ def _screen_block(
 
 @inlined
 def _are_far(rows: ScreenedRows, first: int, tiles: Tiles, tile: int, limit: float) -> bool:
-    a, b, c, d = screening.four_products(tiles.values[tile], rows.values, first)
-    norms, last = rows.norms, len(rows.norms) - 1
-    a, b = multiply_add(-2, a, norms[first]), multiply_add(-2, b, norms[min(first + 1, last)])
-    c = multiply_add(-2, c, norms[min(first + 2, last)])
-    d = multiply_add(-2, d, norms[min(first + 3, last)])
-    least = minimum(minimum(a, b), minimum(c, d)) + load(tiles.norms, tile * TILE, TILE)
-    return not bits_below(least, limit)
+    products = screening.products(tiles.values[tile], rows.values, first)
+    least = repeat(np.float32(np.inf), TILE)
+    for offset in range(ROWS):
+        norm = rows.norms[min(first + offset, len(rows.norms) - 1)]
+        least = minimum(least, multiply_add(-2, products[offset], norm))
+    return not bits_below(least + load(tiles.norms, tile * TILE, TILE), limit)

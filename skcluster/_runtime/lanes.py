@@ -122,20 +122,22 @@ def repeat(typing: Any, value: Any, count: Any) -> Any:
 
 
 @intrinsic
-def load_pair(typing: Any, array: Any, index: Any) -> Any:
-    """Load as many elements as fill two of the processor's widest registers."""
-    lanes = LanesType(array.dtype, 8 * PAIR_BYTES // array.dtype.bitwidth)
+def load_like(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """The same, for as many elements as there are ``lanes``."""
+    if array.layout != "C" or array.dtype != lanes.dtype:
+        return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_pointer(context, builder, array, lanes, arguments), align=1)
 
-    return (lanes(array, types.intp), generate) if array.layout == "C" else None
+    return lanes(array, types.intp, lanes), generate
 
 
 @intrinsic
-def zeros_like(typing: Any, lanes: Any) -> Any:
-    """As many zeros, of the same type."""
-    return lanes(lanes), lambda context, *_: context.get_value_type(lanes)(None)
+def zero_pair(typing: Any, array: Any) -> Any:
+    """Zeros of the array's type, in two of the processor's widest registers."""
+    lanes = LanesType(array.dtype, 8 * PAIR_BYTES // array.dtype.bitwidth)
+    return lanes(array), lambda context, *_: context.get_value_type(lanes)(None)
 
 
 @intrinsic
@@ -190,6 +192,20 @@ def minimum(typing: Any, a: Any, b: Any) -> Any:
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     """``b`` where it is above ``a``, else ``a``. It takes two floats too."""
     return _lanewise((a, b), lambda builder, a, b: _choose(builder, ">", a, b))
+
+
+@intrinsic
+def least_of(typing: Any, lanes: Any) -> Any:
+    """The least of the lanes, whose count is a power of two."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, count, integer = arguments[0], lanes.count, ir.IntType(32)
+        while count := count // 2:
+            places = ir.VectorType(integer, lanes.count)([i ^ count for i in range(lanes.count)])
+            vector = _choose(builder, "<", vector, builder.shuffle_vector(vector, vector, places))
+        return builder.extract_element(vector, integer(0))
+
+    return lanes.dtype(lanes), generate
 
 
 @intrinsic

@@ -61,6 +61,20 @@ class Table:
         return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in self.dtypes)
 
     @property
+    def is_boolean(self) -> bool:
+        return self.dtypes == {np.dtype(bool)}
+
+    @cached_property
+    def is_moderate(self) -> bool:
+        """Whether the cells are numbers, none missing or huge. One pass thus spares many checks."""
+        if self.is_sparse or not (self.is_plain or self.is_boolean):
+            return False
+        if all(dtype.kind != "f" for dtype in self.dtypes):
+            return True
+        values = np.asarray(self.data)
+        return bool(np.einsum("ij,ij->", values, values).item() < 1e200)
+
+    @property
     def float_dtype(self) -> type[np.floating]:
         """float32 if every column is, else float64."""
         return np.float32 if self.dtypes == {np.dtype(np.float32)} else np.float64
@@ -70,6 +84,8 @@ class Table:
         """What each column holds, judged by its type."""
         if self.is_plain:
             return ["number"] * self.shape[1]
+        if self.is_boolean:
+            return ["boolean"] * self.shape[1]
         return [kind_of(column) for column in self.columns]
 
     @cached_property
@@ -110,6 +126,8 @@ def as_table(X: TableLike) -> Table:
             "one, and every fitted clusterer can predict on one. Here, pass rows in memory: "
             "X.compute(), or a sample."
         )
+    if type(X) is np.ndarray:  # the other tests would outlast the labelling of one row
+        return Table(_checked_array(X), X)
     if sparse.issparse(X):
         return Table(_canonical_csr(X), X)
     if isinstance(X, pd.DataFrame):

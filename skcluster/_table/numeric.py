@@ -53,7 +53,8 @@ def require_dense(table: Table, user: str) -> None:
 def require_complete(table: Table, values: Rows, user: str, remedy: str) -> None:
     """Refuse missing values, except in rows that have no other."""
     if (
-        np.isnan(values.min())
+        not table.is_moderate
+        and np.isnan(values.min())
         and (missing := np.isnan(values) & ~blank_rows(values)[:, None]).any()
     ):
         row, column = np.argwhere(missing)[0]
@@ -86,6 +87,8 @@ def _ranges(values: Rows) -> np.ndarray:
 
 def require_no_overflow(table: Table, values: Rows, n_terms: int, power: float = 2) -> None:
     """Refuse values so large that ``n_terms`` differences, each to ``power``, could overflow."""
+    if table.is_moderate and power <= 2:
+        return
     limit = (np.finfo(np.float64).max / n_terms) ** (1 / max(power, 1)) / 2
     cells = values.data if sparse.issparse(values) else values
     largest = max(np.fmax.reduce(cells, None, initial=0), -np.fmin.reduce(cells, None, initial=0))

@@ -79,7 +79,7 @@ def _require_plain_text(
 
 def integer_origins(table: Table, schema: Schema) -> dict[int, int]:
     """The least value of each column of large integers that lie too close together for floats."""
-    if table.is_sparse or all(dtype.kind == "f" for dtype in table.dtypes):
+    if table.is_sparse or all(dtype.kind in "fb" for dtype in table.dtypes):
         return {}
     if (
         table.is_plain
@@ -107,18 +107,36 @@ def typed_frame(table: Table) -> pd.DataFrame:
     return frame
 
 
-def read_values(table: Table, schema: Schema, dtype: DTypeLike = np.float64) -> Rows:
-    """Return a fresh float matrix: quantities, category codes, and NaN for missing values."""
+def read_values(
+    table: Table, schema: Schema, dtype: DTypeLike = np.float64, *, copy: bool = True
+) -> Rows:
+    """Return a float matrix: quantities, category codes, and NaN for missing values.
+
+    Unless ``copy``, it may be the user's own array: neither write to it nor keep it.
+    """
     require_same_names(table, schema)
-    if table.is_plain and set(schema["kinds"]) == {"number"} and not schema["origins"]:
-        values = table.data if table.is_sparse else np.array(table.data, dtype, order="C")
+    if is_as_it_stands(table, schema):
+        values = table.data if table.is_sparse else as_floats(table, dtype, copy)
     elif table.is_sparse:
         raise ValueError("The training table had typed columns, so X cannot be sparse.")
     else:
-        columns = [_read_column(table, schema, j) for j in range(table.shape[1])]
+        columns = [read_column(table, schema, j) for j in range(table.shape[1])]
         values = np.array(np.array(columns).T, dtype, order="C")
-    _require_finite(table, values)
+    if not table.is_moderate:
+        require_finite(table, values)
     return values
+
+
+def is_as_it_stands(table: Table, schema: Schema) -> bool:
+    """Whether the table's cells need only be cast to floats."""
+    is_uniform = table.is_plain or table.is_boolean
+    return is_uniform and set(schema["kinds"]) == {table.kinds[0]} and not schema["origins"]
+
+
+def as_floats(table: Table, dtype: DTypeLike, copy: bool) -> Floats:
+    if copy:
+        return np.array(table.data, dtype, order="C")
+    return np.require(table.data, dtype, "CAWE")  # numba would compile anew for a read-only array
 
 
 def _kind_as_declared(table: Table, position: int, column_type: str) -> str:
@@ -146,7 +164,8 @@ def _levels(column: pd.Series, kind: str, column_type: str | None) -> list[Any]:
     return column.cat.categories[np.flatnonzero(np.bincount(codes[codes >= 0]))].tolist()
 
 
-def _read_column(table: Table, schema: Schema, position: int) -> Floats:
+def read_column(table: Table, schema: Schema, position: int) -> Floats:
+    """One column of :func:`read_values`, which may hold infinity and share the user's memory."""
     column, kind, found = table.columns[position], schema["kinds"][position], table.kinds[position]
     if kind in CATEGORIES:
         return _codes(column, schema["levels"][position])
@@ -175,6 +194,8 @@ def _read_column(table: Table, schema: Schema, position: int) -> Floats:
 
 
 def _codes(column: pd.Series, levels: list[Any]) -> Floats:
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.tolist() == levels:
+        return np.append(np.arange(len(levels)), np.nan).take(column.array.codes)
     positions, values = pd.factorize(column)
     known = {level: float(code) for code, level in enumerate(levels)}
     values = values.tolist()
@@ -204,7 +225,7 @@ def require_same_names(table: Table, schema: Schema) -> None:
         )
 
 
-def _require_finite(table: Table, values: Rows) -> None:
+def require_finite(table: Table, values: Rows, first_column: int = 0) -> None:
     if table.is_sparse:
         if not np.isfinite(values.data).all():
             cells = values.tocoo()
@@ -217,6 +238,6 @@ def _require_finite(table: Table, values: Rows) -> None:
     elif np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(
-            f"The table holds infinity at {table.cell(row, column)}. "
+            f"The table holds infinity at {table.cell(row, first_column + column)}. "
             "Replace it with a finite number, or with NaN to mark it missing."
         )

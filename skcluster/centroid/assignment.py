@@ -20,22 +20,23 @@ from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import maximum, minimum, multiply_add, repeat, store, where_below
+from skcluster._runtime.memory import fits
 from skcluster._runtime.threads import chunks, parallel_map, thread_count
-from skcluster.centroid.centers import all_distances, by_column, nearest_two
+from skcluster._table import NOISE
+from skcluster.centroid.centers import Moves, all_distances, by_column, nearest_two
+from skcluster.centroid.elkan import ElkanAssignment
 from skcluster.distance import screen as screening
 from skcluster.distance.screen import TILE, UNDERFLOW, Screen, ScreenedRows
 from skcluster.distance.source import nearest_columns
+from skcluster.distance.tiles import ROWS, is_long_and_wide
 
 _OPERATIONS_PER_TASK = 2**21, 2**29  # with every row due: worth a thread, and prompt for Ctrl-C
 _CAUTION = 1e-9  # relative; covers the rounding of clocks
+_FEWEST_COLUMNS_FOR_ELKAN = 192  # in fewer, reading the bounds costs as much as they save
+_CENTERS_PER_COLUMN, _MOST_OF_MEMORY = 8, 0.25  # so that Elkan's bounds take only so much room
 
 # What is known of a row from the round when it was last seen, as squares on the screen's scale.
 _SEEN_AT, _OWN_AT_LEAST, _OWN_AT_MOST, _OTHERS_AT_LEAST = range(4)
-
-
-class Moves(NamedTuple):
-    rows: Integers
-    clusters_left: Integers
 
 
 class _Rows(NamedTuple):
@@ -99,10 +100,7 @@ class Assignment:
             listed = slice(part.start, _assign_due(rows, centers, part.start, part.stop, work))
             return Moves(rows.moves.rows[listed], rows.moves.clusters_left[listed])
 
-        # Each row's outcome is its own, so here the tasks may follow the number of threads.
-        fewest, most = (max(TILE, n // self.centers.size) for n in _OPERATIONS_PER_TASK)
-        size = min(max(n_samples // (4 * thread_count(self._n_jobs)) + 1, fewest), most)
-        return parallel_map(assign, chunks(n_samples, size), self._n_jobs)
+        return parallel_map(assign, _tasks(n_samples, self.centers, self._n_jobs), self._n_jobs)
 
 
 class SparseAssignment:
@@ -125,15 +123,65 @@ class SparseAssignment:
         return [moves]
 
 
-def assignment_of(X: Rows, centers: Floats, n_jobs: int | None) -> Assignment | SparseAssignment:
-    return (SparseAssignment if sparse.issparse(X) else Assignment)(X, centers, n_jobs)
+def assignment_of(
+    X: Rows, centers: Floats, n_jobs: int | None
+) -> Assignment | ElkanAssignment | SparseAssignment:
+    if sparse.issparse(X):
+        return SparseAssignment(X, centers, n_jobs)
+    (n_rows, width), k = X.shape, len(centers)
+    suits_elkan = width >= _FEWEST_COLUMNS_FOR_ELKAN and 2 * TILE < k <= _CENTERS_PER_COLUMN * width
+    if suits_elkan and is_long_and_wide(X) and fits(4 * n_rows * (k + width), _MOST_OF_MEMORY):
+        return ElkanAssignment(X, centers, n_jobs)
+    return Assignment(X, centers, n_jobs)
 
 
 def nearest_centers(X: Rows, centers: Floats, n_jobs: int | None) -> Integers:
-    """Find each row's nearest centre, the lowest on ties."""
-    assignment = assignment_of(X, centers, n_jobs)
-    assignment.update()
-    return assignment.labels
+    """Find each row's nearest centre, the lowest on ties; -1 if no distance is finite."""
+    if sparse.issparse(X):
+        return nearest_columns(to_centers(X, centers), n_jobs)[0]
+    labels, layout = np.full(len(X), NOISE), by_column(centers)
+    if len(X) * centers.size < _OPERATIONS_PER_TASK[0]:
+        _label_exactly(X, layout, np.empty(layout.shape[1]), labels)
+        return labels
+    screen = screening.make_screen(centers)  # a row that overflows it is left in doubt
+    screened = screening.screen_rows(screen, centers)
+
+    def label(part: slice) -> None:
+        tile, found = np.empty((X.shape[1], TILE), np.float32), np.empty((4, TILE), np.float32)
+        _label_clear_rows(X[part], screen, screened, tile, found, labels[part])
+        _label_exactly(X[part], layout, np.empty(layout.shape[1]), labels[part])
+
+    parallel_map(label, _tasks(len(X), centers, n_jobs), n_jobs)
+    return labels
+
+
+def _tasks(n_rows: int, centers: Floats, n_jobs: int | None) -> list[slice]:
+    """Each row's outcome is its own, so here the tasks may follow the number of threads."""
+    fewest, most = (max(TILE, n // centers.size) for n in _OPERATIONS_PER_TASK)
+    return chunks(n_rows, min(max(n_rows // (4 * thread_count(n_jobs)) + 1, fewest), most))
+
+
+@kernel
+def _label_clear_rows(
+    X: Floats, screen: Screen, centers: ScreenedRows, tile: Floats, found: Floats, out: Integers
+) -> None:
+    for first in range(0, len(X), TILE):
+        for lane in range(TILE):
+            screening.put_in_tile(screen, X[min(first + lane, len(X) - 1)], tile, lane)
+        _screen_tile(tile, centers, len(centers.norms), screen.error, found)
+        for lane in range(min(TILE, len(X) - first)):
+            nearest = int(found[0, lane])
+            doubt = 2 * (screen.error * (found[3, lane] + centers.norms[nearest]) + UNDERFLOW)
+            out[first + lane] = nearest if found[1, lane] + doubt < found[2, lane] else NOISE
+
+
+@kernel
+def _label_exactly(X: Floats, centers_by_column: Floats, distances: Floats, out: Integers) -> None:
+    for i in range(len(X)):
+        if out[i] == NOISE:
+            all_distances(X[i], centers_by_column, distances)
+            nearest = nearest_two(distances)[0]
+            out[i] = nearest if distances[nearest] < np.inf else NOISE
 
 
 @kernel
@@ -153,7 +201,10 @@ def _assign_due(
                 prefetch(X, upcoming * X.shape[1] + c)
             screening.put_in_tile(rows.screen, X[i], tile, lane)
             seen_at = min(seen_at, rows.known[i, _SEEN_AT])
-        _screen_tile(tile, centers, seen_at, rows.screen.error, found)
+        n_moved = len(centers.clocks)
+        while n_moved and centers.moved_at[centers.latest_first[n_moved - 1]] <= seen_at:
+            n_moved -= 1
+        _screen_tile(tile, centers.screened, n_moved, rows.screen.error, found)
 
         for lane in range(min(TILE, due_end - first)):
             i = due[first + lane]
@@ -182,21 +233,18 @@ def _list_due(rows: _Rows, clocks: Floats, start: int, stop: int) -> int:
 
 @inlined
 def _screen_tile(
-    tile: Floats, centers: _Centers, seen_at: float, error: float, found: Floats
+    tile: Floats, screened: ScreenedRows, n_moved: int, error: float, found: Floats
 ) -> None:
-    """Among the centres moved since ``seen_at``, find each lane's two least lower bounds.
+    """Among the first ``n_moved`` centres, find each lane's two least lower bounds.
 
-    ``found`` gets the place of the first in ``latest_first``, both bounds, and the lane's norm.
+    ``found`` gets the place of the first, both bounds, and the lane's norm.
     """
-    n_moved, screened = len(centers.clocks), centers.screened
-    while n_moved and centers.moved_at[centers.latest_first[n_moved - 1]] <= seen_at:
-        n_moved -= 1
     shrink = np.float32(1 - error)
     least = second = repeat(np.float32(np.inf), TILE)
     place = repeat(np.float32(0), TILE)
-    for first in range(0, n_moved, 4):
-        products = screening.four_products(tile, screened.values, first)
-        for offset in range(4):
+    for first in range(0, n_moved, ROWS):
+        products = screening.products(tile, screened.values, first)
+        for offset in range(ROWS):
             if first + offset < n_moved:
                 bound = multiply_add(-2, products[offset], shrink * screened.norms[first + offset])
                 place = where_below(bound, least, first + offset, place)

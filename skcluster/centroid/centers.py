@@ -6,14 +6,16 @@ import numpy as np
 
 from skcluster._core.means import distances_to_own
 from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined
-from skcluster._runtime.lanes import load, repeat, store
+from skcluster._runtime.lanes import bits_at_most, least_of, load, minimum, repeat, store
 from skcluster._runtime.threads import chunks
 
 GROUP = 16  # centres compared with a row at once
 _OPERATIONS_PER_CALL = 2**26  # some tens of milliseconds; between calls, Python sees Ctrl-C
 _ROWS_TRANSPOSED = 2048  # at once, so that they stay in cache from one column to the next
 _NEGLIGIBLE = 1e-12
+_LANES = 8
 
 
 class Run(NamedTuple):
@@ -23,6 +25,11 @@ class Run(NamedTuple):
     centers: Floats
     n_iter: int
     converged: bool
+
+
+class Moves(NamedTuple):
+    rows: Integers
+    clusters_left: Integers
 
 
 def row_chunks(X: Rows, n_clusters: int) -> list[slice]:
@@ -99,10 +106,23 @@ def may_leave(size: float, n_rows: int, weight: float) -> bool:
 @inlined
 def nearest_two(distances: Floats) -> tuple[int, int]:
     """The nearest and second nearest centre, the lowest on ties."""
-    nearest, second = (1, 0) if distances[1] < distances[0] else (0, 1)
-    for other in range(2, len(distances)):
-        if distances[other] < distances[second]:
-            nearest, second = (
-                (other, nearest) if distances[other] < distances[nearest] else (nearest, other)
-            )
+    nearest = first_least(distances)
+    least, distances[nearest] = distances[nearest], np.inf
+    second, distances[nearest] = first_least(distances), least
     return nearest, second
+
+
+@inlined
+def first_least(values: Floats) -> int:
+    """The place of the least, in two passes with hardly a branch to guess wrong."""
+    lanes = load(values, 0, _LANES)
+    for first in range(_LANES, len(values), _LANES):
+        lanes = minimum(lanes, load(values, first, _LANES))
+    least = least_of(lanes)
+    for start in range(0, len(values), 64):
+        equal = np.uint64(0)
+        for first in range(start, min(start + 64, len(values)), _LANES):
+            equal |= bits_at_most(load(values, first, _LANES), least) << np.uint64(first - start)
+        if equal:
+            return start + pop_lowest_bit(equal)[0]
+    return 0

@@ -9,20 +9,23 @@ The path is the paper's, whose names stand beside the fields below. ``pruning`` 
 that could not have moved their row.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skcluster._core.means import cluster_means
+from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._core.sparse_centers import GROUP
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import bits_below, load
-from skcluster._runtime.threads import parallel_map, stop_if_abandoned
+from skcluster._runtime.threads import chunks, parallel_map, stop_if_abandoned
 from skcluster.centroid import centers as steps
 from skcluster.centroid import moving, pruning
+from skcluster.centroid.bounds import Screened
 from skcluster.centroid.pruning import Clocks, WatchList
+from skcluster.distance.tiles import is_long_and_wide
 
 _QUICK_SWEEPS = 50  # R gives up after as many; here the next optimal stage begins
 _PATIENCE = 30  # passes after which a cycle among ties is suspected
@@ -53,19 +56,26 @@ def hartigan_wong(
     A far value that leaves a cluster takes the digits of its running mean along. So the end is
     confirmed on fresh means, and if they differ, the stages go on from those.
     """
-    rows, n_clusters, n_iter = _start(X, weights, centers, n_jobs), len(centers), 0
+    n_clusters, n_iter = len(centers), 0
+    make, parts = partial(moving.moving_centers, X), steps.row_chunks(X, n_clusters)
+    if is_long_and_wide(X):
+        make = partial(moving.screened_centers, X, data=Screened.of(X, centers, n_jobs))
+        parts = chunks(len(X), moving.rows_ahead(centers))
+    rows = _start(X, weights, centers, make(centers, np.ones(n_clusters)), parts, n_jobs)
     while True:
-        running = moving.means_of_clusters(X, weights, rows.homes, n_clusters)
+        running = make(*cluster_sums(X, rows.homes, n_clusters, weights))
         times = np.full(n_clusters, _NEVER), np.full(n_clusters, len(weights))
         clusters = _Clusters(running, np.bincount(rows.homes), *times)
-        n_passes, converged = _alternate(X, rows, clusters, max_iter - n_iter)
+        n_passes, converged = _alternate(X, rows, clusters, max_iter - n_iter, parts, n_jobs)
         means = cluster_means(X, rows.homes, n_clusters, weights, refined=False)
         n_iter += n_passes
         if not (converged and _have_drifted(running.means(n_clusters), means)):
             return steps.Run(rows.homes, means, n_iter, converged)
 
 
-def _alternate(X: Rows, rows: _Rows, clusters: _Clusters, max_iter: int) -> tuple[int, bool]:
+def _alternate(
+    X: Rows, rows: _Rows, clusters: _Clusters, max_iter: int, parts: list[slice], n_jobs: int | None
+) -> tuple[int, bool]:
     """Return the number of optimal stages, and whether the last found nothing to move."""
     n_samples, n_clusters = X.shape[0], len(clusters.counts)
     clocks, costs = (
@@ -76,8 +86,11 @@ def _alternate(X: Rows, rows: _Rows, clusters: _Clusters, max_iter: int) -> tupl
     while n_iter < max_iter and not converged:
         first_visit, n_iter = n_iter * n_samples, n_iter + 1
         clusters.changed_at[:] = _NEVER
-        for part in steps.row_chunks(X, n_clusters):
+        for part in parts:
+            if n_quiet >= n_samples:
+                break
             stop_if_abandoned()
+            moving.look_ahead(clusters.centers, part, n_jobs)
             span = part.start, part.stop, first_visit
             n_quiet = _optimal_transfer(rows, clusters, clocks, span, n_quiet, threshold, costs)
         if converged := n_quiet >= n_samples:
@@ -99,16 +112,17 @@ def _have_drifted(running: Floats, fresh: Floats) -> bool:
     return bool((abs(running - fresh) > _DRIFT * scales).any())
 
 
-def _start(X: Rows, weights: Floats, centers: Floats, n_jobs: int | None) -> _Rows:
+def _start(
+    X: Rows, weights: Floats, centers: Floats, given: Any, parts: list[slice], n_jobs: int | None
+) -> _Rows:
     homes, alternatives = np.empty((2, len(weights)), np.int32)
-    given = moving.moving_centers(X, centers, np.ones(len(centers)))
 
     def assign(part: slice) -> None:
-        _find_nearest_two(
-            given, part.start, np.empty(len(given.sizes)), homes[part], alternatives[part]
-        )
+        own, distances = moving.for_one_thread(given), np.empty(len(given.sizes))
+        moving.look_ahead(own, part, 1)
+        _find_nearest_two(own, part.start, distances, homes[part], alternatives[part])
 
-    parallel_map(assign, steps.row_chunks(X, len(centers)), n_jobs)
+    parallel_map(assign, parts, n_jobs)
     nearest = homes.copy()
     moved = steps.fill_empty_clusters(X, homes, centers)
     alternatives[moved] = nearest[moved]
@@ -137,7 +151,16 @@ def _find_nearest_two(
 ) -> None:
     for i in range(len(homes)):
         moving.fill_distances(centers, top + i, distances)
-        homes[i], alternatives[i] = steps.nearest_two(distances)
+        while True:
+            a, b = steps.nearest_two(distances)
+            exact = (
+                moving.confirm(centers, top + i, a, distances),
+                moving.confirm(centers, top + i, b, distances),
+            )
+            if exact == (distances[a], distances[b]):
+                break
+            distances[a], distances[b] = exact
+        homes[i], alternatives[i] = a, b
 
 
 @inlined
@@ -162,7 +185,7 @@ def _optimal_transfer(
 ) -> int:
     """OPTRA. Visit some rows, and return the number of optimal visits since the last move."""
     start, stop, first_visit = span
-    n_samples, sizes = len(rows.homes), clusters.centers.sizes
+    n_samples, centers, sizes = len(rows.homes), clusters.centers, clusters.centers.sizes
     pruning.set_anchors(clocks, clusters.centers)
     for i in range(start, stop):
         if n_quiet >= n_samples:
@@ -171,10 +194,12 @@ def _optimal_transfer(
         home, weight, visit = rows.homes[i], rows.weights[i], first_visit + i
         if not steps.may_leave(sizes[home], clusters.counts[home], weight):
             continue
-        moving.fill_distances(clusters.centers, i, distances)
+        moving.fill_distances(centers, i, distances)
 
         best = alternative = np.intp(rows.alternatives[i])
-        cost = distances[best] * _join(sizes[best], weight)
+        cost = moving.confirm(centers, i, best, distances) * _join(sizes[best], weight)
+        gain = moving.confirm(centers, i, home, distances) * _leave(sizes[home], weight)
+        distances[home] = distances[alternative] = np.inf
         for first in range(0, len(distances), GROUP):
             group = load(sizes, first, GROUP)
             limits = (group + weight) * (cost * (1 + _TIE))
@@ -182,14 +207,12 @@ def _optimal_transfer(
             while contenders:
                 offset, contenders = pop_lowest_bit(contenders)
                 other = first + offset
-                is_live = visit < max(clusters.live_until[home], clusters.live_until[other])
-                is_new = other != home and other != alternative
-                if is_new and is_live:
+                if visit < max(clusters.live_until[home], clusters.live_until[other]):
                     join = _join(sizes[other], weight)
-                    if distances[other] < cost / join:
-                        best, cost = np.intp(other), distances[other] * join
+                    distance = moving.confirm(centers, i, other, distances)
+                    if distance < cost / join:
+                        best, cost = np.intp(other), distance * join
 
-        gain = distances[home] * _leave(sizes[home], weight)
         if cost < gain * threshold:
             _transfer(rows, clusters, clocks, i, best, i)
             clusters.live_until[home] = clusters.live_until[best] = visit + n_samples

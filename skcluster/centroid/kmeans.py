@@ -205,7 +205,7 @@ class KMeansR(CentroidClusterer):
         return sizes
 
     def _label(self, rows: Rows) -> Integers:
-        return nearest_centers(rows, self._centers, self.n_jobs).astype(np.intp)
+        return nearest_centers(rows, self._centers, self.n_jobs)
 
     def _cluster_figures(self) -> dict[str, Any]:
         explained = self.betweenss_ / self.totss_ if self.totss_ else 0.0

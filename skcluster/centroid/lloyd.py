@@ -9,7 +9,8 @@ from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster.centroid import centers as steps
-from skcluster.centroid.assignment import Moves, assignment_of
+from skcluster.centroid.assignment import assignment_of
+from skcluster.centroid.centers import Moves
 
 _SMALL = 2**17  # cells; up to here the means are summed afresh in each round, to R's last bit
 _ROUNDING = 1e-9

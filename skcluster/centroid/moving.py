@@ -15,10 +15,15 @@ from skcluster._core.sparse_centers import SparseCenters, cells_of, product_with
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import prefetch
 from skcluster._runtime.jit import dispatched, inlined
+from skcluster._runtime.lanes import maximum
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.centroid.bounds import ROWS_AT_ONCE, Screened
 from skcluster.centroid.centers import GROUP, all_distances, by_column
-from skcluster.distance.vector_kernels import squared_distance
+from skcluster.distance.vector_kernels import quick_squared_distance, squared_distance
 
 _ROUNDING = 1e-13  # of a squared norm that is kept by running sums
+_OPERATIONS_AHEAD = 2**27
+_CELLS_PREFETCHED = 64  # the processor follows on by itself
 
 
 def moving_centers(X: Rows, sums: Floats, sizes: Floats) -> Any:
@@ -34,14 +39,49 @@ def moving_centers(X: Rows, sums: Floats, sizes: Floats) -> Any:
     return _Dense(X, padded, means, by_column(means), np.empty(means.shape))
 
 
+def screened_centers(X: Floats, sums: Floats, sizes: Floats, data: Screened) -> Any:
+    """The same for long tables of wide rows. ``fill_distances`` then needs ``look_ahead``."""
+    _, padded, means, _, anchors = moving_centers(X, sums, sizes)
+    bounds = np.empty((rows_ahead(sums), len(padded)), np.float32)
+    return _Wide(X, padded, means, anchors, np.zeros(len(padded)), bounds, data)
+
+
+def rows_ahead(centers: Floats) -> int:
+    """So many that the threads are worth waking, and so few that the centres hardly move."""
+    return ROWS_AT_ONCE * min(max(_OPERATIONS_AHEAD // (ROWS_AT_ONCE * centers.size), 2), 16)
+
+
+def for_one_thread(centers: Any) -> Any:
+    """A copy with its own room to look ahead, for centres that stand still."""
+    is_wide = isinstance(centers, _Wide)
+    return centers._replace(bounds=np.empty_like(centers.bounds)) if is_wide else centers
+
+
+def look_ahead(centers: Any, rows: slice, n_jobs: int | None) -> None:
+    """Bound the distances of some rows, which start at a multiple of ``rows_ahead``."""
+    if isinstance(centers, _Wide):
+        data, centers.drifts[:] = centers.data.with_centers(centers.centers), 0
+        centers.anchors[:] = centers.centers
+
+        def fill(part: slice) -> None:
+            data.fill_bounds(part, centers.bounds[part.start - rows.start :])
+
+        parallel_map(fill, chunks(rows.stop, ROWS_AT_ONCE, rows.start), n_jobs)
+
+
 def means_of_clusters(X: Rows, weights: Floats, labels: Integers, n_clusters: int) -> Any:
     return moving_centers(X, *cluster_sums(X, labels, n_clusters, weights))
 
 
 @dispatched
 def fill_distances(centers: Any, i: int, out: Floats) -> None:
-    """From row ``i`` to every centre."""
+    """From row ``i`` to every centre; or lower bounds, which ``confirm`` makes exact."""
     centers.fill_distances(i, out)
+
+
+@dispatched
+def confirm(centers: Any, i: int, cluster: Any, filled: Floats) -> float:
+    return centers.confirm(i, cluster, filled)
 
 
 @dispatched
@@ -91,6 +131,9 @@ class _Dense(NamedTuple):
     def fill_distances(self, i: int, out: Floats) -> None:
         all_distances(self.X[i], self.by_column, out)
 
+    def confirm(self, i: int, cluster: Any, filled: Floats) -> float:
+        return filled[cluster]
+
     def distance(self, i: int, cluster: Any) -> float:
         return squared_distance(self.X[i], self.centers[cluster])
 
@@ -120,6 +163,55 @@ class _Dense(NamedTuple):
         prefetch(self.X, (i + 1) * self.X.shape[1] - 1)
 
 
+class _Wide(NamedTuple):
+    X: Floats
+    sizes: Floats
+    centers: Floats
+    anchors: Floats
+    drifts: Floats  # each centre's distance from its anchor
+    bounds: Floats  # from the rows ahead to the anchors
+    data: Screened
+
+    def means(self, n_clusters: int) -> Floats:
+        return self.centers.copy()
+
+    def fill_distances(self, i: int, out: Floats) -> None:
+        bounds, unit = self.bounds[i % len(self.bounds)], 1 / self.data.screen.scale
+        for cluster in range(len(out)):
+            bound = maximum(bounds[cluster] * unit - self.drifts[cluster], 0.0)
+            out[cluster] = bound * bound
+
+    def confirm(self, i: int, cluster: Any, filled: Floats) -> float:
+        return quick_squared_distance(self.X[i], self.centers[cluster])
+
+    def distance(self, i: int, cluster: Any) -> float:
+        return quick_squared_distance(self.X[i], self.centers[cluster])
+
+    def shift(self, i: int, cluster: Any, weight: float) -> None:
+        center, row, step = (
+            self.centers[cluster],
+            self.X[i],
+            weight / (self.sizes[cluster] + weight),
+        )
+        for c in range(len(center)):
+            center[c] += step * (row[c] - center[c])
+        self.drifts[cluster] = np.sqrt(quick_squared_distance(center, self.anchors[cluster]))
+
+    def set_anchors(self) -> None:
+        for cluster in range(len(self.centers)):
+            if self.drifts[cluster]:
+                self.drifts[cluster], anchor = 0.0, self.anchors[cluster]
+                for c in range(len(anchor)):
+                    anchor[c] = self.centers[cluster, c]
+
+    def from_anchor(self, cluster: Any) -> float:
+        return self.drifts[cluster] ** 2
+
+    def prefetch_row(self, i: int) -> None:
+        for c in range(0, _CELLS_PREFETCHED, 8):
+            prefetch(self.X, i * self.X.shape[1] + c)
+
+
 class _Sparse(NamedTuple):
     centers: SparseCenters
     sizes: Floats
@@ -132,6 +224,9 @@ class _Sparse(NamedTuple):
 
     def fill_distances(self, i: int, out: Floats) -> None:
         sparse_centers.fill_distances(self.centers, i, out)
+
+    def confirm(self, i: int, cluster: Any, filled: Floats) -> float:
+        return filled[cluster]
 
     def distance(self, i: int, cluster: Any) -> float:
         return sparse_centers.distance_to(self.centers, i, cluster)

@@ -8,10 +8,12 @@ from scipy import sparse
 from skcluster._core.means import to_centers
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
-from skcluster._runtime.lanes import load, minimum, repeat, store
+from skcluster._runtime.lanes import bits_below, load_like, minimum, repeat, store
 from skcluster._runtime.r_random import RStream
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.repeats import distinct_rows
+from skcluster.distance.tiles import ROWS, is_long_and_wide, six_totals
+from skcluster.distance.vector_kernels import FusedSquaredDifference, squared_distance
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _MOST_TRIALS = 8
@@ -42,15 +44,18 @@ def kmeans_plusplus(
     """
     n_samples, n_trials = X.shape[0], min(2 + int(math.log(n_clusters)), _MOST_TRIALS)
     closest, cumulative = np.full(n_samples, np.inf), np.cumsum(weights)
-    closest_by_trial = np.empty((n_samples, _MOST_TRIALS))
+    is_sparse, among_rows = sparse.issparse(X), MinkowskiSource(X, X, rooted=False, fused=True)
+    is_tiled = is_long_and_wide(X) and among_rows.is_tiled
+    # Narrow rows are quicker compared again than their distances are stored.
+    stored = np.empty((n_samples if is_sparse or is_tiled else 0, _MOST_TRIALS))
+    trials, nearer = np.zeros((X.shape[1], _MOST_TRIALS)), np.empty(n_samples, np.uint8)
     parts = chunks(n_samples, max(1, _CELLS_PER_TASK * n_samples // max(X.size, 1)))
-    is_sparse, trials = sparse.issparse(X), np.zeros((X.shape[1], _MOST_TRIALS))
 
     def try_all(part: slice) -> Floats:
-        potentials, out = np.empty(_MOST_TRIALS), closest_by_trial[part]
+        potentials, rows = np.empty(_MOST_TRIALS), X[part] if source is None else None
         if source is not None:
-            out[:] = source.block(part, slice(0, _MOST_TRIALS))
-        _try(None if is_sparse else X[part], weights[part], trials, closest[part], out, potentials)
+            stored[part] = source.block(part, slice(0, _MOST_TRIALS))
+        _try(rows, weights[part], trials, stored[part], closest[part], nearer[part], potentials)
         return potentials
 
     random, chosen = np.random.default_rng(seed), np.empty(n_clusters, np.intp)
@@ -59,11 +64,13 @@ def kmeans_plusplus(
         drawn = np.minimum(cumulative.searchsorted(draws, side="right"), n_samples - 1)
         trials[:, : len(drawn)] = (X[drawn].toarray() if is_sparse else X[drawn]).T
         source = to_centers(X, trials.T) if is_sparse else None
-        best = sum(parallel_map(try_all, parts, n_jobs), np.zeros(_MOST_TRIALS))[
-            : len(drawn)
-        ].argmin()
-        chosen[step] = drawn[best]
-        _accept(closest_by_trial, int(best), weights, closest, cumulative)
+        if is_tiled:
+            source = among_rows.take(columns=np.resize(drawn, _MOST_TRIALS))
+        potentials = np.sum(parallel_map(try_all, parts, n_jobs), axis=0)
+        chosen[step] = drawn[best := int(potentials[: len(drawn)].argmin())]
+        rows = X if source is None else None
+        _accept(rows, trials[:, best].copy(), stored, best, nearer, closest)
+        _accumulate(closest, weights, cumulative)
     return as_centers(X, chosen)
 
 
@@ -72,32 +79,41 @@ def _try(
     X: Floats | None,
     weights: Floats,
     trials_by_column: Floats,
+    stored: Floats,
     closest: Floats,
-    out: Floats,
+    nearer: Integers,
     sums: Floats,
 ) -> None:
-    """Without ``X``, ``out`` comes with the squared distances to the trials."""
-    potentials = repeat(0.0, _MOST_TRIALS)
-    for i in range(len(out)):
-        if X is None:
-            distances = load(out, i * _MOST_TRIALS, _MOST_TRIALS)
-        else:
-            distances = repeat(0.0, _MOST_TRIALS)
-            for c in range(X.shape[1]):
-                differences = X[i, c] - load(trials_by_column, c * _MOST_TRIALS, _MOST_TRIALS)
-                distances = distances + differences * differences
-        distances = minimum(distances, closest[i])
-        store(out, i * _MOST_TRIALS, distances)
-        potentials = potentials + distances * weights[i]
+    """For each trial, sum the squared distances to the closest centre, and flag its rows."""
+    potentials = zeros = repeat(0.0, _MOST_TRIALS)
+    for first in range(0, len(closest), ROWS):
+        totals = zeros, zeros, zeros, zeros, zeros, zeros
+        if X is not None:
+            rule, columns = FusedSquaredDifference(), (0, X.shape[1])
+            totals = six_totals(rule, X, first, trials_by_column, columns, zeros)
+        for offset in range(ROWS):
+            i = first + offset
+            if i < len(closest):
+                distances = (
+                    load_like(stored, i * _MOST_TRIALS, zeros) if X is None else totals[offset]
+                )
+                nearer[i] = bits_below(distances, closest[i])
+                potentials = potentials + minimum(distances, closest[i]) * weights[i]
     store(sums, 0, potentials)
 
 
 @kernel
 def _accept(
-    closest_by_trial: Floats, trial: int, weights: Floats, closest: Floats, cumulative: Floats
+    X: Floats | None, center: Floats, stored: Floats, trial: int, nearer: Integers, closest: Floats
 ) -> None:
+    for i in range(len(closest)):
+        if nearer[i] >> trial & 1:
+            closest[i] = stored[i, trial] if X is None else squared_distance(X[i], center)
+
+
+@kernel
+def _accumulate(closest: Floats, weights: Floats, cumulative: Floats) -> None:
     total = 0.0
     for i in range(len(closest)):
-        closest[i] = closest_by_trial[i, trial]
         total += closest[i] * weights[i]
         cumulative[i] = total

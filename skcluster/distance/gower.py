@@ -1,5 +1,6 @@
 """Gower's distance for mixed tables."""
 
+import math
 from collections.abc import Hashable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -28,7 +29,13 @@ from skcluster._table import (
 from skcluster._table.column_types import by_position, declared_types, default_type
 from skcluster._table.kinds import to_floats
 from skcluster.distance.base import Distance
-from skcluster.distance.gower_columns import learn_scale, pair_totals, positions, standardised
+from skcluster.distance.gower_columns import (
+    all_pair_totals,
+    encode_columns,
+    learn_scale,
+    plain_scales,
+    standardised,
+)
 from skcluster.distance.gower_kernel import GowerSource, Terms
 from skcluster.distance.reference import References
 from skcluster.distance.source import Source
@@ -142,19 +149,22 @@ class GowerDistance(Distance):
         values = self._read(table)
         warn_of_row_counters(table, values.T, exempt=declared)
 
-        self._scales = {}
-        for j, column in enumerate(values):
-            present = column[~np.isnan(column)]
-            if len(present):  # a column with no value takes no part
-                self._scales[j] = learn_scale(present, self._method(j, types[j]), spans.get(j))
+        self._scales, plain = {}, plain_scales(values)
+        for j, column_type in enumerate(types):
+            if math.isnan(plain[j]["origin"]):  # a column with no value takes no part
+                continue
+            if (method := self._method(j, column_type)) == "linear" and j not in spans:
+                self._scales[j] = plain[j]
+            else:
+                self._scales[j] = learn_scale(values[j][~np.isnan(values[j])], method, spans.get(j))
         if not self._scales:
             raise ValueError("Every column with a positive weight is empty: nothing to compare.")
-        encoded = self._positions(values)
+        encoded = encode_columns(values, self._scales)
         self._learn_weights(encoded, weights, names)
-        return _stack(encoded)
+        return np.ascontiguousarray(encoded.T)
 
     def encode(self, table: Table) -> Rows:
-        return _stack(self._positions(self._read(table)))
+        return np.ascontiguousarray(encode_columns(self._read(table), self._scales).T)
 
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         scales = self._scales.values()
@@ -212,9 +222,6 @@ class GowerDistance(Distance):
         has_level_codes = position in self._schema["levels"]
         return "linear" if self.ordinal == "classic" and has_level_codes else self.ordinal
 
-    def _positions(self, values: Floats) -> list[list[Floats]]:
-        return [positions(values[j], scale) for j, scale in self._scales.items()]
-
     def _read(self, table: Table) -> Floats:
         """Read the table, one column a row, with logarithms taken and unseen levels infinite."""
         require_dense(table, "Gower's distance")
@@ -233,10 +240,10 @@ class GowerDistance(Distance):
                 column[column == UNSEEN] = np.inf
         return values
 
-    def _learn_weights(self, encoded: list[list[Floats]], weights: Floats, names: pd.Index) -> None:
+    def _learn_weights(self, encoded: Floats, weights: Floats, names: pd.Index) -> None:
         totals, n_pairs = np.zeros((2, len(names)))
-        for (j, scale), columns in zip(self._scales.items(), encoded, strict=True):
-            totals[j], n_pairs[j] = pair_totals(columns, scale)
+        used = list(self._scales)
+        totals[used], n_pairs[used] = all_pair_totals(encoded, list(self._scales.values()))
         mean_terms = totals / np.maximum(n_pairs, 1)
         if isinstance(self.weights, str) and mean_terms.any():
             weights = np.divide(1, mean_terms, out=np.zeros(len(names)), where=mean_terms > 0)
@@ -293,9 +300,3 @@ def _refuse(table: Table, position: int, stray: np.ndarray, rule: str) -> None:
             f"{rule}, but {table.cell(row, position)} is "
             f"{quote(table.columns[position].iloc[row])}. Recode it, or change column_types."
         )
-
-
-def _stack(encoded: list[list[Floats]]) -> Floats:
-    """Lay out the positions, then the half-widths of Podani's ties."""
-    ties = [half_ties for columns in encoded for half_ties in columns[1:]]
-    return np.ascontiguousarray(np.array([columns[0] for columns in encoded] + ties).T)

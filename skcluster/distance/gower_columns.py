@@ -6,6 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from skcluster._runtime.arrays import Floats, Rows
+from skcluster._runtime.threads import chunks
+
+_CELLS_AT_ONCE = 2**18
 
 
 class ColumnScale(TypedDict):
@@ -47,6 +50,54 @@ def learn_scale(present: Floats, method: str, span: float | str | None = None) -
         return scale
     scale["origin"], scale["span"] = float(ranks[0]), float(ranks[1] - ranks[0])
     return scale
+
+
+def plain_scales(columns: Floats) -> list[ColumnScale]:
+    """The same for linear columns, given one in a row, whose span is their range."""
+    lowest = np.fmin.reduce(columns, axis=1)
+    pairs = zip(lowest.tolist(), (np.fmax.reduce(columns, axis=1) - lowest).tolist(), strict=True)
+    return [
+        ColumnScale(method="linear", origin=origin, span=span, steps=None, below=None)
+        for origin, span in pairs
+    ]
+
+
+def encode_columns(columns: Floats, scales: dict[int, ColumnScale]) -> Floats:
+    """In a row for each scale, its positions; then the half-widths of Podani's ties."""
+    chosen, ties = columns[list(scales)], []
+    is_linear = [scale["method"] == "linear" and scale["span"] > 0 for scale in scales.values()]
+    for place, scale in enumerate(scales.values()):
+        if not is_linear[place]:
+            chosen[place], *half_ties = positions(chosen[place], scale)
+            ties += half_ties
+    ends = [(scale["origin"], scale["span"]) for scale in scales.values()]
+    origins, spans = np.where(is_linear, np.transpose(ends), [[0], [1]])[..., None]
+    with np.errstate(over="ignore"):
+        chosen -= origins
+        chosen /= spans
+    return np.vstack([chosen, *ties]) if ties else chosen
+
+
+def all_pair_totals(encoded: Floats, scales: list[ColumnScale]) -> Floats:
+    """The :func:`pair_totals` of all columns. Those that need no cap are summed together."""
+    out, ties, own = (
+        np.empty((2, len(scales))),
+        iter(encoded[len(scales) :]),
+        encoded[: len(scales)],
+    )
+    is_plain = np.array([scale["method"] == "linear" for scale in scales])
+    is_plain &= np.fmax.reduce(own, axis=1) <= np.fmin.reduce(own, axis=1) + 1
+    plain = np.flatnonzero(is_plain)
+    for part in chunks(len(plain), _CELLS_AT_ONCE // own.shape[1] + 1):
+        ordered = np.sort(own[plain[part]])
+        n_present = np.count_nonzero(ordered == ordered, axis=1)
+        out[:, plain[part]] = _sum_differences(ordered, n_present[:, None]), _n_pairs(n_present)
+    for place in np.flatnonzero(~is_plain):
+        has_ties = scales[place]["method"] == "podani"
+        out[:, place] = pair_totals(
+            [own[place], next(ties)] if has_ties else [own[place]], scales[place]
+        )
+    return out
 
 
 def positions(values: Floats, scale: ColumnScale) -> list[Floats]:
@@ -104,11 +155,15 @@ def _n_pairs(n: Any) -> Any:
     return n * (n - 1.0) / 2
 
 
+def _sum_differences(ordered: Floats, n_present: Any) -> Any:
+    n_below = np.arange(1.0, ordered.shape[-1])  # a spacing lies within n_below * n_above pairs
+    return (np.fmax(np.diff(ordered), 0) * n_below * (n_present - n_below)).sum(axis=-1)
+
+
 def _sum_capped_differences(ordered: Floats, cap: float) -> float:
-    spacings = np.diff(ordered)
     if ordered[-1] - ordered[0] <= cap:
-        n_below = np.arange(1.0, len(ordered))  # each lies within n_below * n_above pairs
-        return float((spacings * n_below * n_below[::-1]).sum())
+        return float(_sum_differences(ordered, len(ordered)))
+    spacings = np.diff(ordered)
     ordered = np.concatenate([[0.0], np.cumsum(np.minimum(spacings, cap))])  # outliers come near
     first_near = np.searchsorted(ordered, ordered - cap)
     sums = np.concatenate([[0.0], np.cumsum(ordered)])

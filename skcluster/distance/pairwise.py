@@ -28,8 +28,7 @@ from skcluster.distance import vector_sources as sources
 from skcluster.distance.base import Distance, NoCoordinates
 from skcluster.distance.reference import References
 from skcluster.distance.source import Source
-
-_MOST_ROWS_AS_IN_R = 5000  # up to here, wide rows too keep the last bits that decide R's ties
+from skcluster.distance.tiles import MOST_ROWS_AS_IN_R
 
 
 class _Metric(NamedTuple):
@@ -193,7 +192,7 @@ class PairwiseDistance(Distance):
             require_no_underflow(table, values, each_column=metric.divisors is not None)
         warn_of_row_counters(table, values)
         self._divisors = None
-        self._is_fused = table.shape[0] > _MOST_ROWS_AS_IN_R and not np.isnan(values.min())
+        self._is_fused = table.shape[0] > MOST_ROWS_AS_IN_R and table.is_moderate
         if metric.divisors is not None:  # a column that cannot be scaled takes no part
             self._divisors = np.where((found := metric.divisors(values)) > 0, found, np.inf)
         return self._convert(table, values)

@@ -11,10 +11,14 @@ import numpy as np
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, multiply_add, repeat
+from skcluster._runtime.threads import chunks, parallel_map
+from skcluster.distance.tiles import six_totals
+from skcluster.distance.vector_kernels import FusedProduct
 
-TILE = 16  # rows side by side; against four others, they keep eight AVX2 registers busy
+TILE = 16  # rows side by side; they fill two AVX2 registers
 
 UNDERFLOW = 1e-30  # covers products too small for float32
+_CELLS_PER_TASK = 2**20
 
 
 class Screen(NamedTuple):
@@ -29,7 +33,7 @@ class ScreenedRows(NamedTuple):
     values: Floats  # float32, shifted and scaled
     norms: Floats  # squared
 
-    def take(self, rows: Integers) -> "ScreenedRows":
+    def take(self, rows: Integers | slice) -> "ScreenedRows":
         return ScreenedRows(self.values[rows], self.norms[rows])
 
 
@@ -57,10 +61,14 @@ def make_screen(rows: Floats, *others: Floats) -> Screen:
     return Screen(origin, scale, error=(2 * rows.shape[1] + 16) * 2.0**-24)
 
 
-def screen_rows(screen: Screen, rows: Floats) -> ScreenedRows:
+def screen_rows(screen: Screen, rows: Floats, n_jobs: int | None = 1) -> ScreenedRows:
     """Convert rows, to be read one value at a time."""
     out = ScreenedRows(np.empty(rows.shape, np.float32), np.empty(len(rows), np.float32))
-    _convert(screen, rows, out)
+    parallel_map(
+        lambda part: _convert(screen, rows[part], out.take(part)),
+        chunks(len(rows), _CELLS_PER_TASK // rows.shape[1] + 1),
+        n_jobs,
+    )
     return out
 
 
@@ -100,14 +108,7 @@ def tile_norms(tile: Floats) -> Any:
 
 
 @inlined
-def four_products(tile: Floats, rows: Floats, first: int) -> tuple[Any, Any, Any, Any]:
-    """The dot products of a tile with four rows from ``first`` on; the last row pads them."""
-    last = len(rows) - 1
-    row_a, row_b = rows[first], rows[min(first + 1, last)]
-    row_c, row_d = rows[min(first + 2, last)], rows[min(first + 3, last)]
-    a = b = c = d = repeat(np.float32(0), TILE)
-    for column in range(len(tile)):
-        values = load(tile, column * TILE, TILE)
-        a, b = multiply_add(row_a[column], values, a), multiply_add(row_b[column], values, b)
-        c, d = multiply_add(row_c[column], values, c), multiply_add(row_d[column], values, d)
-    return a, b, c, d
+def products(tile: Floats, rows: Floats, first: int) -> tuple[Any, ...]:
+    """The dot products of a tile with ``ROWS`` rows from ``first`` on."""
+    zeros = repeat(np.float32(0), TILE)
+    return six_totals(FusedProduct(), rows, first, tile, (0, len(tile)), zeros)

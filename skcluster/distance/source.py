@@ -207,7 +207,12 @@ class RowSource(Source):
         return (~np.isnan(self.left), ~np.isnan(self.right)) if self.has_missing else None
 
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
-        return replace(self, left=self.left[rows], right=self.right[columns])
+        left = self.left[rows]
+        is_same = rows is columns and self.left is self.right
+        part = replace(self, left=left, right=left if is_same else self.right[columns])
+        if vars(self).get("has_missing") is False:  # spares the part a pass over its rows
+            vars(part)["has_missing"] = False
+        return part
 
     def row_key(self, row: int) -> Hashable:
         if sparse.issparse(self.left):

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from skcluster._runtime.arrays import Floats
-from skcluster._runtime.jit import kernel
-from skcluster._runtime.lanes import PAIR_BYTES, add_into, load_pair, zeros_like
+from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.lanes import PAIR_BYTES, add_into, load_like, zero_pair
 from skcluster.distance.vector_kernels import add
 
-MOST_NARROW_COLUMNS = 32
+#: Up to either size, Euclidean distances keep the last bits that decide R's ties.
+MOST_NARROW_COLUMNS, MOST_ROWS_AS_IN_R = 32, 5000
 
-_ROWS = 6  # their twelve totals leave four of AVX2's registers for the operands
+ROWS = 6  # their twelve totals leave four of AVX2's registers for the operands
 _RUN = 64
 
 
@@ -24,12 +25,17 @@ def is_wide(rows: Any) -> bool:
     return isinstance(rows, np.ndarray) and rows.shape[1] > MOST_NARROW_COLUMNS
 
 
+def is_long_and_wide(rows: Any) -> bool:
+    """Whether sums over the columns need not run in R's order."""
+    return is_wide(rows) and len(rows) > MOST_ROWS_AS_IN_R
+
+
 def fold(rule: Any, left: Floats, right: Floats, dtype: Any) -> Floats:
     """The rule's total for each pair of rows, with arithmetic in ``dtype``."""
     left, right = np.ascontiguousarray(left, dtype), np.ascontiguousarray(right)
     tile = np.zeros((left.shape[1], PAIR_BYTES // left.itemsize), dtype)
     height, width = len(left), len(right)
-    out = np.zeros((height + -height % _ROWS, width + -width % tile.shape[1]))
+    out = np.zeros((height + -height % ROWS, width + -width % tile.shape[1]))
     _fold(rule, left, right, _run(left), tile, out)
     return np.ascontiguousarray(out[:height, :width])
 
@@ -47,25 +53,35 @@ def _run(rows: Floats) -> int:
 
 @kernel
 def _fold(rule: Any, left: Floats, right: Floats, run: int, tile: Floats, out: Floats) -> None:
-    (n_columns, n_lanes), last, stride = tile.shape, len(left) - 1, out.shape[1]
+    n_columns, n_lanes = tile.shape
     for first in range(0, len(right), n_lanes):
         for lane in range(min(n_lanes, len(right) - first)):
             row = right[first + lane]
             for column in range(n_columns):
                 tile[column, lane] = row[column]
-        for i in range(0, len(left), _ROWS):
-            x_a, x_b, x_c = left[i], left[min(i + 1, last)], left[min(i + 2, last)]
-            x_d, x_e, x_f = left[min(i + 3, last)], left[min(i + 4, last)], left[min(i + 5, last)]
+        for i in range(0, len(left), ROWS):
             for start in range(0, n_columns, run):
-                a = b = c = d = e = f = zeros_like(load_pair(tile, 0))
-                for column in range(np.uintp(start), np.uintp(min(start + run, n_columns))):
-                    y = load_pair(tile, np.intp(column) * n_lanes)
-                    a, b = add(rule, a, x_a[column], y), add(rule, b, x_b[column], y)
-                    c, d = add(rule, c, x_c[column], y), add(rule, d, x_d[column], y)
-                    e, f = add(rule, e, x_e[column], y), add(rule, f, x_f[column], y)
-                totals = a, b, c, d, e, f
-                for offset in range(_ROWS):
-                    add_into(out, (i + offset) * stride + first, totals[offset])
+                span = start, min(start + run, n_columns)
+                totals = six_totals(rule, left, i, tile, span, zero_pair(tile))
+                for offset in range(ROWS):
+                    add_into(out, (i + offset) * out.shape[1] + first, totals[offset])
+
+
+@inlined
+def six_totals(
+    rule: Any, rows: Floats, i: int, tile: Floats, columns: tuple[int, int], zeros: Any
+) -> tuple[Any, ...]:
+    """Fold the rows from ``i`` on with a tile, which is as wide as ``zeros``. The last row pads."""
+    last = len(rows) - 1
+    x_a, x_b, x_c = rows[i], rows[min(i + 1, last)], rows[min(i + 2, last)]
+    x_d, x_e, x_f = rows[min(i + 3, last)], rows[min(i + 4, last)], rows[min(i + 5, last)]
+    a = b = c = d = e = f = zeros
+    for column in range(np.uintp(columns[0]), np.uintp(columns[1])):
+        y = load_like(tile, np.intp(column) * tile.shape[1], zeros)
+        a, b = add(rule, a, x_a[column], y), add(rule, b, x_b[column], y)
+        c, d = add(rule, c, x_c[column], y), add(rule, d, x_d[column], y)
+        e, f = add(rule, e, x_e[column], y), add(rule, f, x_f[column], y)
+    return a, b, c, d, e, f
 
 
 @kernel

@@ -188,9 +188,9 @@ def sparse_products(
         for a in range(left.indptr[top + i], left.indptr[top + i + 1]):
             b, b_end = indptr[left.indices[a]], indptr[left.indices[a] + 1]
             b = first_at_least(rows, b, b_end, start)
-            while b < b_end and rows[b] < stop:
-                out[i, rows[b] - start] += left.data[a] * values[b]
-                b += 1
+            x, totals = left.data[a], out[i]
+            for cell in range(np.uintp(b), np.uintp(first_at_least(rows, b, b_end, stop))):
+                totals[np.uintp(rows[cell] - start)] += x * values[cell]
 
 
 @kernel

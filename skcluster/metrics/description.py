@@ -7,17 +7,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.jit import kernel
+from skcluster._runtime.threads import parallel_map
 from skcluster._table import (
     NOISE,
     as_table,
     integer_origins,
     learn_schema,
+    read_column,
     read_labels,
-    read_values,
     read_weights,
     require_dense,
+    require_finite,
 )
 from skcluster._table.kinds import from_floats
+
+_WORTH_THREADS = 50_000  # rows
 
 
 def profile(
@@ -61,38 +66,33 @@ def profile(
     require_dense(table, "profile")
     schema = learn_schema(table)
     origins = schema["origins"] = integer_origins(table, schema)
-    values = read_values(table, schema)
-    codes, names = read_labels(labels, len(values), table.index)
+    codes, names = read_labels(labels, table.shape[0], table.index)
     n_clusters = len(names)
-    by_row = read_weights("sample_weight", sample_weight, len(values), table.index)
+    by_row = read_weights("sample_weight", sample_weight, table.shape[0], table.index)
     if (codes == NOISE).any():
         codes, names = np.where(codes == NOISE, n_clusters, codes), pd.Index([*names, NOISE])
 
-    described, explained = {}, {}
-    for j, (name, kind) in enumerate(zip(table.column_names, schema["kinds"], strict=True)):
-        seen = ~np.isnan(values[:, j]) & (by_row > 0)
-        column, groups, weights = values[seen, j], codes[seen], by_row[seen]
+    def describe(j: int) -> tuple[dict[Any, Any], float]:
+        name, kind, column = table.column_names[j], table.kinds[j], read_column(table, schema, j)
         levels = [False, True] if kind == "boolean" else schema["levels"].get(j)
-        in_cluster = groups < n_clusters
-        if levels is None:
-            sums = (
-                pd.DataFrame({"values": column * weights, "weights": weights}).groupby(groups).sum()
-            )
-            means = (sums["values"] / sums["weights"]).reindex(range(len(names))).to_numpy()
-            described[name] = {
-                name: from_floats(means + float(origins.get(j, 0)), kind, None, table.columns[j])
-            }
-        else:
-            counts = np.zeros((len(names), max(len(levels), 1)))
-            np.add.at(counts, (groups, column.astype(np.intp)), weights)
-            described[name] = _describe_levels(name, counts, levels, kind, shares)
         if levels is None or kind == "ordered category":
-            explained[name] = _variance_explained(
-                column[in_cluster], groups[in_cluster], weights[in_cluster]
-            )
-        else:
-            explained[name] = _impurity_explained(counts[:n_clusters])
+            require_finite(table, column[:, None], j)
+            means, explained = _means(column, codes, by_row, len(names), n_clusters)
+        if levels is None:
+            cells = from_floats(means + float(origins.get(j, 0)), kind, None, table.columns[j])
+            return {name: cells}, explained
+        counts = np.zeros((len(names), max(len(levels), 1)))
+        _count_levels(column, codes, by_row, counts)
+        if kind != "ordered category":
+            explained = _impurity_explained(counts[:n_clusters])
+        return _describe_levels(name, counts, levels, kind, shares), explained
 
+    results = parallel_map(
+        describe, range(table.shape[1]), -1 if len(codes) > _WORTH_THREADS else 1
+    )
+    described, explained = (
+        dict(zip(table.column_names, each, strict=True)) for each in zip(*results, strict=True)
+    )
     ranked = dict(sorted(explained.items(), key=lambda item: -item[1]))
     frame = pd.DataFrame({key: cells for name in ranked for key, cells in described[name].items()})
     frame = frame.set_axis(names.rename("cluster"))
@@ -112,13 +112,22 @@ def _describe_levels(
     return {name: [levels[code] if n else None for code, n in zip(typical, totals, strict=True)]}
 
 
-def _variance_explained(column: Floats, groups: Integers, weights: Floats) -> float:
-    if not len(column) or not np.ptp(column):
-        return 0.0
-    centred = (column - np.average(column, weights=weights)) / np.ptp(column)
-    sums, totals = np.bincount(groups, centred * weights), np.bincount(groups, weights)
-    between = np.square(sums[totals > 0]) / totals[totals > 0]
-    return float(between.sum() / ((centred * weights) @ centred))
+def _means(
+    column: Floats, groups: Integers, weights: Floats, n_groups: int, n_clusters: int
+) -> tuple[Floats, float]:
+    """Each group's mean, and the share of the clustered rows' variance that they explain."""
+    moments, column = np.zeros((n_groups, 4)), np.ascontiguousarray(column)
+    largest = np.fmax(np.fmax.reduce(column), -np.fmin.reduce(column))
+    factor = np.ldexp(1.0, -np.frexp(largest)[1].clip(min=-1000))  # keeps the squares in range
+    _add_moments(column, groups, weights, factor, moments)
+    origins, totals, sums, squares = moments.T
+    offsets = np.divide(sums, totals, out=np.full(n_groups, np.nan), where=totals > 0)
+    clusters = np.flatnonzero(totals[:n_clusters])
+    within = (squares - sums * offsets)[clusters].clip(min=0).sum()
+    means = (origins - origins[clusters[:1]].sum() + offsets)[clusters]
+    sizes = totals[clusters]
+    between = sizes @ np.square(means - sizes @ means / (sizes.sum() or 1))
+    return (origins + offsets) / factor, float(between / (between + within or 1))
 
 
 def _impurity_explained(counts: Floats) -> float:
@@ -129,3 +138,26 @@ def _impurity_explained(counts: Floats) -> float:
     n, by_chance = counts.sum(), np.square(counts.sum(axis=0)).sum() / counts.sum()
     by_cluster = (np.square(counts).sum(axis=1) / counts.sum(axis=1)).sum()
     return float((by_cluster - by_chance) / (n - by_chance))
+
+
+@kernel
+def _add_moments(
+    column: Floats, groups: Integers, weights: Floats, factor: float, moments: Floats
+) -> None:
+    """For each group: its first value, and its weight, sum and sum of squares about that."""
+    for i in range(len(column)):
+        own, value, weight = moments[groups[i]], column[i] * factor, weights[i]
+        if weight > 0 and not np.isnan(value):
+            if own[1] == 0:
+                own[0] = value
+            offset = value - own[0]
+            own[1] += weight
+            own[2] += weight * offset
+            own[3] += weight * offset * offset
+
+
+@kernel
+def _count_levels(codes: Floats, groups: Integers, weights: Floats, counts: Floats) -> None:
+    for i in range(len(codes)):
+        if codes[i] >= 0:
+            counts[groups[i], int(codes[i])] += weights[i]

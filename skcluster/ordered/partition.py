@@ -98,7 +98,7 @@ class OrderedPartition(NumericClusterer):
         runs = np.searchsorted(cuts[-1], np.arange(len(rows)), "right")
         counts = pd.RangeIndex(1, self.n_clusters + 1, name="n_clusters")
 
-        self._rows, self._runs, self.labels_ = rows, runs, expand(runs, kept, NOISE)
+        self._rows, self._runs, self.labels_ = rows.copy(), runs, expand(runs, kept, NOISE)
         self.losses_ = pd.Series(losses, counts, name="loss", copy=True)
         positions = np.flatnonzero(kept)
         self.all_boundaries_ = {k: positions[cut] for k, cut in zip(counts, cuts, strict=True)}

@@ -26,7 +26,7 @@ from skcluster._table import (
     require_no_saved_index,
 )
 from skcluster._table.ambiguity import quantities_as_text
-from skcluster.preprocessing.sums import column_means
+from skcluster.preprocessing.sums import mean_deviations, standardise, summarise
 
 
 class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
@@ -102,19 +102,16 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
         values = _read(table, self._schema)
         require_no_overflow(table, values, len(values))
 
-        lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-        n_present = (~np.isnan(values)).sum(axis=0)
+        n_present, lowest, highest, center = summarise(values)
+        ones = np.ones(len(center))
         if self.spread == "range":
             center, scale = lowest, highest - lowest
+        elif self.spread == "mad":
+            scale = mean_deviations(values, center, ones, n_present.clip(min=1), squared=False)
         else:
-            center = column_means(values, np.maximum(n_present, 1))
-            deviations = abs(values - center)
-            if self.spread == "mad":
-                scale = column_means(deviations, np.maximum(n_present, 1))
-            else:
-                units = np.ldexp(1.0, np.frexp(highest - lowest)[1])  # so that no square underflows
-                squares = column_means(np.square(deviations / units), np.ones_like(n_present))
-                scale = units * np.sqrt(squares / np.maximum(n_present - 1, 1))
+            units = np.ldexp(1.0, np.frexp(highest - lowest)[1])  # so that no square underflows
+            squares = mean_deviations(values, center, units, ones, squared=True)
+            scale = units * np.sqrt(squares / np.maximum(n_present - 1, 1))
         varies = (lowest < highest) & (scale > 0)
         self.center_ = np.where(varies, center, lowest)
         self.scale_ = np.where(varies, scale, np.where(n_present > 0, 1.0, np.nan))
@@ -135,7 +132,8 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """
         check_is_fitted(self, "scale_")
         table = open_table(self, X, reset=False)
-        return self._with_values(table, (_read(table, self._schema) - self.center_) / self.scale_)
+        values = _read(table, self._schema)
+        return self._with_values(table, standardise(values, self.center_, self.scale_))
 
     def inverse_transform(self, X: TableLike) -> TableLike:
         """Return scaled rows, such as cluster centres, to their own units.
@@ -164,7 +162,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
         passed = np.array(self._schema["kinds"]) == "empty"
         if not table.is_frame or self._schema["names"] is None:
             return np.where(passed, table.data, values) if passed.any() else values
-        frame = pd.DataFrame(values, index=table.row_names, columns=table.column_names)
+        frame = pd.DataFrame(values, index=table.row_names, columns=table.column_names, copy=False)
         for position in np.flatnonzero(passed):
             frame.isetitem(position, table.columns[position].array.copy())
         return frame
@@ -172,4 +170,4 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
 def _read(table: Table, schema: Schema) -> Floats:
     require_dense(table, "Scale")
-    return read_values(table, schema)
+    return read_values(table, schema, copy=False)

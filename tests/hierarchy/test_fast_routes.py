@@ -48,7 +48,7 @@ def test_boruvka(name, n_columns, metric, monkeypatch):
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_prim(name, monkeypatch):
-    steps = count_calls(monkeypatch, prim, "_relax")
+    steps = count_calls(monkeypatch, prim, "_grow")
     assert_is_single_linkage(AWKWARD[name](N, 14), "euclidean")
     assert steps
 

@@ -38,8 +38,8 @@ each_linkage = pytest.mark.parametrize("linkage", sorted(set(LINKAGES) - {"weigh
 @pytest.fixture(autouse=True)
 def every_table_is_long(monkeypatch):
     monkeypatch.setattr("skcluster.hierarchy.routes._MOST_CLASSIC_ROWS", 1)
-    monkeypatch.setattr("skcluster._neighbors.prim._COLUMNS_PER_BLOCK", 256)
-    monkeypatch.setattr("skcluster._neighbors.prim._WORTH_THREADS", 800)
+    monkeypatch.setattr("skcluster._neighbors.prim._SIDE", 200)
+    monkeypatch.setattr("skcluster._neighbors.prim._SQUARES_AT_ONCE", 4)
 
 
 @each_linkage

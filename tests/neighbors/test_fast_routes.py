@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from scipy.sparse.csgraph import connected_components
 
 from skcluster import DBSCAN, Agglomerative, PairwiseDistance
-from skcluster._neighbors import adjacency, tree_components
+from skcluster._neighbors import screened, tree_components
 from skcluster._neighbors.tree_search import TreeNeighbors
 from tests.awkward_rows import AWKWARD
 from tests.spying import count_calls
@@ -40,7 +40,7 @@ def test_dbscan_in_a_kd_tree(name, n_columns, metric, monkeypatch):
 @each_table
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_screened_dbscan(name, dtype, monkeypatch):
-    blocks = count_calls(monkeypatch, adjacency, "_screen_block")
+    blocks = count_calls(monkeypatch, screened, "_screen_block")
     assert_is_dbscan(AWKWARD[name](2101, 13).astype(dtype), "euclidean")
     assert blocks
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from skcluster._neighbors import prim
@@ -11,20 +13,25 @@ from tests.neighbors.matrix_source import MatrixSource
 
 @pytest.fixture(autouse=True)
 def several_blocks(monkeypatch):
-    monkeypatch.setattr(prim, "_COLUMNS_PER_BLOCK", 16)
-    monkeypatch.setattr(prim, "_WORTH_THREADS", 40)
+    monkeypatch.setattr(prim, "_SIDE", 19)
+    monkeypatch.setattr(prim, "_SQUARES_AT_ONCE", 4)
+
+
+def assert_spans(ends):
+    graph = coo_array((np.ones(len(ends)), ends.T), (len(ends) + 1, len(ends) + 1))
+    assert connected_components(graph, directed=False)[0] == 1
 
 
 def naive_edges(matrix, cores):
     """Of all edges that leave the tree, take the shortest, then the densest, then the first."""
     inside, edges = [0], []
     while len(inside) < len(matrix):
-        length, _, joining, turn = min(
+        length, lesser_core, joining, _ = min(
             (max(matrix[i, j], cores[i], cores[j]), min(cores[i], cores[j]), j, turn)
             for turn, i in enumerate(inside)
             for j in set(range(len(matrix))) - set(inside)
         )
-        edges.append((length, inside[turn], joining))
+        edges.append((length, lesser_core))
         inside.append(joining)
     return sorted(edges)
 
@@ -35,7 +42,9 @@ def test_a_row_joins_the_densest_of_the_equally_reachable(name):
     matrix = cdist(X, X)
     cores = np.sort(matrix)[:, 6]
     ends, lengths = prim.span(MatrixSource(matrix), 2, SILENT, core_distances=cores)
-    assert sorted(zip(lengths, *ends.T, strict=True)) == naive_edges(matrix, cores)
+    assert_spans(ends)
+    assert_array_equal(lengths, np.maximum(matrix[*ends.T], cores[ends].max(axis=1)))
+    assert list(zip(lengths, cores[ends].min(axis=1), strict=True)) == naive_edges(matrix, cores)
 
 
 @pytest.mark.parametrize("cores", [None, np.linspace(0, 3, 70)], ids=["plain", "mutual"])
@@ -47,6 +56,6 @@ def test_nan_is_infinitely_far(cores, rng):
         for far in (np.nan, np.inf)
     )
     assert_array_equal(with_nan.rows, with_inf.rows)
-    assert_array_equal(np.sort(with_nan.rows[:, 1]), np.arange(1, 70))
+    assert_spans(with_nan.rows)
     expected = naive_edges(matrix, np.zeros(70) if cores is None else cores)
     assert_array_equal(with_nan.heights, [edge[0] for edge in expected])
