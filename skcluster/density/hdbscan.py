@@ -9,7 +9,7 @@ import pandas as pd
 from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.incomplete import nearly_empty
-from skcluster._neighbors import nearest_rows, neighbors_of
+from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer
 from skcluster._state import all_or_nothing
@@ -206,10 +206,11 @@ def _join(
     """Label the source's rows. A training row in the tree gets the label that it has."""
     if not (is_member := labels != NOISE).any():
         return np.full(source.shape[0], NOISE)
-    neighbors, members = neighbors_of(source, n_jobs), np.flatnonzero(is_member)
-    nearest = labels[members[nearest_rows(source.take(columns=members), n_jobs)]]
+    members = np.flatnonzero(is_member)
+    rows, distances = neighbors_of(source.take(columns=members), n_jobs).k_nearest(1)
+    nearest = labels[members[rows[:, 0]]]
     reach = np.maximum(
-        neighbors.core_distances(weights, needed), neighbors.core_distances(1.0 * is_member, 1)
+        neighbors_of(source, n_jobs).core_distances(weights, needed), distances[:, 0]
     )
     return np.where(reach < radii[nearest], nearest, NOISE)
 

@@ -45,7 +45,7 @@ class CosineSource(VectorSource):
         if tiles.is_wide(right):
             out = tiles.fold(kernels.FusedProduct(), left[rows], right[columns], right.dtype)
         else:
-            out = self._values.fold(kernels.Product(), rows, columns)
+            out = self._values.fold(kernels.FusedProduct(), rows, columns)
         shared.from_products(*norms, out)
         if self.has_missing:
             short_rows, short_columns = map(np.isnan, norms)
@@ -88,13 +88,9 @@ class CosineSource(VectorSource):
         return [norms if left is right else self._squared_norms(left), norms]
 
     def _squared_norms(self, vectors: Rows) -> Floats:
-        if tiles.is_wide(vectors):
+        if not self.is_sparse:
             return tiles.fold_with_itself(kernels.FusedProduct(), vectors)
-        out = np.empty(vectors.shape[0])
-        if self.is_sparse:
-            kernels.squared_norms(vectors.indptr, vectors.data, out)
-        else:
-            kernels.squared_norms(np.arange(len(out) + 1) * vectors.shape[1], vectors.ravel(), out)
+        kernels.squared_norms(vectors.indptr, vectors.data, out := np.empty(vectors.shape[0]))
         return out
 
 

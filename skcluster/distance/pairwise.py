@@ -30,6 +30,8 @@ from skcluster.distance.reference import References
 from skcluster.distance.source import Source
 from skcluster.distance.tiles import MOST_ROWS_AS_IN_R
 
+_MOST_SPARSE_ROWS_AS_IN_R = 500  # R's order of additions takes them fifty times as long
+
 
 class _Metric(NamedTuple):
     source: Callable[[Rows, Rows], sources.VectorSource]
@@ -192,7 +194,8 @@ class PairwiseDistance(Distance):
             require_no_underflow(table, values, each_column=metric.divisors is not None)
         warn_of_row_counters(table, values)
         self._divisors = None
-        self._is_fused = table.shape[0] > MOST_ROWS_AS_IN_R and table.is_moderate
+        most = _MOST_SPARSE_ROWS_AS_IN_R if table.is_sparse else MOST_ROWS_AS_IN_R
+        self._is_fused = table.shape[0] > most and (table.is_sparse or table.is_moderate)
         if metric.divisors is not None:  # a column that cannot be scaled takes no part
             self._divisors = np.where((found := metric.divisors(values)) > 0, found, np.inf)
         return self._convert(table, values)

@@ -16,6 +16,7 @@ from skcluster._runtime.lanes import absolute, load, maximum, multiply_add, repe
 
 LANES = 32
 _PANEL = 32  # columns at a time, so that wide training rows stay in cache
+_MOST_CANCELLED = 1 / 32
 
 
 @dispatched
@@ -103,6 +104,16 @@ class SkipMissing(NamedTuple):
         return total if np.isnan(updated) else updated
 
 
+class Overlap(NamedTuple):
+    """What a column that both rows have changes in the sum of their distances from the origin."""
+
+    rule: Any
+
+    def add(self, total: float, x: float, y: float) -> float:
+        apart = add(self.rule, 0.0, x, 0.0) + add(self.rule, 0.0, y, 0.0)
+        return total + (add(self.rule, 0.0, x, y) - apart)
+
+
 class SparseRows(NamedTuple):
     """The arrays of a CSR matrix with sorted indices."""
 
@@ -161,27 +172,48 @@ def fold_sparse(
     """Fold sparse rows over the columns in which either has a value."""
     for i in range(out.shape[0]):
         for j in range(out.shape[1]):
-            a, a_end = left.indptr[top + i], left.indptr[top + i + 1]
-            b, b_end = right.indptr[start + j], right.indptr[start + j + 1]
-            total = 0.0
-            while a < a_end and b < b_end:
-                in_left = left.indices[a] <= right.indices[b]
-                in_right = right.indices[b] <= left.indices[a]
-                total = add(rule, total, left.data[a] * in_left, right.data[b] * in_right)
-                a += in_left
-                b += in_right
-            for rest in range(a, a_end):
-                total = add(rule, total, left.data[rest], 0.0)
-            for rest in range(b, b_end):
-                total = add(rule, total, 0.0, right.data[rest])
-            out[i, j] = total
+            out[i, j] = _merge(rule, left, top + i, right, start + j)
 
 
 @kernel
-def sparse_products(
-    left: SparseRows, top: int, right_by_column: SparseRows, start: int, out: Floats
+def complete_overlaps(
+    rule: Any,
+    sides: tuple[SparseRows, SparseRows],
+    corner: tuple[int, int],
+    norms: tuple[Floats, Floats],
+    out: Floats,
 ) -> None:
-    """Add up dot products through an inverted index, touching only rows that share a column."""
+    """Add both rows' own totals to their overlap. Where that cancels its digits, fold them anew."""
+    top, start = corner
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            apart = norms[0][top + i] + norms[1][start + j]
+            out[i, j] += apart
+            if not out[i, j] > _MOST_CANCELLED * apart:
+                out[i, j] = _merge(rule, sides[0], top + i, sides[1], start + j)
+
+
+@inlined
+def _merge(rule: Any, left: SparseRows, i: int, right: SparseRows, j: int) -> float:
+    a, a_end, b, b_end = left.indptr[i], left.indptr[i + 1], right.indptr[j], right.indptr[j + 1]
+    total = 0.0
+    while a < a_end and b < b_end:
+        in_left, in_right = left.indices[a] <= right.indices[b], right.indices[b] <= left.indices[a]
+        total = add(rule, total, left.data[a] * in_left, right.data[b] * in_right)
+        a += in_left
+        b += in_right
+    for rest in range(a, a_end):
+        total = add(rule, total, left.data[rest], 0.0)
+    for rest in range(b, b_end):
+        total = add(rule, total, 0.0, right.data[rest])
+    return total
+
+
+@kernel
+def fold_shared(
+    rule: Any, left: SparseRows, top: int, right_by_column: SparseRows, start: int, out: Floats
+) -> None:
+    """Fold sparse rows over the columns in which both have a value, through an inverted index."""
     indptr, rows, values = right_by_column
     stop = start + out.shape[1]
     for i in range(len(out)):
@@ -190,7 +222,8 @@ def sparse_products(
             b = first_at_least(rows, b, b_end, start)
             x, totals = left.data[a], out[i]
             for cell in range(np.uintp(b), np.uintp(first_at_least(rows, b, b_end, stop))):
-                totals[np.uintp(rows[cell] - start)] += x * values[cell]
+                j = np.uintp(rows[cell] - start)
+                totals[j] = add(rule, totals[j], x, values[cell])
 
 
 @kernel
@@ -199,7 +232,7 @@ def squared_norms(indptr: Integers, data: Floats, out: Floats) -> None:
     for i in range(len(out)):
         total = 0.0
         for a in range(indptr[i], indptr[i + 1]):
-            total += data[a] * data[a]
+            total = multiply_add(data[a], data[a], total)
         out[i] = total
 
 

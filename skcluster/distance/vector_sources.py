@@ -41,8 +41,8 @@ class RowLayout:
         left: Any = self.left
         if not self.is_sparse:
             kernels.fold_dense(rule, left[rows], self.right_by_column, columns.start, out)
-        elif isinstance(rule, kernels.Product):
-            kernels.sparse_products(left, rows.start, self.right_by_column, columns.start, out)
+        elif isinstance(rule, kernels.FusedProduct | kernels.Overlap):
+            kernels.fold_shared(rule, left, rows.start, self.right_by_column, columns.start, out)
         else:
             right = kernels.SparseRows.of(self.right)
             kernels.fold_sparse(rule, left, rows.start, right, columns.start, out)
@@ -59,7 +59,7 @@ class FlagCounter(RowLayout):
             super().__init__(_pack(left), _pack(right))
 
     def count(self, rows: slice, columns: slice) -> Floats:
-        rule = kernels.Product() if self.is_sparse else kernels.SharedBits()
+        rule = kernels.FusedProduct() if self.is_sparse else kernels.SharedBits()
         return self.fold(rule, rows, columns)
 
 
@@ -125,8 +125,8 @@ class MinkowskiSource(VectorSource):
     rooted : bool, default=True
         Whether to take the root of the sum.
     fused : bool, default=False
-        Whether Euclidean distances in over 32 columns may differ from R's by rounding, which makes
-        them faster. If both sets of rows are float32, so is the arithmetic then.
+        Whether distances between sparse rows, and Euclidean ones in over 32 columns, may differ
+        from R's by rounding, which makes them faster. Dense float32 rows are then compared as such.
 
     Examples
     --------
@@ -180,6 +180,14 @@ class MinkowskiSource(VectorSource):
             arguments = values.left[rows], values.right_by_column, columns.start
             kernels.fold_in_registers(self.rule, *arguments, self.rooted and self.power == 2, out)
             return out
+        if self.fused and self.is_sparse and self.power in (1, 2):
+            out = self._values.fold(kernels.Overlap(self.rule), rows, columns)
+            sides, corner = (
+                (self._values.left, kernels.SparseRows.of(self.right)),
+                (rows.start, columns.start),
+            )
+            kernels.complete_overlaps(self.rule, sides, corner, self._sparse_totals, out)
+            return self.finish(out)
         if self.has_missing:
             out = self._values.fold(kernels.SkipMissing(self.rule), rows, columns)
             n_usable = self._observed.count(rows, columns)
@@ -199,6 +207,12 @@ class MinkowskiSource(VectorSource):
             i, j = out_of_range[0][part], out_of_range[1][part]
             out[i, j] = self._scaled_norms(self.left[rows][i] - self.right[columns][j])
         return out
+
+    @cached_property
+    def _sparse_totals(self) -> tuple[Floats, Floats]:
+        """From each row to the origin."""
+        left, right = (abs(side).power(self.power).sum(axis=1) for side in (self.left, self.right))
+        return np.ravel(left), np.ravel(right)
 
     def _scaled_norms(self, differences: Rows) -> Floats:
         """Divide each row by its largest term first, which keeps the powers in range."""

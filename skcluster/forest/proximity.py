@@ -8,7 +8,7 @@ from scipy import sparse
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster.distance.source import RowSource
-from skcluster.distance.vector_kernels import Product
+from skcluster.distance.vector_kernels import FusedProduct
 from skcluster.distance.vector_sources import SPARSE_BLOCK, FlagCounter, RowLayout
 
 #: In place of a leaf: the tree does not count for this row.
@@ -37,7 +37,7 @@ class ProximitySource(RowSource):
         return FlagCounter(self.left != UNCOUNTED, self.right != UNCOUNTED)
 
     def block(self, rows: slice, columns: slice) -> Floats:
-        shared = self._memberships.fold(Product(), rows, columns)
+        shared = self._memberships.fold(FusedProduct(), rows, columns)
         if self._counted is None:
             return np.divide(shared, len(self.n_leaves), out=shared)
         return np.divide(shared, np.maximum(self._counted.count(rows, columns), 1), out=shared)

@@ -116,18 +116,19 @@ def _means(
     column: Floats, groups: Integers, weights: Floats, n_groups: int, n_clusters: int
 ) -> tuple[Floats, float]:
     """Each group's mean, and the share of the clustered rows' variance that they explain."""
-    moments, column = np.zeros((n_groups, 4)), np.ascontiguousarray(column)
+    moments, column = np.zeros((n_groups, 6)), np.ascontiguousarray(column)
     largest = np.fmax(np.fmax.reduce(column), -np.fmin.reduce(column))
     factor = np.ldexp(1.0, -np.frexp(largest)[1].clip(min=-1000))  # keeps the squares in range
     _add_moments(column, groups, weights, factor, moments)
-    origins, totals, sums, squares = moments.T
+    origins, totals, sums, squares, plain_sums, _ = moments.T
     offsets = np.divide(sums, totals, out=np.full(n_groups, np.nan), where=totals > 0)
     clusters = np.flatnonzero(totals[:n_clusters])
     within = (squares - sums * offsets)[clusters].clip(min=0).sum()
     means = (origins - origins[clusters[:1]].sum() + offsets)[clusters]
     sizes = totals[clusters]
     between = sizes @ np.square(means - sizes @ means / (sizes.sum() or 1))
-    return (origins + offsets) / factor, float(between / (between + within or 1))
+    plain_means = plain_sums / np.where(totals > 0, totals, np.nan)
+    return plain_means / factor, float(between / (between + within or 1))
 
 
 def _impurity_explained(counts: Floats) -> float:
@@ -144,7 +145,10 @@ def _impurity_explained(counts: Floats) -> float:
 def _add_moments(
     column: Floats, groups: Integers, weights: Floats, factor: float, moments: Floats
 ) -> None:
-    """For each group: its first value, and its weight, sum and sum of squares about that."""
+    """For each group: its first value, and its weight, sum and sum of squares about that.
+
+    Then its plain sum by Kahan's method, as pandas has it, and that method's correction.
+    """
     for i in range(len(column)):
         own, value, weight = moments[groups[i]], column[i] * factor, weights[i]
         if weight > 0 and not np.isnan(value):
@@ -154,6 +158,8 @@ def _add_moments(
             own[1] += weight
             own[2] += weight * offset
             own[3] += weight * offset * offset
+            term = weight * value - own[5]
+            own[4], own[5] = own[4] + term, (own[4] + term - own[4]) - term
 
 
 @kernel

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skcluster import PairwiseDistance
 from skcluster._core.clusterer import number_by_first_appearance
-from skcluster._neighbors import Among, adjacency, kdtree, streamed
+from skcluster._neighbors import Among, kdtree, screened, streamed
 from skcluster._neighbors.streamed import StreamedNeighbors
 from skcluster._neighbors.tree_search import TreeNeighbors
 from skcluster._table import as_table
@@ -34,8 +34,8 @@ def rows(request, rng):
         (TreeNeighbors, "euclidean"),
         (TreeNeighbors, "manhattan"),
         (TreeNeighbors, "maximum"),
-        (StreamedNeighbors, "euclidean"),
-        (StreamedNeighbors, "sqeuclidean"),
+        (screened.ScreenedNeighbors, "euclidean"),
+        (screened.ScreenedNeighbors, "sqeuclidean"),
         (StreamedNeighbors, "manhattan"),
     ],
     ids=lambda param: f"{param[0].__name__}-{param[1]}",
@@ -44,7 +44,7 @@ def search(request, rows, monkeypatch):
     """Returns the search for some queries, by default the training rows, and their matrix."""
     monkeypatch.setattr(kdtree, "_LEAVES_PER_TASK", 4)  # take the roads of large data
     monkeypatch.setattr(streamed, "_FIRST_BAND", 100)
-    monkeypatch.setattr(adjacency, "_SCREENED_WIDTH", 160)
+    monkeypatch.setattr(screened, "_WIDTH", 160)
     route, metric = request.param
     distance = PairwiseDistance(metric).fit(rows)
 
