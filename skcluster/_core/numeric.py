@@ -52,6 +52,9 @@ class NumericClusterer(Clusterer):
     _means: Floats  # of the rows of each cluster
     _spreads: Floats | None  # the mean squared distance to them
 
+    #: Whether ``_label`` gives -1 to a row that is not finite, which spares a pass over the rows.
+    _spots_bad_rows = False
+
     @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Label each row on its own, by the rule in the class's description.
@@ -66,8 +69,17 @@ class NumericClusterer(Clusterer):
         ndarray of shape (n_rows,)
             The labels; -1 for a row with no values.
         """
-        rows, kept, _ = self._read_new(X)
-        labels = self._label(rows) if rows.shape[0] else np.empty(0, np.intp)
+        check_is_fitted(self, "_origin")
+        table = tables.open_table(self, X, reset=False)
+        if (
+            self._spots_bad_rows
+            and (cells := tables.unchecked_values(table, self._schema)) is not None
+        ):
+            labels = self._label(self._shift(cells))
+            if labels.min() != tables.NOISE:
+                return labels
+        rows, kept = self._read(table)
+        labels = self._label(self._shift(rows)) if rows.shape[0] else np.empty(0, np.intp)
         return tables.expand(labels, kept, tables.NOISE)
 
     @abstractmethod

@@ -6,7 +6,6 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from skcluster._runtime.arrays import Integers
 from skcluster._runtime.jit import inlined
 
 intrinsic: Any = extending.intrinsic  # its stub keeps the typing context, which callers omit
@@ -66,7 +65,7 @@ def pop_lowest_bit(word: Any) -> tuple[int, Any]:
 
 
 @inlined
-def first_at_least(ordered: Integers, start: int, stop: int, value: Any) -> int:
+def first_at_least(ordered: np.ndarray, start: int, stop: int, value: Any) -> int:
     """Search ``ordered[start:stop]`` by halving; ``stop`` if every element is below ``value``."""
     while start < stop:
         middle = (start + stop) // 2

@@ -43,6 +43,7 @@ from skcluster._table.schema import (
     require_finite,
     require_same_names,
     typed_frame,
+    unchecked_values,
 )
 
 __all__ = [
@@ -84,5 +85,6 @@ __all__ = [
     "require_some_row",
     "to_floats",
     "typed_frame",
+    "unchecked_values",
     "warn_of_row_counters",
 ]

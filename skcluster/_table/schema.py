@@ -115,8 +115,8 @@ def read_values(
     Unless ``copy``, it may be the user's own array: neither write to it nor keep it.
     """
     require_same_names(table, schema)
-    if is_as_it_stands(table, schema):
-        values = table.data if table.is_sparse else as_floats(table, dtype, copy)
+    if _is_as_it_stands(table, schema):
+        values = table.data if table.is_sparse else _as_floats(table, dtype, copy)
     elif table.is_sparse:
         raise ValueError("The training table had typed columns, so X cannot be sparse.")
     else:
@@ -127,16 +127,23 @@ def read_values(
     return values
 
 
-def is_as_it_stands(table: Table, schema: Schema) -> bool:
+def unchecked_values(table: Table, schema: Schema) -> Floats | None:
+    """The same without a copy or any check of the cells, if they are plain dense numbers."""
+    require_same_names(table, schema)
+    is_plain = _is_as_it_stands(table, schema) and not table.is_sparse
+    return _as_floats(table, table.float_dtype, copy=False) if is_plain else None
+
+
+def _is_as_it_stands(table: Table, schema: Schema) -> bool:
     """Whether the table's cells need only be cast to floats."""
     is_uniform = table.is_plain or table.is_boolean
     return is_uniform and set(schema["kinds"]) == {table.kinds[0]} and not schema["origins"]
 
 
-def as_floats(table: Table, dtype: DTypeLike, copy: bool) -> Floats:
+def _as_floats(table: Table, dtype: DTypeLike, copy: bool) -> Floats:
     if copy:
         return np.array(table.data, dtype, order="C")
-    return np.require(table.data, dtype, "CAWE")  # numba would compile anew for a read-only array
+    return np.require(table.data, dtype, ["C", "A", "W", "E"])  # read-only, it would compile anew
 
 
 def _kind_as_declared(table: Table, position: int, column_type: str) -> str:

@@ -179,10 +179,11 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         """Run every start, side by side, and keep the result of least loss; the first on ties."""
         in_turn = isinstance(rows, Partitions) or rows.size * self.n_clusters < _WORTH_THREADS
         n_threads = 1 if in_turn else thread_count(self.n_jobs)
-        threads_each = -(-n_threads // len(starts))
-        best = Least[Result]()
+        best, n_left_over = Least[Result](), len(starts) % n_threads
 
         def attempt(number: int) -> None:
+            is_left_over = number >= len(starts) - n_left_over  # and may use the idle threads
+            threads_each = -(-n_threads // n_left_over) if is_left_over else 1
             loss, result = run(starts[number](threads_each), threads_each)
             best.offer(loss, number, result)
 

@@ -1,6 +1,6 @@
 """Lower bounds on the distances from wide rows to each centre, through the float32 screen."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -56,7 +56,7 @@ def _fill_bounds(tiles: Tiles, error: float, rows: ScreenedRows, out: Floats) ->
 
 
 @inlined
-def lower_bound(data: Screened, i: int, cluster: int) -> float:
+def lower_bound(data: Screened, i: int, cluster: Any) -> float:
     """The same for one pair."""
     norms = data.rows.norms[i] + data.centers.norms[cluster]
     product = _product(data.rows.values[i], data.centers.values[cluster])
@@ -64,13 +64,13 @@ def lower_bound(data: Screened, i: int, cluster: int) -> float:
 
 
 @inlined
-def upper_bound(data: Screened, i: int, cluster: int, fresh_lower_bound: float) -> float:
+def upper_bound(data: Screened, i: int, cluster: Any, fresh_lower_bound: float) -> float:
     norms = data.rows.norms[i] + data.centers.norms[cluster]
     return np.sqrt(fresh_lower_bound**2 + 3 * (data.screen.error * norms + UNDERFLOW))
 
 
 @summing_kernel
-def _product(a: Floats, b: Floats) -> float:
+def _product(a: Floats, b: Floats) -> Any:
     total = np.float32(0)
     for c in range(len(a)):
         total += a[c] * b[c]

@@ -19,7 +19,9 @@ from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import load, minimum, repeat, sqrt, store, where_below
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.centroid.centers import GROUP, by_column, group_distances
-from skcluster.distance.source import Source
+from skcluster.distance import tiles
+from skcluster.distance.source import RowSource, Source
+from skcluster.distance.vector_kernels import FusedProduct, FusedSquaredDifference
 
 _BLOCK = 256  # rows whose values and weights stay in the nearest cache
 _CELLS_PER_TASK = 2**16  # rows times clusters
@@ -33,18 +35,29 @@ class Fit(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """Dense rows laid out column by column, and padded to whole groups; or sparse rows."""
+    """Narrow rows laid out column by column, and padded to whole groups; or other rows as such."""
 
     values: Rows
+    is_by_column: bool
     n_samples: int
     weights: Floats | None  # None if all are 1
 
     @classmethod
     def of(cls, rows: Rows, weights: Floats | None = None) -> Self:
-        values = rows if sparse.issparse(rows) else by_column(rows)
+        is_narrow = not (sparse.issparse(rows) or tiles.is_wide(rows))
         return cls(
-            values, rows.shape[0], None if weights is None or (weights == 1).all() else weights
+            by_column(rows) if is_narrow else rows,
+            is_narrow,
+            rows.shape[0],
+            None if weights is None or (weights == 1).all() else weights,
         )
+
+
+class _ToCenters(RowSource):
+    """Squared distances from wide rows."""
+
+    def block(self, rows: slice, columns: slice) -> Floats:
+        return tiles.fold(FusedSquaredDifference(), self.left[rows], self.right[columns], float)
 
 
 def iterate(
@@ -72,7 +85,7 @@ def iterate(
 
 def memberships(X: Columns, centers: Floats, m: float, out: Floats, n_jobs: int | None) -> Floats:
     """Fill ``out``, of shape (rows, clusters)."""
-    source = _sparse_source(X, centers)
+    source = _source(X, centers)
 
     def fill(part: slice) -> None:
         out[part] = _shares(X, source, part, centers, m, raised=False)[
@@ -85,15 +98,19 @@ def memberships(X: Columns, centers: Floats, m: float, out: Floats, n_jobs: int 
 
 def weighted_sums(X: Columns, m: float, n_jobs: int | None, centers: Floats) -> list[Floats]:
     """Each cluster's sum of the rows, weighted by u^m; and the weights, then the objective."""
-    source = _sparse_source(X, centers)
+    source = _source(X, centers)
 
     def add_up(part: slice) -> tuple[Floats, Floats]:
         padded = _shares(X, source, part, centers, m, raised=True)
         weights = padded[:, : part.stop - part.start]
         if X.weights is not None:
             weights *= X.weights[part]
-        if source is not None:
+        if sparse.issparse(X.values):
             return weights[:-1] @ X.values[part], weights.sum(axis=1)
+        if source is not None:
+            return tiles.fold(FusedProduct(), weights[:-1], X.values[part].T, float), weights.sum(
+                axis=1
+            )
         sums = np.zeros((len(centers) + 1, centers.shape[1] + 1))
         _add_weighted(X.values, part.start, part.stop, padded, sums)
         return sums[:-1, :-1], weights.sum(axis=1)
@@ -110,8 +127,14 @@ def _tasks(X: Columns, centers: Floats) -> list[slice]:
     return chunks(X.n_samples, n_rows + -n_rows % _BLOCK)
 
 
-def _sparse_source(X: Columns, centers: Floats) -> Source | None:
-    return to_centers(X.values, centers) if sparse.issparse(X.values) else None
+def _source(X: Columns, centers: Floats) -> Source | None:
+    if X.is_by_column:
+        return None
+    return (
+        to_centers(X.values, centers)
+        if sparse.issparse(X.values)
+        else _ToCenters(X.values, centers)
+    )
 
 
 def _shares(

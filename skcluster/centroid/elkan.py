@@ -7,7 +7,7 @@ A centre's *clock* is the length of its path so far. A lower bound is stored wit
 so that it need not be touched when the centre moves. The labels are those of the plain calculation.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,7 +131,7 @@ def _settle(
     data: Screened,
     centers: Floats,
     i: int,
-    best: tuple[int, float],
+    best: tuple[Any, float],
     listed: Integers,
 ) -> None:
     """Take the centre of the least fresh bound, unless exact sums must decide among several."""

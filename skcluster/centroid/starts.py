@@ -1,23 +1,37 @@
 """Starting centres: R's random rows, or greedy k-means++."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from skcluster._core.means import to_centers
 from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.lanes import bits_below, load_like, minimum, repeat, store
 from skcluster._runtime.r_random import RStream
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.repeats import distinct_rows
 from skcluster.distance.tiles import ROWS, is_long_and_wide, six_totals
-from skcluster.distance.vector_kernels import FusedSquaredDifference, squared_distance
+from skcluster.distance.vector_kernels import FusedSquaredDifference, quick_squared_distance
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _MOST_TRIALS = 8
 _CELLS_PER_TASK = 2**19
+
+
+class _Seeding(NamedTuple):
+    weights: Floats
+    uniforms: Floats  # (steps, trials)
+    closest: Floats  # each row's squared distance to the centres so far ...
+    cumulative: Floats  # ... weighted, and summed up to it
+    drawn: Integers  # the trials' rows ...
+    trials: Floats  # ... and their values, by column
+    stored: Floats  # the distances to the trials; narrow rows are quicker compared again
+    nearer: Integers  # for each row, a bit for each trial that would become its closest
+    chosen: Integers
 
 
 def as_centers(X: Rows, rows: Integers) -> Floats:
@@ -43,77 +57,101 @@ def kmeans_plusplus(
     Arthur and Vassilvitskii (2007), "k-means++: the advantages of careful seeding".
     """
     n_samples, n_trials = X.shape[0], min(2 + int(math.log(n_clusters)), _MOST_TRIALS)
-    closest, cumulative = np.full(n_samples, np.inf), np.cumsum(weights)
     is_sparse, among_rows = sparse.issparse(X), MinkowskiSource(X, X, rooted=False, fused=True)
     is_tiled = is_long_and_wide(X) and among_rows.is_tiled
-    # Narrow rows are quicker compared again than their distances are stored.
-    stored = np.empty((n_samples if is_sparse or is_tiled else 0, _MOST_TRIALS))
-    trials, nearer = np.zeros((X.shape[1], _MOST_TRIALS)), np.empty(n_samples, np.uint8)
+    uniforms = np.random.default_rng(seed).random(1 + (n_clusters - 1) * n_trials)
+    state = _Seeding(
+        weights=weights,
+        uniforms=np.append(np.repeat(uniforms[0], n_trials - 1), uniforms).reshape(-1, n_trials),
+        closest=np.full(n_samples, np.inf),
+        cumulative=np.cumsum(weights),
+        drawn=np.zeros(_MOST_TRIALS, np.intp),
+        trials=np.zeros((X.shape[1], _MOST_TRIALS)),
+        stored=np.empty((n_samples if is_sparse or is_tiled else 0, _MOST_TRIALS)),
+        nearer=np.empty(n_samples, np.uint8),
+        chosen=np.empty(n_clusters, np.intp),
+    )
+    rows = None if is_sparse or is_tiled else X
     parts = chunks(n_samples, max(1, _CELLS_PER_TASK * n_samples // max(X.size, 1)))
+    if (
+        rows is not None
+        and X.size * n_clusters < _CELLS_PER_TASK * _MOST_TRIALS
+        and len(parts) == 1
+    ):
+        _choose_all(rows, state, np.empty(_MOST_TRIALS))
+        return as_centers(X, state.chosen)
 
     def try_all(part: slice) -> Floats:
-        potentials, rows = np.empty(_MOST_TRIALS), X[part] if source is None else None
-        if source is not None:
-            stored[part] = source.block(part, slice(0, _MOST_TRIALS))
-        _try(rows, weights[part], trials, stored[part], closest[part], nearer[part], potentials)
+        if rows is None:
+            state.stored[part] = source.block(part, slice(0, _MOST_TRIALS))
+        _try(rows, state, part.start, part.stop, potentials := np.empty(_MOST_TRIALS))
         return potentials
 
-    random, chosen = np.random.default_rng(seed), np.empty(n_clusters, np.intp)
     for step in range(n_clusters):
-        draws = random.random(n_trials if step else 1) * cumulative[-1]
-        drawn = np.minimum(cumulative.searchsorted(draws, side="right"), n_samples - 1)
-        trials[:, : len(drawn)] = (X[drawn].toarray() if is_sparse else X[drawn]).T
-        source = to_centers(X, trials.T) if is_sparse else None
-        if is_tiled:
-            source = among_rows.take(columns=np.resize(drawn, _MOST_TRIALS))
-        potentials = np.sum(parallel_map(try_all, parts, n_jobs), axis=0)
-        chosen[step] = drawn[best := int(potentials[: len(drawn)].argmin())]
-        rows = X if source is None else None
-        _accept(rows, trials[:, best].copy(), stored, best, nearer, closest)
-        _accumulate(closest, weights, cumulative)
-    return as_centers(X, chosen)
+        _draw(rows, state, step)
+        if is_sparse:
+            source = to_centers(X, as_centers(X, state.drawn))
+        elif is_tiled:
+            source = among_rows.take(columns=state.drawn)
+        _accept(rows, state, step, np.sum(parallel_map(try_all, parts, n_jobs), axis=0))
+    return as_centers(X, state.chosen)
 
 
 @kernel
-def _try(
-    X: Floats | None,
-    weights: Floats,
-    trials_by_column: Floats,
-    stored: Floats,
-    closest: Floats,
-    nearer: Integers,
-    sums: Floats,
-) -> None:
+def _choose_all(X: Floats, state: _Seeding, potentials: Floats) -> None:
+    """On a short table, returning to Python would take longer than the steps."""
+    for step in range(len(state.chosen)):
+        _draw(X, state, step)
+        _try(X, state, np.intp(0), len(X), potentials)
+        _accept(X, state, step, potentials)
+
+
+@kernel
+def _draw(X: Floats | None, state: _Seeding, step: int) -> None:
+    cumulative = state.cumulative
+    for trial in range(state.uniforms.shape[1]):
+        past = np.nextafter(state.uniforms[step, trial] * cumulative[-1], np.inf)
+        state.drawn[trial] = row = first_at_least(cumulative, 0, len(cumulative) - 1, past)
+        if X is not None:
+            for c in range(X.shape[1]):
+                state.trials[c, trial] = X[row, c]
+
+
+@kernel
+def _try(X: Floats | None, state: _Seeding, start: Any, stop: int, sums: Floats) -> None:
     """For each trial, sum the squared distances to the closest centre, and flag its rows."""
     potentials = zeros = repeat(0.0, _MOST_TRIALS)
-    for first in range(0, len(closest), ROWS):
-        totals = zeros, zeros, zeros, zeros, zeros, zeros
+    for first in range(start, stop, ROWS):
+        totals: Any = zeros, zeros, zeros, zeros, zeros, zeros
         if X is not None:
             rule, columns = FusedSquaredDifference(), (0, X.shape[1])
-            totals = six_totals(rule, X, first, trials_by_column, columns, zeros)
+            totals = six_totals(rule, X, first, state.trials, columns, zeros)
         for offset in range(ROWS):
-            i = first + offset
-            if i < len(closest):
-                distances = (
-                    load_like(stored, i * _MOST_TRIALS, zeros) if X is None else totals[offset]
-                )
-                nearer[i] = bits_below(distances, closest[i])
-                potentials = potentials + minimum(distances, closest[i]) * weights[i]
+            i, distances = first + offset, totals[offset]
+            if i < stop:
+                if X is None:
+                    distances = load_like(state.stored, i * _MOST_TRIALS, zeros)
+                state.nearer[i] = bits_below(distances, state.closest[i])
+                potentials = potentials + minimum(distances, state.closest[i]) * state.weights[i]
     store(sums, 0, potentials)
 
 
 @kernel
-def _accept(
-    X: Floats | None, center: Floats, stored: Floats, trial: int, nearer: Integers, closest: Floats
-) -> None:
+def _accept(X: Floats | None, state: _Seeding, step: int, potentials: Floats) -> None:
+    best, closest, total = 0, state.closest, 0.0
+    for trial in range(state.uniforms.shape[1]):
+        best = trial if potentials[trial] < potentials[best] else best
+    state.chosen[step] = center = state.drawn[best]
+    for first in range(0, len(closest), 64):
+        flags, nearer = state.nearer[first : first + 64], np.uint64(0)
+        for offset in range(len(flags)):
+            nearer |= np.uint64(flags[offset] >> best & 1) << np.uint64(offset)
+        while nearer:
+            offset, nearer = pop_lowest_bit(nearer)
+            i = first + offset
+            closest[i] = (
+                state.stored[i, best] if X is None else quick_squared_distance(X[i], X[center])
+            )
     for i in range(len(closest)):
-        if nearer[i] >> trial & 1:
-            closest[i] = stored[i, trial] if X is None else squared_distance(X[i], center)
-
-
-@kernel
-def _accumulate(closest: Floats, weights: Floats, cumulative: Floats) -> None:
-    total = 0.0
-    for i in range(len(closest)):
-        total += closest[i] * weights[i]
-        cumulative[i] = total
+        total += closest[i] * state.weights[i]
+        state.cumulative[i] = total

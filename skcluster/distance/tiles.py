@@ -32,7 +32,7 @@ def is_long_and_wide(rows: Any) -> bool:
 
 def fold(rule: Any, left: Floats, right: Floats, dtype: Any) -> Floats:
     """The rule's total for each pair of rows, with arithmetic in ``dtype``."""
-    left, right = np.ascontiguousarray(left, dtype), np.ascontiguousarray(right)
+    left = np.ascontiguousarray(left, dtype)
     tile = np.zeros((left.shape[1], PAIR_BYTES // left.itemsize), dtype)
     height, width = len(left), len(right)
     out = np.zeros((height + -height % ROWS, width + -width % tile.shape[1]))
@@ -85,7 +85,7 @@ def six_totals(
 
 
 @kernel
-def _fold_with_itself(rule: Any, rows: Floats, run: int, zero: float, out: Floats) -> None:
+def _fold_with_itself(rule: Any, rows: Floats, run: int, zero: Any, out: Floats) -> None:
     for i in range(len(rows)):
         for start in range(0, rows.shape[1], run):
             total = zero

@@ -104,6 +104,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
         n_present, lowest, highest, center = summarise(values)
         ones = np.ones(len(center))
+        scale: Floats
         if self.spread == "range":
             center, scale = lowest, highest - lowest
         elif self.spread == "mad":

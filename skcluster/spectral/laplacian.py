@@ -1,11 +1,13 @@
 """The graph of nearest neighbours, and the lowest eigenvectors of its normalised Laplacian."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
-from scipy.sparse.linalg import LinearOperator, eigsh, splu
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh, splu
 
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.memory import require_memory
@@ -14,6 +16,7 @@ _NEIGHBOR_FOR_SCALE = 7
 _LARGEST_EXPONENT = 12.0  # so that no edge is too weak for the eigenvalues to show it
 _MOST_SOLVED_WHOLE = 300
 _NARROW = 8  # a band of so many roots of the rows; a graph in two or three columns has one
+_RESTARTS, _ROWS_PER_RESTART = 100, 50  # a long table gets more, as its factors may cost more
 _SHIFT = 1e-5
 
 
@@ -67,19 +70,26 @@ def _above_zero(laplacian: Rows, known: Rows, count: int) -> tuple[Floats, Float
             (laplacian + 3 * known @ by_row).toarray(), subset_by_index=(0, count - 1)
         )
 
-    # A narrow graph has crowded eigenvalues, which the inverse spreads out, and sparse factors.
+    def solve(apply: Callable[[Floats], Floats], max_iter: int | None) -> tuple[Floats, Floats]:
+        def deflated(vector: Floats) -> Floats:
+            result = apply(vector)
+            return result - known @ (by_row @ result)
+
+        start = deflated(np.sin(np.arange(1.0, n + 1) ** 2))
+        operator = LinearOperator((n, n), deflated, dtype=np.float64)
+        vectors = eigsh(operator, count, which="LA", v0=start, maxiter=max_iter, tol=1e-8)[1][
+            :, ::-1
+        ]
+        return np.einsum("ij,ij->j", vectors, laplacian @ vectors), vectors
+
+    # A narrow or loosely joined graph has crowded eigenvalues, which the inverse spreads out, and
+    # sparse factors. Any other has dense factors, and needs none.
     places, edges = np.argsort(reverse_cuthill_mckee(laplacian.tocsr(), True)), laplacian.tocoo()
-    if abs(places[edges.row] - places[edges.col]).max() <= _NARROW * np.sqrt(n):
-        shifted = (laplacian + _SHIFT * sparse.eye_array(n)).tocsc()
-        apply = splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
-    else:
-        apply = (2 * sparse.eye_array(n) - laplacian).tocsr().dot
-
-    def deflated(vector: Floats) -> Floats:
-        result = apply(vector)
-        return result - known @ (by_row @ result)
-
-    start = deflated(np.sin(np.arange(1.0, n + 1) ** 2))
-    operator = LinearOperator((n, n), deflated, dtype=np.float64)
-    vectors = eigsh(operator, count, which="LA", v0=start, tol=1e-8)[1][:, ::-1]
-    return np.einsum("ij,ij->j", vectors, laplacian @ vectors), vectors
+    if abs(places[edges.row] - places[edges.col]).max() > _NARROW * np.sqrt(n):
+        with suppress(ArpackNoConvergence):
+            return solve(
+                (2 * sparse.eye_array(n) - laplacian).tocsr().dot,
+                max(_RESTARTS, n // _ROWS_PER_RESTART),
+            )
+    shifted = (laplacian + _SHIFT * sparse.eye_array(n)).tocsc()
+    return solve(splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve, None)

@@ -1,15 +1,17 @@
 """Race jobs against their peers; print the ratios and our peak memory.
 
-A ratio is the peer's time over ours: same input, both warm, all cores, best of the repeats.
+A ratio is the peer's time over ours: same input, both warm, best of the repeats.
 The exit status is 1 if any results disagree.
 """
 
 import argparse
 import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 
 from tests.benchmarks.jobs import JOBS, run
+from tests.benchmarks.race import blas_kernels
 
 
 def report(name, outcome):
@@ -33,6 +35,11 @@ def verdict(met):
     return "met" if met else "MISSED"
 
 
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Jobs: " + ", ".join(JOBS))
     parser.add_argument("patterns", nargs="*", default=["*"], help="names, such as gower or 'pam*'")
@@ -42,10 +49,12 @@ def main():
     if not names:
         parser.error("no job has such a name; --help lists them")
 
+    for pinned in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":  # an old kernel would slow the peers
+        os.environ.pop(pinned, None)
+    print("BLAS:", in_new_process(blas_kernels))
     all_agree = True
     for name in names:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            outcome = process.submit(run, name, arguments.repeats).result()
+        outcome = in_new_process(run, name, arguments.repeats)
         report(name, outcome)
         all_agree &= all(peer.agrees for peer in outcome.peers.values() if peer)
     return 0 if all_agree else 1

@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_info, threadpool_limits
+
+ENOUGH_SECONDS = 10  # of timing one side; a warm-up no longer shows in so long a run
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,14 @@ class Outcome(NamedTuple):
     peers: dict[str, Timing | None]  # None if it is not installed
 
 
+def blas_kernels():
+    libraries = (each for each in threadpool_info() if each["user_api"] == "blas")
+    return {
+        f"{each['internal_api']} {each['version']}, {each.get('architecture')}"
+        for each in libraries
+    }
+
+
 def race(job, repeats):
     """Run in a fresh process, so that the peak memory is this job's: input, imports and all."""
     data = job.data()
@@ -65,22 +76,26 @@ def race(job, repeats):
             peer_seconds, theirs = _best_time_in_r(peer, data, repeats)
         else:
             try:
-                peer(data)
+                peer_seconds, theirs = _best_time(peer, data, 1 + repeats, job.calls)
             except ImportError:
                 continue
-            peer_seconds, theirs = _best_time(peer, data, repeats, job.calls)
+            if peer_seconds < ENOUGH_SECONDS / 3:  # a longer job gains from its threads
+                with threadpool_limits(1):
+                    peer_seconds = min(peer_seconds, _best_time(peer, data, 1, job.calls)[0])
         peers[name] = Timing(peer_seconds, job.agree is None or bool(job.agree(ours, theirs)))
     return Outcome(seconds, peak_gb, peers)
 
 
 def _best_time(function, data, repeats, calls):
-    best = np.inf
+    best, deadline = np.inf, time.perf_counter() + ENOUGH_SECONDS
     for _ in range(repeats):
         result = None  # frees the last one
         start = time.perf_counter()
         for _ in range(calls):
             result = function(data)
         best = min(best, (time.perf_counter() - start) / calls)
+        if time.perf_counter() > deadline:
+            break
     return best, result
 
 
@@ -91,7 +106,8 @@ def _best_time_in_r(peer, data, repeats):
             x <- read.csv("x.csv", stringsAsFactors = TRUE, na.strings = "")
             {peer.setup}
             best <- Inf
-            for (i in 1:{repeats}) best <- min(best, system.time(result <- {peer.call})[[3]])
+            for (i in 1:{repeats}) if (i == 1 || (i - 1) * best < {ENOUGH_SECONDS})
+                best <- min(best, system.time(result <- {peer.call})[[3]])
             writeBin(as.double(c(best, {peer.digest})), "out.bin")
         """
         Path(folder, "peer.R").write_text(script)

@@ -8,14 +8,16 @@ from scipy.sparse.csgraph import connected_components
 from skcluster import DBSCAN, Agglomerative, PairwiseDistance
 from skcluster._neighbors import screened, tree_components
 from skcluster._neighbors.tree_search import TreeNeighbors
+from skcluster.distance import pairwise
 from tests.awkward_rows import AWKWARD
+from tests.benchmarks.workloads import embeddings
 from tests.spying import count_calls
 
 each_table = pytest.mark.parametrize("name", AWKWARD)
 
 
 def assert_is_dbscan(X, metric):
-    matrix = PairwiseDistance(metric).fit_transform(X.astype(float))
+    matrix = PairwiseDistance(metric).fit_transform(X)
     for eps in np.quantile(np.partition(matrix, 4)[:, 4], [0.2, 0.7], method="lower"):
         near = matrix <= eps  # an entry of the matrix, so that many pairs lie on the boundary
         cores = np.flatnonzero(near.sum(axis=1) >= 5)
@@ -54,4 +56,14 @@ def test_nearest_row_in_a_kd_tree(name, metric, monkeypatch):
     searches = count_calls(monkeypatch, TreeNeighbors, "nearest")
     nearest = PairwiseDistance(metric).fit(X).transform(new).argmin(axis=1)
     assert_array_equal(model.predict(new), model.labels_[nearest])
+    assert searches
+
+
+@pytest.mark.parametrize("name", ["embeddings", "grid", "-3.4e38 later"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_dbscan_on_leading_axes(name, metric, dtype, monkeypatch):
+    monkeypatch.setattr(pairwise, "MOST_ROWS_AS_IN_R", 1)
+    searches = count_calls(monkeypatch, screened, "nearest_columns")
+    assert_is_dbscan((AWKWARD | {"embeddings": embeddings})[name](2101, 40).astype(dtype), metric)
     assert searches

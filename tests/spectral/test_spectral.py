@@ -55,3 +55,13 @@ def test_a_small_piece_joins_the_nearest_large_one():
 def test_bad_parameters(params):
     with pytest.raises(ValueError, match=f"{next(iter(params))} must"):
         Spectral(**params).fit(RINGS)
+
+
+def test_crowded_eigenvalues_are_found_by_factorising(monkeypatch, rng):
+    X = rng.normal(size=(900, 8))
+    expected = Spectral(4, random_state=0).fit(X).eigenvalues_
+    monkeypatch.setattr(laplacian, "_RESTARTS", 1)
+    monkeypatch.setattr(laplacian, "_ROWS_PER_RESTART", len(X))
+    factorings = count_calls(monkeypatch, laplacian, "splu")
+    assert_allclose(Spectral(4, random_state=0).fit(X).eigenvalues_, expected, atol=1e-9)
+    assert factorings

@@ -57,6 +57,7 @@ JOBS = {
     ),
     "euclidean-384": matrix("euclidean", doubles, 1),
     "cosine-384": matrix("cosine", doubles, 1),
+    "euclidean-sparse": matrix("euclidean", lambda: tfidf(8_000), 2, 1e-7),
     "cosine-sparse": matrix("cosine", lambda: tfidf(8_000), 2),
     "spearman": matrix(
         "spearman",

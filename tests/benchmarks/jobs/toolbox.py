@@ -34,6 +34,7 @@ def steps():
 
 
 SAME_SAMPLES = "cluster::clara(x, 10, samples = 5, sampsize = 1400, pamLike = TRUE)"
+ONE_FOREST = "randomForest::rfImpute(y ~ ., x, iter = 1, ntree = 300)"
 SEGMENTS = "changepoint::cpt.mean(x[[1]], penalty = 'None', method = 'SegNeigh', Q = 10)"
 JOBS = {
     "clara": Job(
@@ -81,7 +82,7 @@ JOBS = {
     "imputer": Job(
         lambda: labelled(2_000, missing=0.1),
         impute,
-        {"R rfImpute": InR("randomForest::rfImpute(y ~ ., x)", "result$x0", "sink('log')")},
+        {"R rfImpute": InR(ONE_FOREST, "result$x0", "sink('log')")},
         fills_as_well,
         target=1,
     ),
