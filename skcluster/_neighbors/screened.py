@@ -22,7 +22,6 @@ from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance import screen as screening
 from skcluster.distance.screen import TILE, UNDERFLOW, ScreenedRows, Tiles
 from skcluster.distance.source import BLOCK_SIDE, Source, nearest_columns
-from skcluster.distance.storage import fill_full
 from skcluster.distance.tiles import ROWS
 from skcluster.distance.vector_sources import MinkowskiSource
 
@@ -151,7 +150,7 @@ class _ScreenedAdjacency(Adjacency):
         is_doubtful = np.unpackbits(doubts[i].view(np.uint8), axis=1, bitorder="little")
         j = np.flatnonzero(is_doubtful.any(axis=0))
         exact = self.whole.take(rows[i], columns[j])
-        is_doubtful[:, j] &= fill_full(exact, np.empty(exact.shape), 1) <= self.radius
+        is_doubtful[:, j] &= exact.block(slice(0, len(i)), slice(0, len(j))) <= self.radius
         words[i] |= np.packbits(is_doubtful, axis=1, bitorder="little").view("<u2")
 
 

@@ -18,12 +18,11 @@ from numba.extending import lower_builtin, models, register_model
 
 from skcluster._runtime.intrinsics import address_of, intrinsic
 
-_FEATURES = getattr(config, "CPU_FEATURES", None)
+_GIVEN_FEATURES = getattr(config, "CPU_FEATURES", None)
+_FEATURES = get_host_cpu_features() if _GIVEN_FEATURES is None else _GIVEN_FEATURES
 
-#: The size of two vector registers, on the processor that numba compiles for.
-PAIR_BYTES = (
-    128 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 64
-)
+#: The size of a vector register, on the processor that numba compiles for.
+REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
 
 
 class LanesType(types.Type):
@@ -123,7 +122,7 @@ def repeat(typing: Any, value: Any, count: Any) -> Any:
 
 @intrinsic
 def load_like(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """The same, for as many elements as there are ``lanes``."""
+    """Load as many elements of a C-ordered array as there are ``lanes``, from a flat index."""
     if array.layout != "C" or array.dtype != lanes.dtype:
         return None
 
@@ -133,11 +132,13 @@ def load_like(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return lanes(array, types.intp, lanes), generate
 
 
-@intrinsic
-def zero_pair(typing: Any, array: Any) -> Any:
-    """Zeros of the array's type, in two of the processor's widest registers."""
-    lanes = LanesType(array.dtype, 8 * PAIR_BYTES // array.dtype.bitwidth)
-    return lanes(array), lambda context, *_: context.get_value_type(lanes)(None)
+@intrinsic(prefer_literal=True)
+def zero_registers(typing: Any, array: Any, count: Any) -> Any:
+    """Zeros of the array's type, in ``count`` (a constant) of the processor's widest registers."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = LanesType(array.dtype, 8 * count.literal_value * REGISTER_BYTES // array.dtype.bitwidth)
+    return lanes(array, count), lambda context, *_: context.get_value_type(lanes)(None)
 
 
 @intrinsic

@@ -34,7 +34,8 @@ class ScreenedRows(NamedTuple):
     norms: Floats  # squared
 
     def take(self, rows: Integers | slice) -> "ScreenedRows":
-        return ScreenedRows(self.values[rows], self.norms[rows])
+        values = self.values[rows] if isinstance(rows, slice) else self.values.take(rows, axis=0)
+        return ScreenedRows(values, self.norms[rows])
 
 
 class Tiles(NamedTuple):

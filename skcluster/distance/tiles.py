@@ -11,7 +11,7 @@ import numpy as np
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import PAIR_BYTES, add_into, load_like, zero_pair
+from skcluster._runtime.lanes import REGISTER_BYTES, add_into, load_like, zero_registers
 from skcluster.distance.vector_kernels import add
 
 #: Up to either size, Euclidean distances keep the last bits that decide R's ties.
@@ -33,10 +33,11 @@ def is_long_and_wide(rows: Any) -> bool:
 def fold(rule: Any, left: Floats, right: Floats, dtype: Any) -> Floats:
     """The rule's total for each pair of rows, with arithmetic in ``dtype``."""
     left = np.ascontiguousarray(left, dtype)
-    tile = np.zeros((left.shape[1], PAIR_BYTES // left.itemsize), dtype)
-    height, width = len(left), len(right)
+    height, width, n_lanes = len(left), len(right), REGISTER_BYTES // left.itemsize
+    fill, n_registers = (_fold_on_one, 1) if width <= n_lanes else (_fold_on_two, 2)
+    tile = np.zeros((left.shape[1], n_registers * n_lanes), dtype)
     out = np.zeros((height + -height % ROWS, width + -width % tile.shape[1]))
-    _fold(rule, left, right, _run(left), tile, out)
+    fill(rule, left, right, _run(left), tile, out)
     return np.ascontiguousarray(out[:height, :width])
 
 
@@ -52,7 +53,23 @@ def _run(rows: Floats) -> int:
 
 
 @kernel
-def _fold(rule: Any, left: Floats, right: Floats, run: int, tile: Floats, out: Floats) -> None:
+def _fold_on_one(
+    rule: Any, left: Floats, right: Floats, run: int, tile: Floats, out: Floats
+) -> None:
+    _fold(rule, left, right, run, tile, zero_registers(tile, 1), out)
+
+
+@kernel
+def _fold_on_two(
+    rule: Any, left: Floats, right: Floats, run: int, tile: Floats, out: Floats
+) -> None:
+    _fold(rule, left, right, run, tile, zero_registers(tile, 2), out)
+
+
+@inlined
+def _fold(
+    rule: Any, left: Floats, right: Floats, run: int, tile: Floats, zeros: Any, out: Floats
+) -> None:
     n_columns, n_lanes = tile.shape
     for first in range(0, len(right), n_lanes):
         for lane in range(min(n_lanes, len(right) - first)):
@@ -62,7 +79,7 @@ def _fold(rule: Any, left: Floats, right: Floats, run: int, tile: Floats, out: F
         for i in range(0, len(left), ROWS):
             for start in range(0, n_columns, run):
                 span = start, min(start + run, n_columns)
-                totals = six_totals(rule, left, i, tile, span, zero_pair(tile))
+                totals = six_totals(rule, left, i, tile, span, zeros)
                 for offset in range(ROWS):
                     add_into(out, (i + offset) * out.shape[1] + first, totals[offset])
 

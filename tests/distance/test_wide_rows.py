@@ -34,7 +34,10 @@ def every_table_is_long(monkeypatch):
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "correlation"])
 @pytest.mark.parametrize("width", [33, 700])
 def test_the_matrix(name, dtype, metric, width, monkeypatch):
-    X, folds = TABLES[name](275, width).astype(dtype), count_calls(monkeypatch, tiles, "_fold")
+    X, folds = (
+        TABLES[name](275, width).astype(dtype),
+        count_calls(monkeypatch, tiles, "_fold_on_two"),
+    )
     X[271] = X[3]
     distance, exact = PairwiseDistance(metric), X.astype(float)
     matrix, is_angle = distance.fit_transform(X), metric in ("cosine", "correlation")
