@@ -6,8 +6,6 @@ from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import inlined, kernel
 from skcluster.distance.source import Source
 
-_LINES = 256
-
 
 def fill_full(source: Source, out: Floats, n_jobs: int | None, verbose: int = 0) -> Floats:
     """Write every entry."""
@@ -55,12 +53,10 @@ def store_twice(block: Floats, top: int, left: int, out: Floats, transposed: Flo
         target = out[top + i, left : left + width]
         for j in range(width):
             target[j] = block[i, j]
-    for first in range(0, height, _LINES):
-        rows = block[first : first + _LINES]
-        for j in range(width):
-            target = transposed[left + j, top + first :]
-            for i in range(len(rows)):
-                target[i] = rows[i, j]
+    for j in range(width):
+        target = transposed[left + j, top : top + height]
+        for i in range(height):
+            target[i] = block[i, j]
 
 
 @kernel

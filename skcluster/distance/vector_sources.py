@@ -125,8 +125,8 @@ class MinkowskiSource(VectorSource):
     rooted : bool, default=True
         Whether to take the root of the sum.
     fused : bool, default=False
-        Whether distances between sparse rows, and Euclidean ones in over 32 columns, may differ
-        from R's by rounding, which makes them faster. Dense float32 rows are then compared as such.
+        Use faster arithmetic, whose last digits may differ from R's. It applies to sparse rows,
+        and to Euclidean distance in over 32 columns, where float32 rows are compared in float32.
 
     Examples
     --------
