@@ -6,7 +6,7 @@ use ``parallel=True``, whose threading layers abort after a fork or under concur
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -40,8 +40,7 @@ def _jit_enabled() -> Iterator[None]:
 def _compile(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(**_OPTIONS | options)(function)
     dispatcher.compile = _jit_enabled()(dispatcher.compile)
-    with suppress(RuntimeError):  # no writable folder: compile afresh in each process
-        dispatcher._cache = KernelCache(function)
+    dispatcher._cache = KernelCache(function)
     return dispatcher
 
 

@@ -1,72 +1,95 @@
-"""numba's disk cache, made safe against upgrades, damage and full disks.
+"""Compiled kernels on disk, each in one file that is named after all that went into it.
 
-A kernel contains steps and constants from other files, but numba watches only the kernel's own.
-Here each file is named after a digest of the whole package's source.
+numba's own cache watches only a kernel's file, though steps and constants come from others. It
+also ignores a folder that it cannot write to. Here no file is ever changed or deleted for another
+version's sake, so checkouts and processes can share a folder.
 """
 
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
+import llvmlite
 import numba
-from numba.core import caching, serialize
+from numba.core import caching, serialize, types
+from numba.core.compiler import CompileResult
+from numba.misc.appdirs import AppDirs
+
+from skcluster._runtime import sources
+
+_CHECKSUM_BYTES = sha256().digest_size
 
 
-def _digest_of_package() -> str:
-    package, digest = Path(__file__).parents[1], sha256(numba.__version__.encode())
-    for path in sorted(filter(Path.is_file, package.rglob("*.py"))):
-        digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-_SOURCE = _digest_of_package()  # at import: the files may be replaced under a running process
-
-
-class KernelCache(caching.FunctionCache):
+class KernelCache(caching.NullCache):
     """Whatever goes wrong with the files, the kernel is compiled again."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        module = function.__module__.rpartition(".")[2]
-        name = f"{module}.{function.__name__}-{_SOURCE}.{sys.implementation.cache_tag}"
-        self._cache_file = _CheckedFiles(
-            self.cache_path, name, self._impl.locator.get_source_stamp()
-        )
+        self._function = function
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # unpickling garbage can raise anything
+    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+        target_context.refresh()
+        for path in self._paths(sig, target_context.codegen()):
             with suppress(OSError):
-                self.flush()
-            return None
+                content = path.read_bytes()
+                checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+                if checksum == _checksum(path, payload):
+                    return CompileResult._rebuild(target_context, *pickle.loads(payload))
+        return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):  # a full disk, or a damaged index that could not be replaced
-            for path in Path(self.cache_path).glob("*.nb[ic]"):
-                if _SOURCE not in path.name:
-                    with suppress(OSError):
-                        path.unlink()
-            super().save_overload(sig, data)
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:  # addresses, which hold in this process alone
+            return
+        payload = serialize.dumps(cres._reduce())
+        for path in self._paths(sig, cres.codegen):
+            with suppress(OSError):
+                _write_whole(path, _checksum(path, payload) + payload)
+                return
+
+    def _paths(self, sig: Any, codegen: Any) -> list[Path]:
+        """Where this kernel may be. Nowhere, if some of its source is not the package's."""
+        code = [self._function, *_named_tuples(sig)]  # their methods are compiled in
+        if not all(map(sources.is_own, code)):
+            return []
+        origins = [(each.__module__, sources.digest(each)) for each in code]
+        config: Any = numba.config
+        compiler = numba.__version__, llvmlite.__version__, config.BOUNDSCHECK, config.OPT
+        key = origins, str(sig), compiler, sys.implementation.cache_tag, codegen.magic_tuple()
+        name = f"{self._function.__name__}-{sha256(repr(key).encode()).hexdigest()[:24]}.kernel"
+        return [folder / name for folder in _folders()]
 
 
-class _CheckedFiles(caching.IndexDataCacheFile):
-    """Machine code is run only if it is intact and was stored for this very signature.
+def _folders() -> list[Path]:
+    """A kernel is read from any of these, and written to the first that allows it."""
+    config: Any = numba.config
+    if config.CACHE_DIR:
+        return [Path(config.CACHE_DIR, "skcluster")]
+    for_user = AppDirs(appname="numba", appauthor=False).user_cache_dir
+    return [sources.PACKAGE / "__pycache__", Path(for_user, "skcluster")]
 
-    numba checks neither, and processes that save at once can give two signatures one file.
-    """
 
-    def save(self, key: Any, data: Any) -> None:
-        payload = serialize.dumps((key, self._source_stamp, data))
-        super().save(key, (sha256(payload).digest(), payload))
+def _named_tuples(members: Any) -> Iterator[type]:
+    for member in members:
+        if isinstance(member, types.BaseNamedTuple):
+            yield member.instance_class
+        if isinstance(member, types.BaseTuple):
+            yield from _named_tuples(member)
 
-    def load(self, key: Any) -> Any:
-        digest, payload = super().load(key) or (None, b"")
-        if digest != sha256(payload).digest():
-            return None
-        *stored_for, data = pickle.loads(payload)
-        return data if stored_for == [key, self._source_stamp] else None
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    """Machine code is run only if it is intact, and was stored under this very name."""
+    return sha256(path.name.encode() + payload).digest()
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{uuid4().hex}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
