@@ -18,7 +18,7 @@ from skcluster.ordered import OrderedPartition
 from skcluster.preprocessing import MixedEmbedding, Scale
 from skcluster.spectral import Spectral
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CLARA",

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from skcluster._runtime.threads import limits_held
-from skcluster._state import format_1
+from skcluster._state import format_1, format_2
 from skcluster._state.plain import from_plain, to_plain
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-FORMAT = 2
+FORMAT = 3
 
 _WHILE_IN_A_SEARCH = "_parent_callback_ctx"  # set by scikit-learn, and no part of the model
 
@@ -36,9 +36,12 @@ class Estimator(BaseEstimator):
                 f"skcluster reads up to format {FORMAT}. Upgrade skcluster."
             )
         if number == 1:
-            self.__dict__.update(format_1.migrate(type(self), state))
+            state = format_1.migrate(type(self), state)
         else:
-            self.__dict__.update({name: from_plain(value) for name, value in state.items()})
+            state = {name: from_plain(value) for name, value in state.items()}
+        if number <= 2:
+            state = format_2.migrate(type(self), state)
+        self.__dict__.update(state)
 
     def __copy__(self) -> Self:
         twin = type(self).__new__(type(self))

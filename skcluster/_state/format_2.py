@@ -1,0 +1,11 @@
+"""Open the pickles of version 0.2.0."""
+
+from inspect import signature
+from typing import Any
+
+
+def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
+    """Turn the attributes of an estimator in format 2 into those of format 3."""
+    parameters = signature(estimator).parameters.values()
+    state = {each.name: each.default for each in parameters if each.default is not each.empty} | old
+    return state
