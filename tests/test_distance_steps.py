@@ -83,6 +83,7 @@ def test_it_is_an_ordinary_array(customers):
     "distance", [sk.GowerDistance(), sk.ForestDistance(20, random_state=0)], ids=repr
 )
 def test_a_frozen_metric_keeps_what_it_learnt(estimator, distance, customers):
+    customers = customers.ffill().bfill()  # a part of a matrix cannot be completed
     matrix, part = distance.fit_transform(customers), np.flatnonzero(np.arange(90) % 3)
     model = make(estimator, metric=FrozenEstimator(distance)).fit(customers.iloc[part])
     expected = make(estimator, metric="precomputed").fit(matrix[np.ix_(part, part)])

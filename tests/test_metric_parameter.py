@@ -169,10 +169,13 @@ def test_a_precomputed_matrix_is_neither_changed_nor_kept(estimator):
 def test_rows_with_nothing_to_compare_are_the_farthest_apart(estimator):
     table = pd.DataFrame(np.hstack([X, X])).rename(index={7: "left"})
     table.iloc[7, 3:] = table.iloc[20:24, :3] = np.nan
-    matrix = PairwiseDistance().fit_transform(table)
+    matrix = np.asarray(PairwiseDistance().fit_transform(table))
     filled = np.nan_to_num(matrix, nan=np.nanmax(matrix))
     reference = make(estimator, metric="precomputed").fit(filled)
-    for metric, rows, name in ("auto", table, "'left'"), ("precomputed", matrix, "7"):
+    keeps_rs_rule = estimator.__name__ in ("Agglomerative", "Divisive", "Fanny")
+    for metric, rows, name in [("auto", table, "'left'")] * keeps_rs_rule + [
+        ("precomputed", matrix, "7")
+    ]:
         with pytest.warns(UserWarning, match=f"most affected: {name}\\."):
             model = make(estimator, metric=metric).fit(rows)
         assert_array_equal(model.labels_, reference.labels_)

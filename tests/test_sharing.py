@@ -1,11 +1,7 @@
-"""The candidates of one search share their work, and nothing else shows it."""
+"""Fits share their small results, and nothing else shows it."""
 
-import gc
 import math
-import pickle
-import tracemalloc
 import warnings
-import weakref
 
 import numpy as np
 import pandas as pd
@@ -19,13 +15,12 @@ from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid, Randomiz
 from sklearn.pipeline import Pipeline, make_pipeline
 
 import skcluster as sk
-from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._state import sharing
-from skcluster._state.contents import Contents
 from skcluster.hierarchy import routes
 from skcluster.metrics import silhouette_score
-from skcluster.selection import NoSplit, scorer
+from skcluster.selection import NoSplit, clear_cache, scorer
 from tests.benchmarks.workloads import blobs, mixed
+from tests.discovery import make
 from tests.spying import count_calls
 
 X = blobs(60, 3, 3)
@@ -84,11 +79,11 @@ def test_results_are_those_of_separate_fits_to_the_bit(
     )
     part = rows.iloc if isinstance(rows, pd.DataFrame) else rows
     for fold, (train, test) in enumerate(cv.split(rows)):
-        fits = [
-            clone(model).set_params(**clone(each, safe=False)).fit(part[train])
-            for each in ParameterGrid(grid)
-        ]
-        expected = [(scoring or Pipeline.score)(fit, part[test]) for fit in fits]
+        expected = []
+        for each in ParameterGrid(grid):
+            clear_cache()
+            fit = clone(model).set_params(**clone(each, safe=False)).fit(part[train])
+            expected.append((scoring or Pipeline.score)(fit, part[test]))
         assert_array_equal(found[f"split{fold}_test_score"], expected)
 
 
@@ -105,36 +100,65 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_one_reading_and_one_tree_for_each_linkage(form, customers, monkeypatch):
+def test_one_tree_for_each_linkage(form, customers, monkeypatch):
     rows = FORMS[form](customers.assign(visits=np.arange(90) % 7, height=X.ravel()[:90]))
-    readings = count_calls(monkeypatch, Dissimilarities, "under")
     trees = count_calls(monkeypatch, routes, "agglomerate")
     GridSearchCV(sk.Agglomerative(), TREES, cv=NoSplit(), refit=form != "polars").fit(rows)
-    assert (len(readings), len(trees)) == (1, 3)
-    readings.clear(), trees.clear()
+    assert len(trees) == 3
+    trees.clear()
     RandomizedSearchCV(sk.Agglomerative(), TREES, n_iter=9, cv=3, refit=False).fit(rows)
-    assert (len(readings), len(trees)) == (3, 9)
+    assert len(trees) == 9
 
 
-@pytest.mark.parametrize("is_piped", [False, True])
-@pytest.mark.parametrize("scoring", [None, scorer("pseudo_f")], ids=str)
-def test_each_pair_once_for_all_methods(counted, is_piped, scoring):
-    metric, pairs = counted
-    first, own = (sk.distance.FunctionDistance(metric), "auto") if is_piped else (None, metric)
-    methods = [each(metric=own) for each in (sk.Agglomerative, sk.PAM, sk.Fanny, sk.Divisive)]
-    model = Pipeline([("first", first), ("last", sk.PAM())])
-    grid = {"last": methods, "last__n_clusters": [2, 3]}
-    GridSearchCV(model, grid, cv=NoSplit(), scoring=scoring).fit(X)
-    assert len(pairs) == math.comb(60, 2)
-    pairs.clear()
-    GridSearchCV(model, grid, cv=3, refit=False).fit(X)
-    assert len(pairs) == 3 * (math.comb(40, 2) + 20 * 40)
+def test_a_distance_step_and_a_plain_loop_share_too(customers, monkeypatch):
+    trees = count_calls(monkeypatch, routes, "agglomerate")
+    model = make_pipeline(sk.GowerDistance(), sk.Agglomerative())
+    GridSearchCV(model, prefixed("agglomerative", TREES), cv=NoSplit()).fit(customers)
+    for k in 2, 3, 4:
+        sk.Agglomerative(k).fit(X)
+    assert len(trees) == 3 + 1
+    clear_cache()
+    sk.Agglomerative().fit(X)
+    assert len(trees) == 3 + 2
 
 
-def test_radii_share_the_matrix(counted):
-    metric, pairs = counted
-    GridSearchCV(sk.DBSCAN(metric=metric), {"eps": [0.8, 1, 1.3]}, cv=NoSplit()).fit(X)
-    assert len(pairs) == math.comb(60, 2)
+def test_what_depends_on_a_function_is_never_remembered():
+    stretch = [1]
+    model = sk.Agglomerative(metric=lambda a, b: stretch[0] * math.dist(a, b))
+    before = model.fit(X).distances_
+    stretch[0] = 2
+    assert_array_equal(model.fit(X).distances_, 2 * before)
+
+
+def test_unseeded_forests_differ_inside_a_search():
+    def difference(model, rows):
+        return abs(clone(model).fit(rows).distances_ - clone(model).fit(rows).distances_).max()
+
+    model = sk.Agglomerative(metric=sk.ForestDistance(10))
+    assert GridSearchCV(model, {}, cv=NoSplit(), scoring=difference).fit(X).best_score_ > 0
+
+
+def test_a_metrics_weights_changed_in_place_are_noticed():
+    weights = np.ones(3)
+    model = sk.Agglomerative(metric=sk.GowerDistance(weights=weights))
+    model.fit(X)
+    weights[0] = 9
+    changed = model.fit(X).distances_
+    clear_cache()
+    assert_array_equal(changed, model.fit(X).distances_)
+
+
+@pytest.mark.parametrize("estimator", [sk.Agglomerative, sk.Divisive, sk.HDBSCAN, sk.Spectral])
+def test_changing_a_models_arrays_changes_no_later_fit(estimator):
+    model = make(estimator).fit(X)
+    arrays = {
+        name: value.copy() for name, value in vars(model).items() if type(value) is np.ndarray
+    }
+    for name in arrays:
+        getattr(model, name)[...] = 0
+    again = make(estimator).fit(X)
+    for name, value in arrays.items():
+        assert_array_equal(getattr(again, name), value)
 
 
 @pytest.mark.parametrize(
@@ -153,13 +177,6 @@ def test_a_function_is_called_once_for_each_pair(job, counted):
     metric, pairs = counted
     job(metric)
     assert len(pairs) == len(set(pairs)) == math.comb(60, 2)
-
-
-def test_a_forest_is_grown_once(monkeypatch):
-    forests = count_calls(monkeypatch, sk.RandomForestEmbedding, "_grow")
-    model = make_pipeline(sk.RandomForestEmbedding(n_estimators=9), sk.KMeansR())
-    GridSearchCV(model, {"kmeansr__n_clusters": [2, 3, 4]}, cv=NoSplit()).fit(X)
-    assert len(forests) == 1
 
 
 def test_metrics_and_members_are_kept_apart():
@@ -199,45 +216,21 @@ def test_rows_changed_in_place_are_noticed(metric):
 
 def test_every_candidate_warns_as_it_would_alone():
     with warnings.catch_warnings(record=True, action="always") as caught:
-        GridSearchCV(sk.PAM(), {"n_clusters": [2, 3]}, cv=NoSplit(), scoring=lambda *_: 0).fit(
-            HOLED
-        )
+        GridSearchCV(
+            sk.Agglomerative(), {"n_clusters": [2, 3]}, cv=NoSplit(), scoring=lambda *_: 0
+        ).fit(HOLED)
     assert sum("nothing to compare" in str(each.message) for each in caught) == 3
 
 
-def test_nothing_stays_behind(monkeypatch):
-    stores, make_store = [], sharing._Store
-
-    def watched(room):
-        stores.append(weakref.ref(store := make_store(room)))
-        return store
-
-    monkeypatch.setattr(sharing, "_Store", watched)
-    model = make_pipeline(sk.GowerDistance(), sk.Agglomerative())
-    gc.disable()
-    try:
-        search = GridSearchCV(model, prefixed("agglomerative", TREES), cv=3).fit(X)
-        assert len(stores) == 1 and stores[0]() is None
-    finally:
-        gc.enable()
-    alone = clone(model).set_params(**search.best_params_).fit(X)
-    assert len(pickle.dumps(search.best_estimator_)) == pytest.approx(
-        len(pickle.dumps(alone)), abs=50
-    )
-
-
-def test_memory_is_bounded_and_the_trees_outlast_the_matrices(monkeypatch):
-    rows, matrix = blobs(1000, 14, 3), 8 * 900**2
-    search = GridSearchCV(sk.Agglomerative(metric="manhattan"), TREES, cv=10, refit=False)
-    expected = search.fit(rows).cv_results_["mean_test_score"]
-    monkeypatch.setattr(sharing, "MOST_BYTES", 2 * matrix)
-    trees = count_calls(monkeypatch, routes, "agglomerate")
-    tracemalloc.start()
-    search.fit(rows)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 5 * matrix and len(trees) == 30
-    assert_array_equal(search.cv_results_["mean_test_score"], expected)
+def test_the_least_recently_used_tree_goes_first(monkeypatch):
+    sk.Agglomerative().fit(X)
+    ((_, size),) = sharing._results.values()
+    monkeypatch.setattr(sharing, "_MOST_BYTES", 2 * size)
+    trees, counts = count_calls(monkeypatch, routes, "agglomerate"), []
+    for linkage in "single", "ward", "average", "ward", "single":
+        sk.Agglomerative(linkage=linkage).fit(X)
+        counts.append(len(trees))
+    assert counts == [1, 1, 2, 2, 3]
 
 
 def test_a_search_on_threads_gives_the_same():
@@ -247,40 +240,8 @@ def test_a_search_on_threads_gives_the_same():
         assert_array_equal(search.fit(X).cv_results_["mean_test_score"], expected)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda t: t.assign(spend=np.nextafter(t["spend"], 99)),
-        lambda t: t.assign(town=t["town"].replace("Rome", "Roma")),
-        lambda t: t.assign(size=t["size"].cat.as_unordered()),
-        lambda t: t.assign(size=t["size"].cat.rename_categories(list("abc"))),
-        lambda t: t.assign(joined=t["joined"].dt.tz_localize("UTC")),
-        lambda t: t.assign(id=t["id"] + 1),
-        lambda t: t.rename(index={"c7": "other"}),
-        lambda t: t.rename(columns=str.upper),
-        lambda t: t[::-1],
-    ],
-)
-def test_contents_show_any_change(change, customers):
-    table = customers.assign(id=pd.array([None, *[2**60] * 89], "Int64"))
-    assert Contents.of(table).equals(Contents.of(table.iloc[np.arange(90)].copy()))
-    assert not Contents.of(table).equals(Contents.of(change(table)))
-
-
-def test_a_distance_that_cannot_be_pickled_by_name_is_shared_too():
-    fits = []
-
-    class Local(sk.PairwiseDistance):
-        def learn(self, table):
-            fits.append(table)
-            return super().learn(table)
-
-    GridSearchCV(sk.Agglomerative(metric=Local()), TREES, cv=NoSplit()).fit(X)
-    assert len(fits) == 1
-
-
-def test_cells_that_cannot_be_pickled_are_not_shared():
-    rows = np.array([[number, [math, gc][number % 2]] for number in range(9)], object)
+def test_cells_need_not_be_picklable():
+    rows = np.array([[number, [math, warnings][number % 2]] for number in range(9)], object)
     model = sk.PAM(metric=lambda a, b: abs(a[0] - b[0]))
     search = GridSearchCV(model, {"n_clusters": [2]}, cv=NoSplit(), error_score="raise")
     assert search.fit(rows).best_score_ == model.set_params(n_clusters=2).fit(rows).score(rows)

@@ -15,15 +15,15 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.incomplete import RepresentationCosts, charge_for_lacking, nearly_empty
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.score import Comparison, spreads_of
 from skcluster._core.weights import Sizes, weights_of_kept
 from skcluster._neighbors import nearest_rows
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, copy_columns
 from skcluster.distance import Distance
+from skcluster.distance.completion import row_keys
 from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric
 
 
@@ -152,6 +152,8 @@ class MetricClusterer(Clusterer):
 
     metric: Metric
     metric_: Distance
+    _completed_rows: Rows  # the encoded training rows; None if the fit completed none
+    _donors: Rows  # from which it did
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -175,7 +177,6 @@ class MetricClusterer(Clusterer):
         """
         new = self._read_new(X)
         labels = self._label(new) if len(new) else np.empty(0, np.intp)
-        new.warn_of_undefined()
         return new.expand(labels)
 
     def compact(self) -> Self:
@@ -188,6 +189,8 @@ class MetricClusterer(Clusterer):
                 rows = rows if len(rows) else np.zeros(1, np.intp)
                 model.metric_ = self.metric_.take(rows)
                 model._metric_labels = model._metric_labels[rows]
+                if self._completed_rows is not None:
+                    model._completed_rows = self._completed_rows[rows]
         if isinstance(self.metric, FrozenEstimator):
             model.metric = FrozenEstimator(model.metric_)
         elif isinstance(self.metric, Distance):  # it may have been fitted
@@ -199,17 +202,30 @@ class MetricClusterer(Clusterer):
         """Label rows, given their dissimilarities to the training rows that are in a cluster."""
 
     def _label_as_nearest(self, new: Dissimilarities) -> Integers:
-        """Give each row the label of its nearest training row; not of one that is nearly empty."""
+        """Give each row the label of its nearest training row, both completed."""
+        completed = self._complete(new)
+        nearest = completed.remember(
+            ("nearest",), lambda: nearest_rows(completed.streamed(), self.n_jobs)
+        )
+        if completed is not new:  # unlike rows may now be at 0, yet a training row must find itself
+            identical = _identical_rows(new, self._metric_labels != NOISE)
+            nearest = np.where(identical < 0, nearest, identical)
+        return self._training_labels[nearest]
 
-        def nearest() -> Integers:
-            source = new.streamed()
-            if (observed := new.source.observed) is not None:
-                is_charged = nearly_empty(new.source).any()
-                charge = charge_for_lacking(self._among_training().source) if is_charged else 0.0
-                source = RepresentationCosts(source, *observed, charge, "columns")
-            return nearest_rows(source, self.n_jobs)
-
-        return self._training_labels[new.once("nearest", nearest)]
+    def _complete(self, new: Dissimilarities) -> Dissimilarities:
+        """From the new rows to the training rows, both completed as the fit did."""
+        encoded = new.encoded
+        if encoded is None or (self._completed_rows is None and new.observed is None):
+            return new
+        training_rows, donors = self._completed_rows, self._donors
+        if training_rows is None:  # a compact copy must come to the same result
+            training_rows = encoded.training_rows
+            if not (encoded.lack_values(encoded.rows) or encoded.lack_values(training_rows)):
+                return new
+            donors = replace(encoded, training_rows=training_rows[self._rows_for_predict()]).donors
+            training_rows = encoded.complete(training_rows, self.n_jobs, donors)
+        rows = encoded.complete(encoded.rows[new.kept], self.n_jobs, donors)
+        return new.between(rows, training_rows[self._metric_labels != NOISE])
 
     def _rows_for_predict(self) -> Integers:
         """The positions of the training rows that :meth:`_label` reads, ascending."""
@@ -228,7 +244,11 @@ class MetricClusterer(Clusterer):
     def _read_new(self, X: TableLike) -> Dissimilarities:
         check_is_fitted(self, "metric_")
         columns = self._metric_labels != NOISE
-        return Dissimilarities.to_training(self, X, columns, self._undefined_as)
+        return Dissimilarities.to_training(self, X, columns, self._farthest)
+
+    def _farthest(self) -> float:
+        """What a new row's undefined pairs count as."""
+        return self._undefined_as or self._among_training().undefined.farthest()
 
     def _compare(self, X: TableLike, sample_weight: Any) -> tuple[Comparison | None, Floats | None]:
         new, known = self._read_new(X), self._training_labels
@@ -252,13 +272,21 @@ class MetricClusterer(Clusterer):
         return spreads_of(self._among_training(), self._training_labels)
 
     def _among_training(self) -> Dissimilarities:
-        rows = Dissimilarities.of_training(self.metric_, self.n_jobs)
-        return replace(rows, weights=self._training_weights).with_farthest(self._undefined_as)
+        rows = Dissimilarities.under(self.metric_, self.metric_.source(), None, self.n_jobs)
+        return replace(rows, weights=self._training_weights)
 
-    def _store(self, training: Dissimilarities, labels: Integers, farthest: float) -> None:
-        """Keep what every such clusterer needs of a fit. ``labels`` are those of the kept rows."""
+    def _store(
+        self, training: Dissimilarities, labels: Integers, farthest: float | None = None
+    ) -> None:
+        """Keep what every such clusterer needs of a fit. ``labels`` are those of the kept rows.
+
+        ``farthest`` is what undefined pairs count as, if the fit has found that out.
+        """
+        if farthest is None and is_precomputed(training.distance):  # the matrix is not kept
+            farthest = training.undefined.farthest()
         copy_columns(training.distance, self)
-        self.metric_, self._undefined_as = training.distance, farthest
+        self.metric_ = training.distance
+        self._undefined_as = farthest
         self._row_names = training.index
         self._row_weights = (
             None if training.weights is None else training.expand(training.weights, 0)
@@ -266,8 +294,25 @@ class MetricClusterer(Clusterer):
         self.labels_ = training.expand(labels)
         self._metric_labels = self.labels_  # of the rows that metric_ keeps: on Dask, a sample
         # A precomputed matrix is not kept, so the pseudo-F takes what it needs of it now.
-        is_needed = is_precomputed(self.metric_) and np.isfinite(farthest)
+        is_needed = is_precomputed(self.metric_) and farthest != np.inf
         self._spreads = spreads_of(training, labels) if is_needed else None
+        self._completed_rows = self._donors = None
+
+    def _store_completed(self, training: Dissimilarities) -> None:
+        """Keep the completed rows that the fit clustered, for :meth:`_complete`."""
+        raw, completed = training.encoded, training.completed.encoded
+        if raw is not None and completed is not None and completed is not raw:
+            self._completed_rows = completed.rows
+            self._donors = raw.donors
+
+
+def _identical_rows(new: Dissimilarities, columns: Flags) -> Integers:
+    """For each new row, the first of the flagged training rows that equals it, or -1."""
+    assert new.encoded is not None
+    sides = new.encoded.rows[new.kept], new.encoded.training_rows[columns]
+    keys, known = (row_keys(new.encoded.as_numbers(side)[0]) for side in sides)
+    distinct, firsts = np.unique(known, return_index=True)
+    return np.append(firsts, -1)[pd.Index(distinct).get_indexer(keys)]
 
 
 def number_by_first_appearance(groups: Integers) -> tuple[Integers, Integers]:

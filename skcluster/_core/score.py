@@ -77,11 +77,9 @@ class Comparison(NamedTuple):
             return cls.of_points(points, labels, known, weights, rows.n_jobs)
         sizes = Sizes.of(known, weights)
         members, parts = _choose_members(known, weights)
-        own, other, overall = rows.reduce(
-            lambda source: _to_members(
-                source, labels, known[members], parts, sizes.shares, rows.n_jobs
-            ),
-            ALL if len(members) == len(known) else members,
+        source = rows.defined(ALL if len(members) == len(known) else members)
+        own, other, overall = _to_members(
+            source, labels, known[members], parts, sizes.shares, rows.n_jobs
         )
 
         def from_these_rows() -> Floats:

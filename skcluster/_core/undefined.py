@@ -1,82 +1,116 @@
-"""Keep count of the pairs with nothing to compare, and of the largest entry, as blocks stream."""
+"""Pairs of rows with nothing to compare count as the farthest apart, with one warning."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from skcluster._runtime.arrays import Floats, Integers, Rows
+from skcluster._runtime.checks import sample_of, warn
 from skcluster.distance.source import ALL, Selection, Source, WrappedSource
+
+_LARGEST = 1e145  # the squares of larger ones cannot be summed over all pairs
+_MOST_ROWS_SCANNED = 8192
+_MOST_SLOW_ROWS_SCANNED = 256
 
 
 @dataclass(eq=False)
-class Tally:
-    """What has been seen of one source."""
+class UndefinedPairs:
+    """Those of one source. They are looked for only once a block has shown that there are some."""
 
-    by_row: Integers  # the undefined pairs
-    by_column: Integers
-    whole: "Tally | None" = None  # of the source that this one is a part of
-    largest: float = 0.0
-    is_final: bool = False  # ``largest`` can no longer change
-    was_reported: bool = False
-    lock: Lock = field(default_factory=Lock)
+    source: Source
+    row_names: Callable[[], pd.Index]
+    in_training: Callable[[], float] | None = None  # what they count as, if the rows are new
+    were_met: bool = False
+    _largest: float | None = None
+    _lock: Lock = field(default_factory=Lock)
 
-    @classmethod
-    def for_shape(cls, shape: tuple[int, int], whole: "Tally | None" = None) -> Self:
-        return cls(np.zeros(shape[0], np.intp), np.zeros(shape[1], np.intp), whole)
+    def farthest(self) -> float:
+        """The largest dissimilarity; on a long table, that of some evenly spaced rows."""
+        with self._lock:
+            if self._largest is None:
+                self._largest = self._find_largest()
+            return self._largest
 
-    @property
-    def met_undefined(self) -> bool:
-        return bool(self.by_row.any())
+    def report(self) -> None:
+        """Name the rows that have most of them, the worst first."""
+        with self._lock:
+            if self.were_met:
+                return
+            self.were_met = True
+        rows, counts, _ = _scan(self.source)
+        worst = np.flatnonzero(2 * counts >= counts.max())
+        worst_first = rows[worst[np.argsort(-counts[worst], kind="stable")]]
+        names = sample_of(self.row_names()[worst_first], 10)
+        warn(
+            "Some pairs of rows have nothing to compare and are taken as the farthest apart. "
+            + (f"The rows most affected: {names}. " if counts.any() else "")
+            + "Drop them or fill their missing values."
+        )
 
-    def note(self, entry: float) -> None:
-        if not self.is_final:
-            with self.lock:
-                self.largest = max(self.largest, entry)
-        if self.whole is not None:
-            self.whole.note(entry)
-
-    def copy(self) -> "Tally":
-        return replace(self, by_row=self.by_row.copy(), by_column=self.by_column.copy())
-
-    def absorb(self, other: "Tally") -> None:
-        """Take note of all that another has seen of the same source."""
-        np.maximum(self.by_row, other.by_row, out=self.by_row)
-        np.maximum(self.by_column, other.by_column, out=self.by_column)
-        self.note(other.largest)
-        self.is_final |= other.is_final
-
-    def watch(self, source: Source, substitute: float) -> Source:
-        """The same entries, with ``substitute`` for NaN, noted here as they are computed."""
-        return _Tallied(source, self, substitute, *map(np.arange, source.shape))
+    def _find_largest(self) -> float:
+        if self.in_training is not None:
+            return self.in_training()
+        bound = self.source.upper_bound
+        return require_summable(_scan(self.source)[2] if bound is None else bound) or 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class _Tallied(WrappedSource):
+class CheckedSource(WrappedSource):
+    """Reports the undefined pairs in its blocks and, unless it ``keeps_nan``, settles them."""
+
     source: Source
-    tally: Tally
-    substitute: float
-    rows: Integers  # their places in the tally
-    columns: Integers
+    undefined: UndefinedPairs
+    keeps_nan: bool
 
     @property
     def directions(self) -> tuple[Rows, Rows] | None:
         return self.source.directions  # among which no pair is undefined
 
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
-        part = self.source.take(rows, columns)
-        return replace(self, source=part, rows=self.rows[rows], columns=self.columns[columns])
+        return replace(self, source=self.source.take(rows, columns))
 
     def block(self, rows: slice, columns: slice) -> Floats:
-        block, tally = self.source.block(rows, columns), self.tally
+        block = self.source.block(rows, columns)
         largest = block.max()
         if np.isnan(largest):
-            undefined = np.isnan(block)
-            largest = block.max(initial=0.0, where=~undefined)
-            block[undefined] = self.substitute
-            with tally.lock:
-                tally.by_row[self.rows[rows]] += undefined.sum(axis=1)
-                tally.by_column[self.columns[columns]] += undefined.sum(axis=0)
-        tally.note(float(largest))
+            self.undefined.report()
+            if not self.keeps_nan:
+                block[np.isnan(block)] = self.undefined.farthest()
+        elif not (self.keeps_nan or largest == 0 or 1 / _LARGEST < largest < _LARGEST):
+            self.undefined.farthest()  # which refuses such units
         return block
+
+
+def require_summable(largest: float) -> float:
+    """Refuse dissimilarities whose squares are out of range."""
+    if largest > _LARGEST:
+        raise ValueError(
+            f"A dissimilarity of {largest:.3g} would overflow when squared and summed. "
+            "Rescale the data."
+        )
+    if 0 < largest < 1 / _LARGEST:
+        raise ValueError(
+            f"The largest dissimilarity, {largest:.3g}, would underflow when squared. "
+            "Rescale the data."
+        )
+    return float(largest)
+
+
+def _scan(source: Source) -> tuple[Integers, Integers, float]:
+    """The rows that were read, how many undefined pairs each has, and the largest entry."""
+    most = _MOST_SLOW_ROWS_SCANNED if source.is_slow else _MOST_ROWS_SCANNED
+    rows, columns = (np.arange(0, size, -(-size // most)) for size in source.shape)
+    part, counts = source.take(rows, columns), np.zeros(len(rows), np.intp)
+
+    def read(strip: slice) -> float:
+        largest = 0.0
+        for _, block in part.blocks(strip):
+            counts[strip] += np.isnan(block).sum(axis=1)
+            largest = max(largest, np.fmax.reduce(block, None, initial=0))
+        return largest
+
+    return rows, counts, max(part.map_strips(read, n_jobs=1))

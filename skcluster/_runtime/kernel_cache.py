@@ -74,7 +74,7 @@ def _folders() -> list[Path]:
 
 def _named_tuples(members: Any) -> Iterator[type]:
     for member in members:
-        if isinstance(member, types.BaseNamedTuple):
+        if isinstance(member, types.NamedTuple | types.NamedUniTuple):
             yield member.instance_class
         if isinstance(member, types.BaseTuple):
             yield from _named_tuples(member)

@@ -8,4 +8,13 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     """Turn the attributes of an estimator in format 2 into those of format 3."""
     parameters = signature(estimator).parameters.values()
     state = {each.name: each.default for each in parameters if each.default is not each.empty} | old
+    if "n_features_in_" not in state:  # never fitted
+        return state
+    bases = {base.__name__ for base in estimator.__mro__}
+    if "MetricClusterer" in bases:
+        state |= {"_completed_rows": None, "_donors": None}
+    if "MedoidClusterer" in bases:
+        state["_completed_medoids"] = None
+    if "UnsupervisedForest" in bases:
+        state["_donors"] = None
     return state

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skcluster._core.clusterer import MetricClusterer
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._neighbors import Among
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._table import NOISE
@@ -43,15 +44,22 @@ class DensityClusterer(MetricClusterer):
         new = self._read_new(X).weighted("sample_weight", sample_weight)
         if not all(new.source.shape):
             return 0.0
-        neighbors, is_column = new.neighbors(), self._metric_labels != NOISE
         labels = self.labels_[new.kept] if new.is_training else self._label(new)
+        new = self._complete(new)
+        neighbors, is_column = new.neighbors(), self._metric_labels != NOISE
         own_cluster = Among(self.labels_[is_column], labels, own=True)
         other_cores = Among(self._core_labels(), labels, own=False)
         weights = self._weights[is_column]
         sparseness = neighbors.core_distances(weights, self._needed, own_cluster)
         to_other_cores = neighbors.core_distances(np.ones(len(weights)), 1, other_cores)
-        new.warn_of_undefined()
         return density_separation(labels, sparseness, to_other_cores, new.weights_or_ones)
+
+    def _complete(self, new: Dissimilarities) -> Dissimilarities:
+        """A fit that saw only R's dissimilarities of incomplete rows is continued by R's rule."""
+        encoded = new.encoded
+        if self._completed_rows is not None or encoded is None or new.observed is None:
+            return super()._complete(new)
+        return new if encoded.lack_values(encoded.training_rows) else super()._complete(new)
 
     @abstractmethod
     def _core_labels(self) -> Integers:

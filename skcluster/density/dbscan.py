@@ -8,7 +8,6 @@ from sklearn.utils import Tags
 
 from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.incomplete import nearly_empty
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster._state import all_or_nothing
@@ -19,7 +18,6 @@ from skcluster.density.radius import choose_radius
 from skcluster.density.reachability import Reachability
 from skcluster.distance import Precomputed
 from skcluster.distance.resolve import Metric
-from skcluster.distance.source import ALL
 
 
 class DBSCAN(DensityClusterer):
@@ -60,7 +58,7 @@ class DBSCAN(DensityClusterer):
     eps_ : float
         The radius that was used.
     sample_weight_ : ndarray of shape (n_samples,)
-        The weights that were used. An empty or nearly empty row has weight 0.
+        The weights that were used. A row with no values has weight 0.
     metric_ : distance transformer
         The fitted distance.
     n_features_in_ : int
@@ -138,24 +136,22 @@ class DBSCAN(DensityClusterer):
 
         training = Dissimilarities.of(X, self._metric_for_graphs, self.n_jobs, self.verbose)
         training = training.weighted("sample_weight", sample_weight)
-        # A nearly empty row is near to unlike clusters, and must not link them.
-        weights = training.weights_or_ones * ~nearly_empty(training.source)
-        may_be_core = weights > 0
+        rows, weights = training.completed, training.weights_or_ones
 
-        neighbors = training.neighbors()
+        neighbors = rows.neighbors()
         if self.eps == "auto":
             tree = Reachability.of(neighbors, weights, needed)
             eps, is_core = choose_radius(tree, needed), np.zeros(len(weights), bool)
             is_core[tree.leaves] = tree.heights[: len(tree.leaves)] <= eps
         else:
             eps = float(self.eps)
-            is_core = may_be_core & neighbors.is_core(eps, weights, needed)
+            is_core = (weights > 0) & neighbors.is_core(eps, weights, needed)
         labels = np.full(len(weights), NOISE)
         labels[is_core] = number_by_first_appearance(neighbors.components(eps, is_core))[0]
         labels[~is_core] = neighbors.lowest_label(eps, labels, ~is_core)
-        training.warn_of_undefined()
 
         self._store(training, labels, farthest=np.inf)
+        self._store_completed(training)
         self._weights, self._needed = training.expand(weights, 0), needed
         self.eps_, self.core_sample_indices_ = eps, training.positions[is_core]
         return self
@@ -168,16 +164,18 @@ class DBSCAN(DensityClusterer):
     def _label(self, new: Dissimilarities) -> Integers:
         if not new.source.shape[1]:
             return np.full(len(new), NOISE)
-        return new.neighbors().lowest_label(self.eps_, self._core_labels(), np.ones(len(new), bool))
+        neighbors = self._complete(new).neighbors()
+        return neighbors.lowest_label(self.eps_, self._core_labels(), np.ones(len(new), bool))
 
     def _core_labels(self) -> Integers:
         labels = np.full(len(self._metric_labels), NOISE)
-        cores = getattr(self, "core_sample_indices_", ALL)  # a compact copy has no others
+        cores = self._rows_for_predict()
         labels[cores] = self._metric_labels[cores]
         return labels[self._metric_labels != NOISE]
 
     def _rows_for_predict(self) -> Integers:
-        return self.core_sample_indices_
+        cores = getattr(self, "core_sample_indices_", None)  # a compact copy has no other rows
+        return super()._rows_for_predict() if cores is None else cores
 
     def _cluster_figures(self) -> dict[str, Any]:
         return {"core": np.bincount(self.labels_[self.core_sample_indices_])}

@@ -8,7 +8,6 @@ import pandas as pd
 
 from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import USE_A_SAMPLE, Dissimilarities
-from skcluster._core.incomplete import nearly_empty
 from skcluster._neighbors import neighbors_of
 from skcluster._neighbors.merges import leaf_order
 from skcluster._runtime.arrays import Floats, Integers, TableLike
@@ -78,7 +77,7 @@ class HDBSCAN(DensityClusterer):
     linkage_matrix_ : ndarray of shape (n_samples - 1, 4)
         The whole tree, in the form of ``scipy.cluster.hierarchy``.
     leaf_indices_ : ndarray of shape (n_samples,)
-        The position in ``X`` of each leaf. Empty and nearly empty rows are not in the tree.
+        The position in ``X`` of each leaf. A row with no values is not in the tree.
     leaf_order_ : ndarray of shape (n_samples,)
         The rows' positions, from left to right in the whole tree.
     min_cluster_size_, min_samples_ : int
@@ -151,28 +150,26 @@ class HDBSCAN(DensityClusterer):
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
         purpose = f"A tree of {len(training):,} rows"
         require_memory(_BYTES_PER_ROW * len(training), purpose, USE_A_SAMPLE)
-        # A nearly empty row is near to unlike clusters, and must not link them.
-        weights = 1.0 * ~nearly_empty(training.source)
-        least, needed = self._sizes_for(int(weights.sum()))
+        rows = training.completed
+        weights = np.ones(len(rows))
+        least, needed = self._sizes_for(len(rows))
 
-        whole = training.once(
-            (Reachability, needed), lambda: Reachability.of(training.neighbors(), weights, needed)
+        whole = rows.remember(
+            (Reachability, needed), lambda: Reachability.of(rows.neighbors(), weights, needed)
         )
         tree, leaves = CondensedTree.of(whole, least), whole.leaves
         selected = tree.select(self.cluster_selection_method)
         clusters = selected[tree.last_clusters]
         is_clustered, labels = clusters != NONE, np.full(len(training), NOISE)
         labels[leaves[is_clustered]], kept = number_by_first_appearance(clusters[is_clustered])
-        radii, others = tree.births[kept], np.delete(np.arange(len(training)), leaves)
-        if len(others):
-            source = training.streamed().take(rows=others)
-            labels[others] = _join(source, self.n_jobs, labels, weights, needed, radii)
-        training.warn_of_undefined()
 
         self._store(training, labels, farthest=np.inf)
+        self._store_completed(training)
         # Noise adds to the density round a new row, so it is kept, under a label of its own.
         self._metric_labels = training.expand(np.where(labels == NOISE, len(kept), labels))
-        self._weights, self._needed, self._radii = training.expand(weights, 0), needed, radii
+        self._weights = training.expand(weights, 0)
+        self._needed = needed
+        self._radii = tree.births[kept]
         self.n_clusters_, self.min_cluster_size_, self.min_samples_ = len(kept), least, needed
         self.linkage_matrix_, self.leaf_indices_ = whole.linkage.copy(), training.positions[leaves]
         in_tree = np.isin(np.arange(len(training.kept)), self.leaf_indices_, kind="table")
@@ -205,7 +202,7 @@ class HDBSCAN(DensityClusterer):
 
     def _label(self, new: Dissimilarities) -> Integers:
         weights = self._weights[self._metric_labels != NOISE]
-        source = new.streamed()
+        source = self._complete(new).streamed()
         return _join(source, self.n_jobs, self._core_labels(), weights, self._needed, self._radii)
 
     def _core_labels(self) -> Integers:

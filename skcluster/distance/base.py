@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
+from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
 from skcluster._runtime.memory import require_memory
 from skcluster._state import Estimator, all_or_nothing
-from skcluster._state.contents import Contents
-from skcluster._state.sharing import once_per_search, room_to_share, shared
+from skcluster._state.sharing import digest
 from skcluster._table import (
     Table,
     as_table,
@@ -25,7 +25,8 @@ from skcluster._table import (
     read_values,
     require_dense,
 )
-from skcluster.distance.output import DistanceMatrix
+from skcluster.distance.encoded import Encoded
+from skcluster.distance.output import DistanceMatrix, attach_rows
 from skcluster.distance.reference import References
 from skcluster.distance.source import Source
 from skcluster.distance.storage import fill_full, fill_symmetric
@@ -35,7 +36,13 @@ class NoCoordinates(ValueError):
     """Rows have no coordinates under a metric. The message says why, after "and"."""
 
 
-class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):
+class _Container(TransformerMixin):
+    def transform(self, X: TableLike, matrix: Floats) -> Any:
+        """scikit-learn puts the matrix into the kind of table that ``set_output`` asked for."""
+        return matrix
+
+
+class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
     """The base of every metric: a transformer from rows to dissimilarities to the training rows.
 
     A subclass supplies :meth:`compare`, and overrides :meth:`learn` and :meth:`encode` if it does
@@ -91,6 +98,10 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         """Return the source from some encoded rows to others."""
 
+    def as_numbers(self, rows: Rows) -> tuple[Floats, Flags]:
+        """Encoded rows as floats, and which columns are nominal. A NaN is a cell to complete."""
+        return rows, np.zeros(rows.shape[1], bool)
+
     def coordinates(self, source: Source) -> Floats:
         """The rows of a source as dense points, for sums of squares. Raises if there are none."""
         if source.coordinates is None or not isinstance(source.coordinates[0], np.ndarray):
@@ -131,20 +142,28 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
 
     def source(self, X: TableLike = None) -> Source:
         """The source from the rows of ``X``, by default the training rows, to the training rows."""
+        return self.encoded(X).source()
+
+    def encoded(self, X: TableLike = None) -> Encoded:
+        """The rows of ``X``, by default the training rows, beside the training rows."""
         rows = self._rows if X is None else self.encode(as_table(X))
-        return self.compare(self._rows if _are_same(rows, self._rows) else rows, self._rows)
+        rows = self._rows if _are_same(rows, self._rows) else rows
+        fitted = copy(self)  # which a later fit leaves as it is
+        return Encoded(rows, self._rows, fitted.compare, fitted.as_numbers)
+
+    def with_rows(self, rows: Rows) -> Self:
+        """A copy that keeps what was learnt, and has these encoded rows for training rows."""
+        moved = copy(self)
+        moved._rows, moved._n_features_out = rows, rows.shape[0]
+        return moved
 
     def towards(self, X: TableLike) -> Self:
         """A copy that keeps what was learnt, and has the rows of ``X`` for training rows."""
-        table, moved = as_table(X), copy(self)
-        moved._rows, moved._n_features_out = self.encode(table), table.shape[0]
-        return moved
+        return self.with_rows(self.encode(as_table(X)))
 
     def take(self, rows: Integers) -> Self:
         """A copy that keeps what was learnt, and only some of the training rows."""
-        part = copy(self)
-        part._rows, part._n_features_out = self._rows[rows], len(rows)
-        return part
+        return self.with_rows(self._rows[rows])
 
     def frozen(self) -> Self:
         """A copy that keeps what was learnt even when it is fitted to other rows."""
@@ -173,7 +192,7 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         self.fit_source(X)
         return self
 
-    def transform(self, X: TableLike) -> Floats:
+    def transform(self, X: TableLike) -> Floats:  # type: ignore[override]
         """Compute the dissimilarities from each row of ``X`` to each training row.
 
         Parameters
@@ -187,13 +206,13 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
             Zero for identical rows; NaN for others with nothing to compare.
         """
         check_is_fitted(self, "_rows")
-
-        def read(rows: TableLike) -> Source:
-            table = open_table(self, rows, reset=False)
-            _require_room(table.shape[0], self._n_features_out)
-            return self.source(table)
-
-        return self._matrix(X, read)
+        table = open_table(self, X, reset=False)
+        _require_room(table.shape[0], self._n_features_out)
+        encoded = self.encoded(table)
+        source = encoded.source()
+        return self._output(
+            X, source, encoded, fill_symmetric if source.is_symmetric else fill_full
+        )
 
     @all_or_nothing
     def fit_transform(self, X: TableLike, y: Any = None) -> Floats:
@@ -211,26 +230,17 @@ class Distance(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         ndarray of shape (n_samples, n_samples)
             The same values as ``fit(X).transform(X)``, for half the work.
         """
-        source = self._fit_for_matrix(X)
-        return self._matrix(X, lambda _: source, is_fit=True)
-
-    @once_per_search
-    def _fit_for_matrix(self, X: TableLike) -> Source:
         table = as_table(X)
         _require_room(table.shape[0], table.shape[0])
-        return self.fit_source(table)
+        source = self.fit_source(table)
+        return self._output(X, source, self.encoded(), fill_symmetric)
 
-    def _matrix(
-        self, X: TableLike, read: Callable[[TableLike], Source], is_fit: bool = False
-    ) -> Floats:
-        def compute(rows: TableLike) -> Floats:
-            source = read(rows)
-            fill = fill_symmetric if is_fit or source.is_symmetric else fill_full
-            return fill(source, np.empty(source.shape), self.n_jobs, self.verbose)
-
-        if 8 * self._n_features_out**2 > room_to_share():
-            return compute(X).view(DistanceMatrix)
-        return shared(compute, X, key=("matrix", copy(self))).copy().view(DistanceMatrix)
+    def _output(self, X: TableLike, source: Source, encoded: Encoded, fill: Callable) -> Any:
+        matrix = fill(source, np.empty(source.shape), self.n_jobs, self.verbose)
+        output = super().transform(X, matrix.view(DistanceMatrix))
+        if source.observed is not None:
+            attach_rows(output, encoded)
+        return output
 
 
 def is_output_of_distance(table: Table) -> bool:
@@ -251,7 +261,9 @@ def _is_named(parent: type, prefix: str) -> bool:
 def _are_same(rows: Rows, others: Rows) -> bool:
     if rows is others or rows.shape != others.shape:
         return rows is others
-    return (contents := Contents.of(rows)) is not None and contents.equals(Contents.of(others))
+    if sparse.issparse(rows) or sparse.issparse(others):
+        return digest(rows) == digest(others)
+    return pd.DataFrame(rows, copy=False).equals(pd.DataFrame(others, copy=False))
 
 
 def _require_room(n_rows: int, n_columns: int) -> None:

@@ -17,6 +17,7 @@ from skcluster._table import (
     require_dense,
     require_no_saved_index,
     require_same_names,
+    to_floats,
 )
 from skcluster.distance.base import Distance
 from skcluster.distance.source import BLOCK_SIDE, RowSource, Source
@@ -97,8 +98,24 @@ class FunctionDistance(Distance):
         require_same_names(table, self._schema)
         return np.array(table.data, dtype=object)
 
+    def as_numbers(self, rows: Rows) -> tuple[Floats, Flags]:
+        is_nominal = np.isin(self._schema["kinds"], list(CATEGORIES))
+        if rows.dtype != object:
+            return rows, is_nominal
+        columns = [
+            _codes(cells) if kind in CATEGORIES else to_floats(pd.Series(cells), kind)
+            for cells, kind in zip(rows.T, self._schema["kinds"], strict=True)
+        ]
+        return np.column_stack(columns), is_nominal
+
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         return FunctionSource(rows, training_rows, self.function)
+
+
+def _codes(labels: np.ndarray) -> Floats:
+    """Numbers that float32 tells apart, and that need no list of the levels."""
+    hashes = pd.util.hash_array(labels.astype(str).astype(object))
+    return np.where(pd.isna(labels), np.nan, hashes % 2**23)
 
 
 def _key(row: np.ndarray) -> Any:

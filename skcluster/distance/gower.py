@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
+from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, check_number, quote
 from skcluster._table import (
     CATEGORIES,
@@ -192,6 +192,10 @@ class GowerDistance(Distance):
             mean_term=self._mean_term,
         )
         return GowerSource(rows, training_rows, terms)
+
+    def as_numbers(self, rows: Rows) -> tuple[Floats, Flags]:
+        is_nominal = [scale["method"] == "codes" for scale in self._scales.values()]
+        return rows, np.pad(is_nominal, (0, rows.shape[1] - len(is_nominal)))
 
     def standardised(self, source: Any, weights: Floats | None) -> Rows | None:
         """Standard scores, and a 0/1 column for each level, if the table has categories.

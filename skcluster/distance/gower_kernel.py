@@ -63,6 +63,10 @@ class GowerSource(RowSource):
         return sides if sides[0].any() or sides[1].any() else None
 
     @property
+    def contents(self) -> tuple | None:
+        return self._fields()
+
+    @property
     def blank(self) -> Flags:
         return _blank(self.left, self.terms)
 

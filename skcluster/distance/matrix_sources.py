@@ -32,6 +32,17 @@ class MatrixSource(Source):
         return len(self.rows), len(self.columns)
 
     @property
+    def contents(self) -> tuple | None:
+        by_row = self.matrix.T if self.matrix.flags.f_contiguous else self.matrix
+        if not by_row.flags.c_contiguous:  # reading it would take a copy
+            return None
+        return type(self), by_row, self.matrix.strides, self.rows, self.columns
+
+    @property
+    def upper_bound(self) -> float | None:
+        return float(np.fmax.reduce(self.matrix, None, initial=0))
+
+    @property
     def blank(self) -> Flags:
         """Such a row has some NaN, and otherwise only the zeros of its own copies."""
         suspects, has_nan = np.arange(self.shape[0]), np.zeros(self.shape[0], bool)

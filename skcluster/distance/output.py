@@ -1,8 +1,23 @@
-"""Mark what a distance transformer returns, so that a clusterer after it need not be told."""
+"""Mark what a distance transformer returns, so that a clusterer after it need not be told.
 
+A matrix of incomplete rows also carries those rows, since some clusterers must complete them.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from skcluster._runtime.arrays import TableLike
+from skcluster._state.sharing import digest
+from skcluster.distance.encoded import Encoded
+
+
+@dataclass(frozen=True)
+class _Origin:
+    encoded: Encoded
+    digest: Hashable
 
 
 class DistanceMatrix(np.ndarray):
@@ -13,3 +28,29 @@ class DistanceMatrix(np.ndarray):
 
     def __repr__(self) -> str:
         return repr(self.view(np.ndarray))
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A Pipeline's ``memory`` must give back the rows too."""
+        return _restored, (self.view(np.ndarray), vars(self))
+
+
+def _restored(array: np.ndarray, attributes: dict[str, Any]) -> DistanceMatrix:
+    matrix = array.view(DistanceMatrix)
+    vars(matrix).update(attributes)
+    return matrix
+
+
+def attach_rows(matrix: Any, encoded: Encoded) -> None:
+    """Let this very array or frame carry the rows that it was computed from."""
+    matrix._skcluster_origin = _Origin(encoded, _digest(matrix))
+
+
+def attached_rows(matrix: TableLike) -> Encoded | None:
+    """The rows that a matrix carries, unless the user has changed it since."""
+    origin = getattr(matrix, "_skcluster_origin", None)
+    return origin.encoded if origin and origin.digest == _digest(matrix) else None
+
+
+def _digest(matrix: TableLike) -> Hashable:
+    values = np.asarray(matrix)
+    return digest(values.T if values.flags.f_contiguous else values)

@@ -7,7 +7,7 @@ stored as a matrix. Neither knows anything else of the other.
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self, TypeAlias, TypeVar
 
@@ -103,6 +103,11 @@ class Source(ABC):
     @property
     def upper_bound(self) -> float | None:
         """A number that no entry exceeds, if that is known without computing them."""
+        return None
+
+    @property
+    def contents(self) -> tuple | None:
+        """The arrays and numbers that alone decide the entries, if known. Fits share by them."""
         return None
 
     @property
@@ -205,6 +210,11 @@ class RowSource(Source):
     @property
     def observed(self) -> tuple[Flags, Flags] | None:
         return (~np.isnan(self.left), ~np.isnan(self.right)) if self.has_missing else None
+
+    def _fields(self) -> tuple:
+        """The :attr:`contents` of a subclass whose entries depend on nothing but its fields."""
+        others = (getattr(self, field.name) for field in fields(self)[2:])
+        return type(self), self.left, None if self.is_symmetric else self.right, *others
 
     def take(self, rows: Selection = ALL, columns: Selection = ALL) -> Self:
         left = self.left[rows]

@@ -67,6 +67,10 @@ class VectorSource(RowSource):
     """What the vector metrics share: layouts, missing values, and zero for identical rows."""
 
     @property
+    def contents(self) -> tuple | None:
+        return self._fields()
+
+    @property
     def is_sparse(self) -> bool:
         return sparse.issparse(self.right)
 

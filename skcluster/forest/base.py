@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster import _table as tables
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
@@ -102,6 +102,10 @@ class Forest(Estimator):
         """The index of the frame seen at fit; None if the rows had no names."""
         return self._row_names
 
+    @property
+    def _is_nominal(self) -> Flags:
+        return np.isin(self._schema["kinds"], ["text", "category"])
+
     def _read_training(self, table: tables.Table, *, keep_blank: bool) -> Floats:
         check_integer("n_estimators", self.n_estimators, 1)
         check_integer("min_samples_leaf", self.min_samples_leaf, 1)
@@ -133,8 +137,7 @@ class Forest(Estimator):
     ) -> None:
         """Grow each tree on what ``draw`` makes of the codes and the useful columns, rows first."""
         n_samples, n_trees = len(rows), self.n_estimators
-        nominal = np.isin(self._schema["kinds"], ["text", "category"])
-        column_coding, codes = coding.encode(rows, nominal)
+        column_coding, codes = coding.encode(rows, self._is_nominal)
         # A column with one value, or none, would only waste the draws that fall on it.
         useful = np.flatnonzero(codes.max(axis=1) > 0)
         n_tried = _columns_to_try(self.max_features, max(len(useful), 1), rows.shape[1])

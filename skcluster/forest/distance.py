@@ -94,7 +94,7 @@ class ForestDistance(Distance, UnsupervisedForest):
 
     def encode(self, table: Table) -> Rows:
         rows = self.ensemble_.read(table)
-        return np.hstack([self.ensemble_.find_leaves(rows).T, ~np.isnan(rows)])
+        return np.hstack([self.ensemble_.find_leaves(self._complete(rows)).T, ~np.isnan(rows)])
 
     def compare(self, rows: Rows, training_rows: Rows) -> Source:
         return ForestSource(rows, training_rows, self._n_leaves)

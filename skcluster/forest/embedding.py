@@ -8,7 +8,6 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._state import all_or_nothing
-from skcluster._state.sharing import once_per_search
 from skcluster._table import blank_rows, expand, open_table
 from skcluster.forest.scaling import principal_axes
 from skcluster.forest.unsupervised import UnsupervisedForest
@@ -100,7 +99,6 @@ class RandomForestEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, U
         self.verbose = verbose
 
     @all_or_nothing
-    @once_per_search
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Grow the forest and embed the rows.
 

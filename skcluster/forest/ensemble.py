@@ -22,6 +22,12 @@ def read_rows(table: Table, schema: Schema) -> Floats:
     return read_values(table, schema)
 
 
+def without_unseen_ranks(rows: Floats, schema: Schema) -> Floats:
+    """An unseen level has no place in an order, so there it counts as a missing value."""
+    is_ordered = np.array(schema["kinds"]) == "ordered category"
+    return np.where(is_ordered & (rows == UNSEEN), np.nan, rows)
+
+
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     """Tables of leaves have one tree a row, and a column for each ``kept`` training row."""
@@ -62,9 +68,7 @@ class Ensemble:
         """Some rows' leaves. ``stand_ins`` take the place of missing values, tree by tree."""
         shape = len(self.trees), len(rows)
         leaves = allocate(shape, "The table of leaves", "Pass fewer rows at a time.", np.int32)
-        # An unseen level has no place in an order, so there it goes the way of a missing value.
-        is_ordered = np.array(self.schema["kinds"]) == "ordered category"
-        rows = np.where(is_ordered & (rows == UNSEEN), np.nan, rows)
+        rows = without_unseen_ranks(rows, self.schema)
 
         def find(number: int) -> None:
             filled = (

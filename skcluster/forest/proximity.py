@@ -75,6 +75,10 @@ class ForestSource(RowSource):
         return self.left[:, len(self.n_leaves) :] > 0, self.right[:, len(self.n_leaves) :] > 0
 
     @property
+    def contents(self) -> tuple | None:
+        return self._fields()
+
+    @property
     def blank(self) -> Flags:
         return np.count_nonzero(self._has_value[0], axis=1) == 0
 

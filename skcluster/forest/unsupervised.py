@@ -8,11 +8,13 @@ import math
 
 import numpy as np
 
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import draw_seed
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster._table import Table
+from skcluster.distance.completion import choose_donors, complete
 from skcluster.forest.base import Forest
+from skcluster.forest.ensemble import without_unseen_ranks
 from skcluster.forest.splitting import Sample
 from skcluster.forest.trees import Tree, end_nodes
 
@@ -24,6 +26,9 @@ class UnsupervisedForest(Forest):
 
     def _grow(self, table: Table) -> None:
         rows, seed = self._read_training(table, keep_blank=False), draw_seed(self.random_state)
+        # Cells that are missing together would be the clearest structure of all.
+        self._donors = choose_donors(rows, None, self._cells) if np.isnan(rows).any() else None
+        rows = self._complete(rows)
         classes = np.repeat(np.array([_REAL, _SYNTHETIC], np.uint32), len(rows))
 
         def draw(codes: Integers, useful: Integers, random: np.random.Generator) -> Sample:
@@ -36,6 +41,18 @@ class UnsupervisedForest(Forest):
         self._plant(rows, 2, draw, seed)
         held_out = _scramble(rows.T, np.arange(rows.shape[1]), np.random.default_rng(seed)).T
         self.oob_score_ = self._accuracy(rows, np.ascontiguousarray(held_out))
+
+    def _read_new(self, X: TableLike) -> Floats:
+        return self._complete(super()._read_new(X))
+
+    def _complete(self, rows: Floats) -> Floats:
+        if self._donors is None:
+            return rows
+        rows = without_unseen_ranks(rows, self._schema)
+        return complete(rows, self._donors, self._cells, self.n_jobs)
+
+    def _cells(self, rows: Floats) -> tuple[Floats, Flags]:
+        return rows, self._is_nominal
 
     def _accuracy(self, real: Floats, synthetic: Floats) -> float:
         """Let the trees that did not see a real row vote on it, and on one synthetic row."""

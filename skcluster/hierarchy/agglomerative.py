@@ -14,7 +14,7 @@ from skcluster.distance.repeats import require_distinct_rows
 from skcluster.distance.resolve import Metric
 from skcluster.hierarchy import routes
 from skcluster.hierarchy.base import TreeClusterer
-from skcluster.hierarchy.linkages import LINKAGES
+from skcluster.hierarchy.linkages import LINKAGES, SINGLE
 
 
 class Agglomerative(TreeClusterer):
@@ -150,11 +150,13 @@ class Agglomerative(TreeClusterer):
         check_size = partial(routes.check_size, linkage=linkage, classic=classic)
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, check_size)
         training = training.weighted("members", members)
-        require_distinct_rows(training.without_weightless()[0].source, n_distinct)
+        # Single linkage would join two clusters through one incomplete row.
+        rows = training.completed if linkage.formula == SINGLE else training
+        require_distinct_rows(rows.without_weightless()[0].source, n_distinct)
 
-        with progress_bar(self.verbose, "Merges", len(training) - 1) as progress:
-            build = partial(routes.agglomerate, training, linkage, classic, progress)
-            merges = training.once((linkage, classic, training.weights_or_ones.tobytes()), build)
+        with progress_bar(self.verbose, "Merges", len(rows) - 1) as progress:
+            build = partial(routes.agglomerate, rows, linkage, classic, progress)
+            merges = rows.remember((linkage, classic), build)
 
         self._store_tree(training, merges)
         return self

@@ -68,10 +68,18 @@ class TreeClusterer(MetricClusterer):
             raise ValueError("The merge heights overflow. Rescale the data.")
         matrix, by_count = linkage_matrix(merges), self.distance_threshold is None
         labels = _cut(matrix, self.n_clusters if by_count else None, self.distance_threshold)
-        self._store(training, labels, training.farthest)
+        self._store(training, labels)
         self.linkage_matrix_, self.n_clusters_ = matrix, int(labels.max()) + 1
         self.children_, self.distances_ = matrix[:, :2].astype(np.intp), matrix[:, 2].copy()
         self.coefficient_ = tree.structure_coefficient(matrix)
+        self._complete_within_clusters(training)
+
+    def _complete_within_clusters(self, training: Dissimilarities) -> None:
+        """An incomplete row must not carry its label to where another cluster's values put it."""
+        encoded = training.encoded
+        if encoded and training.observed is not None and encoded.lack_values(encoded.training_rows):
+            self._completed_rows = encoded.complete_within(self.labels_, self.n_jobs)
+            self._donors = encoded.donors
 
     def _label(self, new: Dissimilarities) -> Integers:
         return self._label_as_nearest(new)

@@ -164,9 +164,7 @@ def _dissimilarities(tree: BaseEstimator, X: TableLike) -> Floats:
     ):
         leaves = order[leaves]
     places, out = np.searchsorted(space.positions, leaves), np.empty(math.comb(len(leaves), 2))
-    return space.reduce(
-        lambda source: fill_condensed(source.take(places, places), out, model.n_jobs)
-    )
+    return fill_condensed(space.defined().take(places, places), out, model.n_jobs)
 
 
 def _with_ranks(matrix: Floats) -> Floats:

@@ -112,8 +112,8 @@ class Divisive(TreeClusterer):
         require_distinct_rows(training.source, n_distinct)
 
         with progress_bar(self.verbose, "Splits", len(training) - 1) as progress:
-            splits = training.once(
-                "splits", lambda: divide(training.square(), self.n_jobs, progress)
+            splits = training.remember(
+                ("splits",), lambda: divide(training.square(), self.n_jobs, progress)
             )
 
         self._store_tree(training, splits)

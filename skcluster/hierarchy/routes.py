@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from skcluster._core.dissimilarities import USE_A_SAMPLE, Dissimilarities, require_room
-from skcluster._core.incomplete import nearly_empty
 from skcluster._core.numeric import origin_for
 from skcluster._neighbors import boruvka, prim, suits_tree
-from skcluster._neighbors.merges import Merges, by_height
-from skcluster._runtime.arrays import Flags, Floats, Integers
+from skcluster._neighbors.merges import Merges
+from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.memory import fits
 from skcluster._runtime.progress import SILENT, Progress
 from skcluster._table import Table
@@ -60,8 +59,8 @@ def agglomerate(
         return _after_copies(
             np.column_stack([places[nearest], weightless]), places, merges, progress
         )
-    if linkage.formula == SINGLE and (is_nearly_empty := nearly_empty(rows.source)).any():
-        return _with_leaves(rows, is_nearly_empty, linkage, classic, progress)
+    if rows.source.supports_kd_tree:  # some of its routes see no block
+        rows.undefined.farthest()
     ties_as_r = classic or len(rows) <= _MOST_CLASSIC_ROWS
     as_hclust = linkage.formula == WARD and not linkage.as_repeats and rows.weights is not None
     if ties_as_r and not classic and (untied := _if_untied(rows, linkage)) is not None:
@@ -70,7 +69,6 @@ def agglomerate(
     if ties_as_r or as_hclust:
         return _on_matrix(rows, linkage, progress, ties_as_r=ties_as_r)
 
-    rows.require_summable()
     # Identical rows merge first, at height 0, and go on as one. A given matrix gains nothing.
     numbers = np.arange(len(rows)) if is_precomputed(rows.distance) else rows.source.number_rows()
     firsts, totals = first_rows(numbers), np.bincount(numbers, sizes).astype(np.float64)
@@ -101,12 +99,11 @@ def _if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
         return None
     merges: Merges | None
     if linkage.formula == SINGLE:
-        rows.require_summable()
         merges = _spanning_tree(rows, SILENT)
     elif (merges := _ward_if_untied(rows, linkage)) is None:
         merges = _on_matrix(rows, linkage._replace(spots_ties=True), SILENT, ties_as_r=False)
     is_untied = (merges.heights[1:] > merges.heights[:-1] * (1 + TIE)).all()
-    return merges if is_untied and not rows.met_undefined else None
+    return merges if is_untied else None
 
 
 def _ward_if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
@@ -115,7 +112,6 @@ def _ward_if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
         return None
     if (points := _long_points(rows.source)) is None:
         return None
-    rows.require_summable()
     points, sizes = points - origin_for(points), np.ones(len(rows))
     try:
         merges = centers.agglomerate(points, sizes, WARD, rows.n_jobs, SILENT, refuses_ties=True)
@@ -127,9 +123,7 @@ def _ward_if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
 def _spanning_tree(rows: Dissimilarities, progress: Progress) -> Merges:
     if suits_tree(source := rows.source):
         return boruvka.span(source, rows.n_jobs, progress)
-    edges = prim.span(rows.streamed(), rows.n_jobs, progress)
-    rows.warn_of_undefined()
-    return edges._replace(heights=np.minimum(edges.heights, rows.farthest))
+    return prim.span(rows.defined(), rows.n_jobs, progress)
 
 
 def _after_copies(pairs: Integers, others: Integers, merges: Merges, progress: Progress) -> Merges:
@@ -154,18 +148,6 @@ def _merge_distinct(
     return stored.agglomerate(
         matrix, sizes, linkage, n_jobs, progress, ties_as_r=False, repeats=repeats
     )
-
-
-def _with_leaves(
-    rows: Dissimilarities, is_leaf: Flags, linkage: Linkage, classic: bool, progress: Progress
-) -> Merges:
-    """Single linkage in which some rows join their nearest other row, and link no two others."""
-    leaves, others = np.flatnonzero(is_leaf), np.flatnonzero(~is_leaf)
-    spanning = agglomerate(rows.take(others), linkage, classic, progress)
-    nearest, heights = nearest_columns(rows.streamed().take(leaves, others), rows.n_jobs)
-    progress.update(len(leaves))
-    pairs = np.vstack([np.column_stack([leaves, others[nearest]]), others[spanning.rows]])
-    return by_height(Merges(pairs, np.append(np.minimum(heights, rows.farthest), spanning.heights)))
 
 
 def _long_points(source: Source) -> Floats | None:

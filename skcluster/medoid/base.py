@@ -8,10 +8,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._neighbors import nearest_rows
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.memory import allocate
-from skcluster.distance.source import Source, nearest_columns
+from skcluster._table import compress
+from skcluster.distance.source import ALL, Selection, Source, nearest_columns
 from skcluster.distance.storage import fill_full
+from skcluster.medoid.rows import MatrixRows
 
 _FAR = 1e6
 
@@ -55,11 +57,53 @@ def total_cost(
     return float((np.minimum(distances, _FAR * farthest or np.inf, out=distances) * weights).sum())
 
 
+def prefer_complete(matrix: MatrixRows, medoids: Integers, rows: Dissimilarities) -> Integers:
+    """Replace a medoid that has fewer values than most of its cluster by the best of those.
+
+    A completed row can be central by its donors' values, and would show users only its own.
+    """
+    if (observed := rows.observed) is None:
+        return medoids
+    medoids, n_values = medoids.copy(), observed.sum(axis=1)
+    to_medoids, places = matrix.locate(medoids)
+    slots = to_medoids[places].argmin(axis=0)
+    slots[medoids] = np.arange(len(medoids))
+    for slot, medoid in enumerate(medoids):
+        weights = matrix.weights * (slots == slot)
+        usual = np.quantile(n_values, 0.5, weights=weights, method="inverted_cdf")
+        if n_values[medoid] < usual:
+            candidates = np.flatnonzero((slots == slot) & (n_values >= usual))
+            medoids[slot] = min(candidates, key=lambda row: matrix.row(row) @ weights)
+    return medoids
+
+
+def complete_medoids(training: Dissimilarities, medoids: Integers) -> Rows:
+    """Their encoded rows, completed; None if they are complete."""
+    encoded = training.encoded
+    if encoded is None:
+        return None
+    rows = encoded.rows[training.positions[medoids]]
+    completed = encoded.complete(rows, training.n_jobs)
+    return None if completed is rows else completed
+
+
+def to_medoids(
+    rows: Dissimilarities, medoids: Integers, completed: Rows
+) -> tuple[Dissimilarities, Selection]:
+    """The dissimilarities, and their columns, by which rows choose a medoid.
+
+    Only the medoids are completed. A row stands for no other, so it is judged by its own values.
+    """
+    if completed is None or rows.encoded is None:
+        return rows, medoids
+    return rows.between(compress(rows.encoded.rows, rows.kept), completed), ALL
+
+
 def assign(training: Dissimilarities, medoids: Integers, farthest: float) -> Partition:
     medoids = np.sort(medoids)
-    return Partition.of(
-        medoids, *nearest_medoids(training.streamed(medoids), farthest, training.n_jobs)
-    )
+    rows, columns = to_medoids(training, medoids, complete_medoids(training, medoids))
+    nearest = nearest_medoids(rows.streamed(columns), farthest, training.n_jobs)
+    return Partition.of(medoids, *nearest)
 
 
 class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
@@ -82,10 +126,10 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
         ndarray of shape (n_rows, n_clusters)
             One column for each cluster; NaN for a row with no values.
         """
-        new, medoids = self._read_new(X), self._medoid_columns
-        out = allocate((len(new), len(medoids)), "The result", "Transform fewer rows at a time.")
-        new.reduce(lambda source: fill_full(source, out, self.n_jobs), medoids)
-        return new.expand(out, np.nan)
+        new, columns = to_medoids(self._read_new(X), self._medoid_columns, self._completed_medoids)
+        shape = len(new), len(self._medoid_columns)
+        out = allocate(shape, "The result", "Transform fewer rows at a time.")
+        return new.expand(fill_full(new.defined(columns), out, self.n_jobs), np.nan)
 
     def compact(self) -> Self:
         model = super().compact()
@@ -97,7 +141,9 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
 
     def _label(self, new: Dissimilarities) -> Integers:
         by_row = np.argsort(self._medoid_columns)
-        return by_row[nearest_rows(new.streamed(self._medoid_columns[by_row]), self.n_jobs)]
+        completed = None if self._completed_medoids is None else self._completed_medoids[by_row]
+        new, columns = to_medoids(new, self._medoid_columns[by_row], completed)
+        return by_row[nearest_rows(new.streamed(columns), self.n_jobs)]
 
     def _cluster_figures(self) -> dict[str, Any]:
         return self._figures
@@ -106,6 +152,7 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
         assert training.table is not None
         self._store(training, found.labels, farthest)
         self._medoid_columns, self._n_features_out = found.medoids, len(found.medoids)
+        self._completed_medoids = complete_medoids(training, found.medoids)
         self.medoid_indices_ = training.positions[found.medoids]
         self.cluster_centers_ = training.table.take_original(self.medoid_indices_)
         self.inertia_ = float((found.distances * training.weights_or_ones).sum())

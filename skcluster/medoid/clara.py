@@ -25,8 +25,16 @@ from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric, w
 from skcluster.distance.storage import fill_symmetric
 from skcluster.medoid import distributed as remote
 from skcluster.medoid import search
-from skcluster.medoid.base import MedoidClusterer, Partition, assign, total_cost
-from skcluster.medoid.rows import StoredRows, costs_as_medoids
+from skcluster.medoid.base import (
+    MedoidClusterer,
+    Partition,
+    assign,
+    complete_medoids,
+    prefer_complete,
+    to_medoids,
+    total_cost,
+)
+from skcluster.medoid.rows import StoredRows
 
 _ROWS_LEARNT_FROM = 5000  # of a Dask collection
 
@@ -151,12 +159,12 @@ class CLARA(MedoidClusterer):
         weights = counted.weights_or_ones
 
         def cost(medoids: Integers, farthest: float) -> float:
-            return total_cost(counted.streamed(medoids), farthest, self.n_jobs, weights)
+            rows, columns = to_medoids(counted, medoids, complete_medoids(counted, medoids))
+            return total_cost(rows.streamed(columns), farthest, self.n_jobs, weights)
 
         first = distinct_rows(counted.source, self.n_clusters)
         medoids, farthest = self._draw(weights, first, counted.take, cost)
         found = assign(training, places[medoids], farthest)
-        training.warn_of_undefined()
 
         self._store_medoids(training, found, farthest)
         self._figures["isolation"] = _isolation(training, found.medoids, self._figures["max_diss"])
@@ -176,12 +184,13 @@ class CLARA(MedoidClusterer):
         def fetch(rows: Integers) -> Dissimilarities:
             table = as_table(parts.take(rows))
             moved = distance.towards(table)
-            return replace(
-                Dissimilarities.under(moved, moved.source(), table.index, self.n_jobs), table=table
-            )
+            among_rows = Dissimilarities.under(moved, moved.source(), table.index, self.n_jobs)
+            return replace(among_rows, table=table, encoded=distance.encoded(table))
 
         def on_workers(function: Callable, medoids: Integers, farthest: float) -> list:
-            return parts.map(function, with_n_jobs(fetch(medoids).distance, 1), farthest)
+            encoded = distance.encoded(parts.take(medoids))
+            completed = encoded.complete(encoded.rows, self.n_jobs)
+            return parts.map(function, with_n_jobs(distance.with_rows(completed), 1), farthest)
 
         def cost(medoids: Integers, farthest: float) -> float:
             return sum(on_workers(remote.cost, medoids, farthest))
@@ -243,11 +252,13 @@ class CLARA(MedoidClusterer):
         self, sample: Dissimilarities, weights: Floats, start: Integers | None, farthest: float
     ) -> tuple[Integers, float]:
         """PAM on a sample: from BUILD the first time, and then from the best medoids so far."""
-        matrix, farthest = sample.square(), max(farthest, sample.farthest)
-        costs = costs_as_medoids(sample, StoredRows(matrix, farthest, weights))
+        square = sample.completed.square()
+        matrix = StoredRows(square, max(farthest, square.max()), weights)
         if start is None:
-            return search.pam(costs, self.n_clusters, self.n_jobs), farthest
-        return search.swap_eagerly(costs, start, None, self.n_jobs, SILENT).medoids, farthest
+            medoids = search.pam(matrix, self.n_clusters, self.n_jobs)
+        else:
+            medoids = search.swap_eagerly(matrix, start, None, self.n_jobs, SILENT).medoids
+        return prefer_complete(matrix, medoids, sample), matrix.farthest
 
 
 def _sample(
@@ -268,7 +279,11 @@ def _sample(
 
 def _isolation(training: Dissimilarities, medoids: Integers, radii: Floats) -> Floats:
     """Each cluster's radius over the distance from its medoid to the nearest other."""
-    between = training.streamed(medoids).take(medoids)
+    completed = complete_medoids(training, medoids)
+    if completed is None or training.encoded is None:
+        between = training.streamed(medoids).take(medoids)
+    else:
+        between = training.encoded.compare(completed, completed)
     apart = fill_symmetric(between, np.empty(between.shape), 1)
     np.fill_diagonal(apart, np.inf)
     with np.errstate(divide="ignore", invalid="ignore"):

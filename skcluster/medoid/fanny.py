@@ -16,10 +16,9 @@ from skcluster._state import all_or_nothing
 from skcluster._table import NOISE, require_dense
 from skcluster.distance.repeats import require_distinct_rows
 from skcluster.distance.resolve import Metric
-from skcluster.distance.source import Source
 from skcluster.medoid import search
 from skcluster.medoid.fanny_kernels import Fit, add_weighted, iterate, memberships
-from skcluster.medoid.rows import StoredRows, costs_as_medoids
+from skcluster.medoid.rows import matrix_rows
 
 
 class Fanny(MetricClusterer):
@@ -139,12 +138,10 @@ class Fanny(MetricClusterer):
         if training.table is not None:
             require_dense(training.table, "Fanny")
         require_distinct_rows(training.source, self.n_clusters)
+        training = training.stored()
         matrix = training.square()
 
-        costs = costs_as_medoids(
-            training, StoredRows(matrix, training.farthest, np.ones(len(matrix)))
-        )
-        medoids = search.pam(costs, self.n_clusters, self.n_jobs)
+        medoids = search.pam(matrix_rows(training.completed), self.n_clusters, self.n_jobs)
 
         def fit_at(m: float) -> tuple[tuple[Fit, Floats], Tally]:
             fit = iterate(matrix, matrix[medoids].T, m, self.max_iter, self.tol, self.n_jobs)
@@ -156,7 +153,7 @@ class Fanny(MetricClusterer):
         if not fit.converged:
             warn_of_no_convergence(self, "iterations")
 
-        self._store(training, shares[:, order].argmax(axis=1), training.farthest)
+        self._store(training, shares[:, order].argmax(axis=1))
         self._weights, self._cluster_spreads = fit.weights[order], fit.spreads[order]
         self.membership_ = training.expand(shares[:, order], np.nan)
         self.m_, self.objective_, self.n_iter_ = m, fit.objective, fit.n_iter
@@ -194,14 +191,11 @@ class Fanny(MetricClusterer):
 
 
 def _memberships(rows: Dissimilarities, weights: Floats, spreads: Floats, m: float) -> Floats:
-    def mean_dissimilarities(source: Source) -> Floats:
-        means = np.zeros((len(rows), len(weights)))
+    source, means = rows.defined(), np.zeros((len(rows), len(weights)))
 
-        def add_up(strip: slice) -> None:
-            for columns, block in source.blocks(strip):
-                add_weighted(block, weights, columns.start, means[strip])
+    def add_up(strip: slice) -> None:
+        for columns, block in source.blocks(strip):
+            add_weighted(block, weights, columns.start, means[strip])
 
-        source.map_strips(add_up, rows.n_jobs)
-        return means
-
-    return memberships(rows.reduce(mean_dissimilarities) - spreads, m)
+    source.map_strips(add_up, rows.n_jobs)
+    return memberships(means - spreads, m)

@@ -20,8 +20,8 @@ from skcluster._state import all_or_nothing
 from skcluster.distance.repeats import require_distinct_rows
 from skcluster.distance.resolve import Metric
 from skcluster.medoid import search
-from skcluster.medoid.base import MedoidClusterer, assign
-from skcluster.medoid.rows import MatrixRows, can_store, costs_as_medoids, matrix_rows
+from skcluster.medoid.base import MedoidClusterer, assign, prefer_complete
+from skcluster.medoid.rows import MatrixRows, can_store, matrix_rows
 
 _SWAPS = {"pam": search.swap_best, "fasterpam": search.swap_eagerly}
 _MOST_ROWS_IN_MINUTES = 200_000
@@ -147,20 +147,23 @@ class PAM(MedoidClusterer):
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
         training = training.weighted("members", members)
         counted, places = training.without_weightless()
-        require_distinct_rows(counted.source, self.n_clusters)
-        if not can_store(counted):
-            _check_streamed_size(len(counted), self.n_clusters)
-        matrix = matrix_rows(counted)
+        completed = counted.completed
+        require_distinct_rows(completed.source, self.n_clusters)
+        if not can_store(completed):
+            _check_streamed_size(len(completed), self.n_clusters)
+        matrix = matrix_rows(completed)
 
-        costs = costs_as_medoids(counted, matrix)
-        swapped = self._swap(costs, self._start(costs, counted.positions))
-        found = assign(training, places[swapped.medoids], counted.farthest)
+        swapped = self._swap(matrix, self._start(matrix, counted.positions))
+        medoids = swapped.medoids
+        if self.max_iter != 0:
+            medoids = prefer_complete(matrix, medoids, counted)
+        found = assign(training, places[medoids], matrix.farthest)
         labels = found.labels[places]
         diameters, separations = search.diameters_and_separations(matrix, labels, self.n_jobs)
         if not swapped.converged:
             warn_of_no_convergence(self, "passes", "Raise it, or set it to None.")
 
-        self._store_medoids(training, found, counted.farthest)
+        self._store_medoids(training, found, matrix.farthest)
         self._figures |= {"diameter": diameters, "separation": separations}
         self.n_iter_ = swapped.n_iter
         return self

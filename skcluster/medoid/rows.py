@@ -6,19 +6,13 @@ from typing import Protocol
 import numpy as np
 
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.incomplete import (
-    RepresentationCosts,
-    charge_for_lacking,
-    nearly_empty,
-    without_strays,
-)
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.memory import fits
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.source import Source
-from skcluster.distance.storage import fill_full
 
 _ENTRIES_PER_BLOCK = 2**15
+_ENTRIES_PER_TASK = 2**21
 _MOST_OF_MEMORY = 0.8  # that a matrix may take
 
 
@@ -67,7 +61,6 @@ class StreamedRows:
     source: Source
     farthest: float
     weights: Floats
-    has_undefined: bool
 
     def __len__(self) -> int:
         return self.source.shape[0]
@@ -84,41 +77,31 @@ class StreamedRows:
 
         threads = n_jobs if self.source.threaded else 1
         parallel_map(fill, chunks(len(self), width), threads)
-        return np.fmin(out, self.farthest, out=out) if self.has_undefined else out
+        return out
 
     def locate(self, rows: Integers) -> tuple[Floats, Integers]:
         return np.array([self.row(row) for row in rows]), np.arange(len(rows))
 
 
 def can_store(training: Dissimilarities) -> bool:
-    return training.is_stored or fits(8 * len(training) ** 2, share=_MOST_OF_MEMORY)
+    is_stored = (training.matrix or training.source).stored is not None
+    return is_stored or fits(8 * len(training) ** 2, share=_MOST_OF_MEMORY)
 
 
 def matrix_rows(training: Dissimilarities) -> MatrixRows:
     """Without room for the matrix, its rows are computed anew in each pass."""
+    weights, n_jobs = training.weights_or_ones, training.n_jobs
     if can_store(training):
-        return StoredRows(training.square(), training.farthest, training.weights_or_ones)
-    training.scan()
+        matrix = training.square()
+        strips = chunks(len(matrix), 1 + _ENTRIES_PER_TASK // len(matrix))
+        # The lower triangle has every entry.
+        largest = parallel_map(lambda rows: matrix[rows, : rows.stop].max(), strips, n_jobs)
+        return StoredRows(matrix, max(largest), weights)
+    source = training.defined()
+
+    def largest_in(rows: slice) -> float:
+        return max(block.max() for _, block in source.blocks(rows, stop=rows.stop))
+
     return StreamedRows(
-        training.source, training.farthest, training.weights_or_ones, training.met_undefined
+        source, max(source.map_strips(largest_in, n_jobs, training.verbose)), weights
     )
-
-
-def costs_as_medoids(training: Dissimilarities, matrix: MatrixRows) -> MatrixRows:
-    """What each row costs the others as their medoid.
-
-    As in R that is their dissimilarity, unless the table has nearly empty rows, which would win.
-    """
-    observed = training.source.observed
-    if observed is None or not (is_nearly_empty := nearly_empty(training.source)).any():
-        return matrix
-    as_medoids, charge = (
-        without_strays(observed[0], is_nearly_empty),
-        charge_for_lacking(training.source),
-    )
-    costs = RepresentationCosts(training.streamed(), as_medoids, observed[1], charge, "rows")
-    farthest = matrix.farthest + charge
-    if not fits(8 * len(training) ** 2, share=_MOST_OF_MEMORY):
-        return StreamedRows(costs, farthest, matrix.weights, has_undefined=True)
-    stored = fill_full(costs, np.empty(costs.shape), training.n_jobs)
-    return StoredRows(np.fmin(stored, farthest, out=stored), farthest, matrix.weights)

@@ -76,23 +76,23 @@ def dbcv(
 
 
 def dbcv_in(space: Dissimilarities, labels: Integers, dimension: float) -> float:
+    space = space.completed  # or one incomplete row would touch every cluster
     clusters = [np.flatnonzero(labels == label) for label in np.unique(labels[labels != NOISE])]
     clusters = [rows for rows in clusters if len(rows) > 1]
     if len(clusters) < 2:
         return 0.0
 
-    def measure(source: Source) -> tuple[Floats, Floats]:
-        cores, sparseness, inner = np.zeros(len(labels)), np.empty(len(clusters)), []
-        for number, rows in enumerate(clusters):
-            within = source.take(rows, rows)
-            cores[rows] = _core_distances(within, dimension, space.n_jobs)
-            sparseness[number], is_inner = _sparseness(within, cores[rows])
-            inner.append(rows[is_inner])
-        rows = np.concatenate(inner)
-        owners = np.repeat(np.arange(len(inner)), list(map(len, inner)))
-        return sparseness, _separations(source.take(rows, rows), cores[rows], owners, space.n_jobs)
+    source = space.defined()
+    cores, sparseness, inner = np.zeros(len(labels)), np.empty(len(clusters)), []
+    for number, rows in enumerate(clusters):
+        within = source.take(rows, rows)
+        cores[rows] = _core_distances(within, dimension, space.n_jobs)
+        sparseness[number], is_inner = _sparseness(within, cores[rows])
+        inner.append(rows[is_inner])
+    rows = np.concatenate(inner)
+    owners = np.repeat(np.arange(len(inner)), list(map(len, inner)))
+    separations = _separations(source.take(rows, rows), cores[rows], owners, space.n_jobs)
 
-    sparseness, separations = space.reduce(measure)
     larger = np.maximum(sparseness, separations)
     validities = (separations - sparseness) / np.where(larger > 0, larger, 1)
     return float(validities @ list(map(len, clusters)) / len(labels))

@@ -89,13 +89,10 @@ def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> l
     slots = np.array([labels + part.start for labels, part in zip(partitions, parts, strict=True)])
     require_memory(48 * int(ends[-1]) * len(space), "Summing by cluster", "Use fewer clusters.")
 
-    def read(source: Source) -> list[_Strip]:
-        return parallel_map(
-            lambda rows: _read_strip(source, rows, slots, np.ones(len(space)), 3),
-            *_strips(source, space.n_jobs),
-        )
-
-    strips = space.reduce(read)
+    source, ones = space.defined(), np.ones(len(space))
+    strips = parallel_map(
+        lambda rows: _read_strip(source, rows, slots, ones, 3), *_strips(source, space.n_jobs)
+    )
     figures = np.concatenate([strip.figures for strip in strips], axis=2)
     squares = np.concatenate([strip.squares for strip in strips])
     summaries = []
@@ -113,14 +110,13 @@ def silhouette_widths(space: Dissimilarities, labels: Integers) -> Floats:
     if (directions := space.source.directions) is not None:
         return _widths_by_angle(directions[0], labels, weights, sizes)
 
-    def read(source: Source) -> list[Floats]:
-        def widths(rows: slice) -> Floats:
-            sums = _read_strip(source, rows, labels[None], weights, 1).figures[_SUMS]
-            return _widths(sums, labels[rows], sizes)
+    source = space.defined()
 
-        return parallel_map(widths, *_strips(source, space.n_jobs))
+    def widths(rows: slice) -> Floats:
+        sums = _read_strip(source, rows, labels[None], weights, 1).figures[_SUMS]
+        return _widths(sums, labels[rows], sizes)
 
-    return np.concatenate(space.reduce(read))
+    return np.concatenate(parallel_map(widths, *_strips(source, space.n_jobs)))
 
 
 def _widths_by_angle(directions: Rows, labels: Integers, weights: Floats, sizes: Sizes) -> Floats:

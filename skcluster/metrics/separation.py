@@ -8,7 +8,6 @@ from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster.distance.resolve import Metric
-from skcluster.distance.source import Source
 from skcluster.metrics.pairs import silhouette_widths
 from skcluster.metrics.partition import without_noise
 
@@ -150,18 +149,17 @@ def dunn_index(
     """
     space, codes = without_noise(Dissimilarities.of(X, metric, n_jobs), labels)
 
-    def extremes(source: Source) -> Floats:
-        def read(rows: slice) -> tuple[float, float]:
-            between, within = np.inf, 0.0
-            for columns, block in source.blocks(rows, start=rows.start):
-                same = codes[rows, None] == codes[columns]
-                between = min(between, np.where(same, np.inf, block).min())
-                within = max(within, (block * same).max())
-            return between, within
+    source = space.defined()
 
-        return np.array(source.map_strips(read, n_jobs)).T
+    def extremes(rows: slice) -> tuple[float, float]:
+        between, within = np.inf, 0.0
+        for columns, block in source.blocks(rows, start=rows.start):
+            same = codes[rows, None] == codes[columns]
+            between = min(between, np.where(same, np.inf, block).min())
+            within = max(within, (block * same).max())
+        return between, within
 
-    between, within = space.reduce(extremes)
+    between, within = np.array(source.map_strips(extremes, n_jobs)).T
     if within.max() == 0:
         return np.inf if between.min() > 0 else 0.0
     return float(between.min() / within.max())
@@ -220,7 +218,6 @@ def connectivity_in(space: Dissimilarities, labels: Integers, n_neighbors: int =
     n_neighbors = min(n_neighbors, len(labels) - 1)
 
     nearest = space.neighbors().k_nearest(n_neighbors + 1)[0]
-    space.warn_of_undefined()
     is_self = nearest == np.arange(len(labels))[:, None]
     is_self[:, -1] |= ~is_self.any(axis=1)  # earlier copies of a row may crowd it out
     others = nearest[~is_self].reshape(len(labels), n_neighbors)

@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster.distance.source import Source
 from skcluster.plot.fitted import Fitted, sample_rows
 
 _MOST_LANDMARKS = 1000
@@ -66,17 +65,15 @@ def _classical_scaling(space: Dissimilarities) -> Projection:
     signs = np.sign(axes[abs(axes).argmax(axis=0), [0, 1]])  # LAPACK's own are arbitrary
     weights = axes * signs * is_real / np.sqrt(np.where(is_real, largest, 1))
 
-    def place_all(source: Source) -> Floats:
-        to_landmarks = source.take(columns=landmarks)
+    to_landmarks = space.defined().take(columns=landmarks)
 
-        def place(rows: slice) -> Floats:
-            block = np.hstack([block for _, block in to_landmarks.blocks(rows)])
-            return (means - np.square(block)) @ weights / 2
+    def place(rows: slice) -> Floats:
+        block = np.hstack([block for _, block in to_landmarks.blocks(rows)])
+        return (means - np.square(block)) @ weights / 2
 
-        return np.concatenate(to_landmarks.map_strips(place, space.n_jobs))
-
+    points = np.concatenate(to_landmarks.map_strips(place, space.n_jobs))
     shares = largest * is_real / values[values > 0].sum()
-    return Projection(space.reduce(place_all), _names("Coordinate ", shares), True)
+    return Projection(points, _names("Coordinate ", shares), True)
 
 
 def _names(prefix: str, shares: Floats) -> tuple[str, str]:

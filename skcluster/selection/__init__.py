@@ -1,6 +1,7 @@
 """Choose the number of clusters, and find out how far a clustering can be trusted."""
 
 from skcluster._state import publish
+from skcluster._state.sharing import clear_cache
 from skcluster.selection.agreement import Consensus, consensus
 from skcluster.selection.gap import gap_statistic
 from skcluster.selection.no_split import NoSplit
@@ -21,6 +22,7 @@ __all__ = [
     "NoSplit",
     "bootstrap_stability",
     "branch_support",
+    "clear_cache",
     "clest",
     "consensus",
     "gap_statistic",

@@ -69,7 +69,7 @@ def sweep(
         fewer_jobs = min(n_jobs, clusterer.n_jobs, key=thread_count)
         rows = Dissimilarities.of(rows, clusterer.metric, fewer_jobs)
         if len(rows) <= _MOST_ROWS_KEPT:
-            rows.square()
+            rows = rows.stored()
         space = replace(rows, n_jobs=n_jobs)
     for name in params.keys() & {"sample_weight", "members"}:
         space = space.weighted(name, params[name])

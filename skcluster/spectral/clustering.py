@@ -6,7 +6,6 @@ import numpy as np
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.incomplete import nearly_empty
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.memory import require_memory
@@ -119,22 +118,23 @@ class Spectral(MetricClusterer):
         means = KMeansR(k, n_init=check_integer("n_init", self.n_init, 1), n_jobs=self.n_jobs)
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
 
-        nodes, node_of_row = training.once((Spectral, "nodes"), lambda: _nodes(training))
+        # The copies of a row would be each other's only neighbours.
+        node_of_row = training.completed.source.number_rows()
+        nodes = training.completed.take(first_rows(node_of_row))
         require_enough_distinct(len(nodes), k, len(training))
         count = _VECTORS_AT_ONCE * (k // _VECTORS_AT_ONCE + 1)
-        spectrum = training.once(
-            (Spectral, n_neighbors, count),
-            lambda: _spectrum(training.take(nodes), n_neighbors, count),
+        spectrum = nodes.remember(
+            (Spectral, n_neighbors, count), lambda: _spectrum(nodes, n_neighbors, count)
         )
         if spectrum.components.max() + 1 >= k:
-            labels = _largest_components(training.take(nodes).streamed(), spectrum, k, self.n_jobs)
+            labels = _largest_components(nodes.streamed(), spectrum, k, self.n_jobs)
         else:
             means.set_params(random_state=draw_seed(self.random_state))
             labels = means.fit(_directions(spectrum.vectors[:, :k])).labels_
-        training.warn_of_undefined()
 
         labels = number_by_first_appearance(labels[node_of_row])[0]
-        self._store(training, labels, training.farthest)
+        self._store(training, labels)
+        self._store_completed(training)
         self.eigenvalues_ = spectrum.values.copy()
         return self
 
@@ -143,21 +143,6 @@ class Spectral(MetricClusterer):
 
     def _cluster_figures(self) -> dict[str, Any]:
         return {"share": self._sizes().shares}
-
-
-def _nodes(rows: Dissimilarities) -> tuple[Integers, Integers]:
-    """The rows in the graph, and the one that stands for each row.
-
-    The copies of a row would be each other's only neighbours, and a nearly empty row everyone's.
-    """
-    numbers = rows.source.number_rows()
-    firsts = first_rows(numbers)
-    is_node = ~nearly_empty(rows.source)[firsts]
-    if is_node.all():
-        return firsts, numbers
-    places, source = np.cumsum(is_node) - 1, rows.streamed().take(firsts[~is_node], firsts[is_node])
-    places[~is_node] = nearest_columns(source, rows.n_jobs)[0]
-    return firsts[is_node], places[numbers]
 
 
 def _spectrum(nodes: Dissimilarities, n_neighbors: int, count: int) -> Spectrum:

@@ -11,14 +11,14 @@ from sklearn.model_selection import GridSearchCV
 
 from skcluster import DBSCAN, HDBSCAN, PairwiseDistance
 from skcluster.selection import NoSplit
-from tests.r import r_cases
+from tests.r import as_r_fits, r_cases
 
 RINGS, RING = make_circles(600, noise=0.05, factor=0.5, random_state=0)
 
 
 @r_cases("dbscan")
 def test_equals_r(table, params, expected):
-    assert_array_equal(DBSCAN(**params).fit_predict(table), expected["labels"])
+    assert_array_equal(as_r_fits(DBSCAN(**params), table).labels_, expected["labels"])
 
 
 @pytest.mark.parametrize("n_features", [2, 6, 20])

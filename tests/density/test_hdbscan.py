@@ -132,7 +132,7 @@ def test_a_nearly_empty_row_links_no_clusters(rng):
     table.iloc[:10, :5] = np.nan
     model = HDBSCAN().fit(table)
     assert adjusted_rand_score(group[10:], model.labels_[10:]) == 1
-    assert_array_equal(model.leaf_indices_, np.arange(10, 120))
+    assert model.n_clusters_ == 2
     assert_array_equal(model.predict(table), model.labels_)
 
 

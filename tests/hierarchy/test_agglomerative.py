@@ -9,14 +9,14 @@ from skcluster import Agglomerative
 from skcluster.distance.storage import row_offset
 from skcluster.hierarchy.linkages import LINKAGES
 from tests.hierarchy.replay import assert_each_merge_is_a_minimum
-from tests.r import r_cases
+from tests.r import as_r_fits, r_cases
 
 LINE = [[0], [1], [5], [7], [20]]
 
 
 @r_cases("hclust")
 def test_equals_hclust_to_the_bit_even_on_ties(table, params, expected):
-    model = Agglomerative(5, **params).fit(table, members=expected.get("members"))
+    model = as_r_fits(Agglomerative(5, **params), table, members=expected.get("members"))
     assert_array_equal(model.children_, expected["children"])
     assert_array_equal(model.distances_, expected["heights"])
     assert_array_equal(model.labels_, expected["five"])

@@ -90,10 +90,11 @@ def test_centres_far_from_the_origin_lose_no_digits(rng):
 def test_a_pair_with_nothing_to_compare_is_the_farthest_apart(rng):
     X = np.full((50, 4), np.nan)
     X[:25, :2], X[25:, 2:] = rng.normal(size=(2, 25, 2))
+    matrix = np.asarray(PairwiseDistance().fit_transform(X))
     with pytest.warns(UserWarning, match="nothing to compare"):
-        model = Agglomerative(linkage="single").fit(X)
+        model = Agglomerative(linkage="single", metric="precomputed").fit(matrix)
     assert model.labels_.tolist() == [0] * 25 + [1] * 25
-    assert model.distances_[-1] == np.nanmax(PairwiseDistance().fit_transform(X))
+    assert model.distances_[-1] == np.nanmax(matrix)
 
 
 @pytest.mark.parametrize("linkage", ["single", "ward", "median", "average", "flexible"])

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skcluster import PAM
 from skcluster.medoid import search as medoid_search
-from tests.r import r_cases
+from tests.r import as_r_fits, r_cases
 
 
 def cost(matrix, medoids):
@@ -53,12 +53,14 @@ def rows(request, monkeypatch):
 
 @r_cases("pam")
 def test_equals_r_even_on_ties(table, params, expected):
-    model = PAM(**params).fit(table)
+    model = as_r_fits(PAM(**params), table)
     assert_array_equal(model.medoid_indices_, expected["medoids"])
     assert_array_equal(model.labels_, expected["labels"])
     assert model.inertia_ / len(table) == pytest.approx(expected["mean_cost"], rel=1e-12)
     assert_allclose(model.summary().drop(columns="medoid"), expected["clusinfo"], rtol=1e-12)
-    assert_array_equal(PAM(**params, max_iter=0).fit(table).medoid_indices_, expected["built"])
+    assert_array_equal(
+        as_r_fits(PAM(**params, max_iter=0), table).medoid_indices_, expected["built"]
+    )
 
 
 def test_build_equals_its_naive_twin(rows):

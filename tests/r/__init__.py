@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 
 @cache
@@ -24,6 +25,15 @@ def _column(saved):
 
 def r_table(name):
     return pd.DataFrame({key: _column(saved) for key, saved in _load("tables")[name].items()})
+
+
+def as_r_fits(model, table, **weights):
+    """Fit as the manual says to get R's result for incomplete rows: on a bare matrix."""
+    keeps_rs_rule = getattr(model, "linkage", "single") != "single"
+    if keeps_rs_rule or not table.isna().any(axis=None):
+        return model.fit(table, **weights)
+    matrix = np.asarray(clone(model).fit(table).metric_.transform(table))
+    return model.set_params(metric="precomputed").fit(matrix, **weights)
 
 
 def r_cases(name):

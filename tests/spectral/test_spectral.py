@@ -7,6 +7,7 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
 
 from skcluster import Spectral
+from skcluster.selection import clear_cache
 from skcluster.spectral import laplacian
 from tests.spying import count_calls
 
@@ -62,6 +63,7 @@ def test_crowded_eigenvalues_are_found_by_factorising(monkeypatch, rng):
     expected = Spectral(4, random_state=0).fit(X).eigenvalues_
     monkeypatch.setattr(laplacian, "_RESTARTS", 1)
     monkeypatch.setattr(laplacian, "_ROWS_PER_RESTART", len(X))
+    clear_cache()
     factorings = count_calls(monkeypatch, laplacian, "splu")
     assert_allclose(Spectral(4, random_state=0).fit(X).eigenvalues_, expected, atol=1e-9)
     assert factorings
