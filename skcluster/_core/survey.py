@@ -12,7 +12,7 @@ from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._table.ambiguity import MOST_CODES
 from skcluster._table.kinds import parse_text
 
-_KINDS = ("boolean", "date", "zoned date", "duration", "number")
+_KINDS = ("boolean", "date", "zoned date", "time", "duration", "number")
 _ROWS_IN_CHECKSUM = 4096
 
 

@@ -24,7 +24,7 @@ from skcluster._table.container import (
     open_table,
     record_columns,
 )
-from skcluster._table.kinds import CATEGORIES, QUANTITIES, from_floats, to_floats
+from skcluster._table.kinds import CATEGORIES, MOMENTS, QUANTITIES, from_floats, to_floats
 from skcluster._table.misread import require_no_saved_index, warn_of_row_counters
 from skcluster._table.numeric import (
     learn_numeric_schema,
@@ -50,6 +50,7 @@ from skcluster._table.schema import (
 
 __all__ = [
     "CATEGORIES",
+    "MOMENTS",
     "NOISE",
     "QUANTITIES",
     "UNSEEN",

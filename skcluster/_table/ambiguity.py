@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from skcluster._runtime.checks import sample_of
 
-#: Given a text column's distinct values and its number of filled cells, raises ``AmbiguousText``.
+#: Given a text column's distinct values and its number of filled cells, raises ``Ambiguous``.
 TextCheck: TypeAlias = Callable[[Sequence[Any], int], None]
 
 _CURRENCY = r"[$€£¥]"
@@ -30,8 +30,8 @@ _INVISIBLE = re.compile(r"[\x00-\x1f\u200b\ufeff]")
 MOST_CODES = 10  # so few whole numbers, or dates that repeat, may well be labels
 
 
-class AmbiguousText(Exception):
-    """A column of text may mean something else. The message follows the column's name."""
+class Ambiguous(Exception):
+    """A column may mean something else. The message follows the column's name."""
 
 
 def quantities_as_text(levels: Sequence[Any], n_filled: int) -> None:
@@ -40,7 +40,7 @@ def quantities_as_text(levels: Sequence[Any], n_filled: int) -> None:
     for text in map(str, levels):
         (quantities if _QUANTITY.fullmatch(text.strip()) else others).append(text)
     if quantities and others and all(_FOR_MISSING.fullmatch(other.strip()) for other in others):
-        raise AmbiguousText(
+        raise Ambiguous(
             f"holds numbers or dates written as text ({sample_of(quantities, 3)}), along with "
             f"{sample_of(others)}, which seems to stand for a missing value. Read the file with "
             f"na_values={others!r}, or replace it with NaN and convert the column with "
@@ -48,8 +48,14 @@ def quantities_as_text(levels: Sequence[Any], n_filled: int) -> None:
         )
     if len(others) >= len(quantities) or _are_codes(levels, quantities, n_filled):
         return
+    if all(re.fullmatch(_TIME, text.strip(), re.IGNORECASE) for text in quantities):
+        raise Ambiguous(
+            f"holds times written as text ({sample_of(levels, 3)}). Convert times of day with "
+            "pd.to_datetime(column, format='mixed').dt.time, and durations in the form hh:mm:ss "
+            "with pd.to_timedelta."
+        )
     strays = f", along with {sample_of(others, 3)}" if others else ""
-    raise AmbiguousText(
+    raise Ambiguous(
         f"holds numbers or dates written as text ({sample_of(levels, 3)}){strays}. Convert it with "
         "pd.to_numeric or pd.to_datetime, or by read_csv's decimal, na_values or parse_dates."
     )
@@ -59,7 +65,7 @@ def identifiers(levels: Sequence[Any], n_filled: int) -> None:
     """A label that is new in nearly every row makes all rows equally unlike."""
     if len(levels) <= 20 or len(levels) <= 0.9 * n_filled:
         return
-    raise AmbiguousText(
+    raise Ambiguous(
         f"looks like an identifier: {len(levels)} distinct values in {n_filled} rows "
         f"({sample_of(levels, 3)}). Move it out of the way with set_index, or drop it."
     )
@@ -74,7 +80,7 @@ def rival_spellings(levels: Sequence[Any], n_filled: int) -> None:
             " ".join(_INVISIBLE.sub(" ", text).split()).rstrip("."), level
         )
         if rival is not level:
-            raise AmbiguousText(
+            raise Ambiguous(
                 f"spells one label in two ways ({rival!a}, {level!a}). Unify them with .replace, "
                 "or with .str.strip().str.lower()."
             )

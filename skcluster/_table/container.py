@@ -16,6 +16,7 @@ from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import quote, sample_of
 from skcluster._table.frames import to_pandas, without_arrow
 from skcluster._table.kinds import LARGEST_EXACT, kind_of, without_blanks
+from skcluster._table.value_labels import as_numbers, is_measurement
 
 
 @dataclass(frozen=True)
@@ -221,10 +222,20 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
     if names.has_duplicates:
         repeated = sample_of(names[names.duplicated()].unique())
         raise ValueError(f"Several columns are named {repeated}. Rename or drop the repeats.")
-    arrow_backed = [j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, pd.ArrowDtype)]
-    frame = frame.copy(deep=False) if arrow_backed else frame
-    for j in arrow_backed:
-        frame.isetitem(j, without_arrow(frame.iloc[:, j]).array)
+    wrappers = pd.ArrowDtype | pd.CategoricalDtype
+    wrapped = [j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, wrappers)]
+    if not wrapped:
+        return frame
+    from_spss = frame.attrs.get("variable_value_labels", ())
+    frame = pd.DataFrame(frame).copy(deep=False)
+    frame.attrs = {}  # pandas would copy a survey's whole codebook with each column
+    for j in wrapped:
+        column = frame.iloc[:, j]
+        plain = without_arrow(column)
+        if plain.dtype == "category" and is_measurement(plain, names[j] in from_spss):
+            plain = as_numbers(plain)
+        if plain is not column:
+            frame.isetitem(j, plain.array)
     return frame
 
 

@@ -23,7 +23,9 @@ def fill_cells(table: Table, schema: Schema, values: Floats, missing: Flags) -> 
         if j in schema["origins"]:
             fills = pd.Series([round(fill) + schema["origins"][j] for fill in fills], dtype=object)
         is_typeless = holes.all() and column.dtype in (object, np.float64)  # as all-NaN columns are
-        filled = fills if is_typeless else _merged(column, fills, holes).astype(_type(frame, j))
+        filled = (
+            fills if is_typeless else _merged(column, fills, holes).astype(_type(frame, j, column))
+        )
         frame.isetitem(j, filled.set_axis(frame.index))
     if table.is_frame and schema["names"] is not None:
         return frame
@@ -32,9 +34,11 @@ def fill_cells(table: Table, schema: Schema, values: Floats, missing: Flags) -> 
     return frame.to_numpy(table.float_dtype if is_numeric else object)
 
 
-def _type(frame: pd.DataFrame, position: int) -> Any:
+def _type(frame: pd.DataFrame, position: int, as_read: pd.Series) -> Any:
     dtype = frame.dtypes.iloc[position]
-    return "category" if isinstance(dtype, pd.CategoricalDtype) else dtype  # it may gain a level
+    if not isinstance(dtype, pd.CategoricalDtype):
+        return dtype
+    return as_read.dtype.name  # it may gain a level, or have been read as numbers
 
 
 def _merged(column: pd.Series, fills: pd.Series, holes: Flags) -> pd.Series:

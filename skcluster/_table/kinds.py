@@ -1,5 +1,6 @@
 """What a column holds, and how each kind of quantity becomes a float."""
 
+import datetime
 from collections.abc import Hashable
 from decimal import Decimal
 from numbers import Real
@@ -11,9 +12,13 @@ from pandas.api.types import infer_dtype, is_bool
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.checks import quote
+from skcluster._table import clock
 
 #: Kinds measured on a scale. A "numeral" is text declared numeric; "empty" has no value at all.
-QUANTITIES = frozenset({"number", "numeral", "date", "zoned date", "duration", "empty"})
+QUANTITIES = frozenset({"number", "numeral", "date", "zoned date", "time", "duration", "empty"})
+
+#: Quantities whose zero means nothing.
+MOMENTS = frozenset({"date", "zoned date", "time"})
 
 #: Kinds stored as the position of each value among the column's levels.
 CATEGORIES = frozenset({"text", "category", "ordered category"})
@@ -26,10 +31,12 @@ _KIND_BY_CONTENT = {
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
     **dict.fromkeys(["date", "datetime", "datetime64", "period"], "date"),
     **dict.fromkeys(["timedelta", "timedelta64"], "duration"),
+    "time": "time",
     "boolean": "boolean",
     "string": "text",
 }
 _DAY = pd.Timedelta(days=1)
+_ISO_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:[-+][01]\d:[0-5]\d)?"
 
 
 def kind_of(column: pd.Series) -> str:
@@ -58,11 +65,13 @@ def kind_of(column: pd.Series) -> str:
 
 
 def to_floats(column: pd.Series, kind: str) -> Floats:
-    """Convert a quantity or a boolean. Dates count days since 1970, and durations days."""
+    """Convert a quantity or a boolean. Dates count days since 1970; times and durations, days."""
     if kind == "empty":
         return np.full(len(column), np.nan)
     if kind == "numeral":
         return _parse_numerals(column)
+    if kind == "time":
+        return clock.to_days(column, clock.quietest_time(column))
     if kind in ("date", "zoned date"):
         if infer_dtype(column) == "period":
             column = pd.Series(pd.PeriodIndex(column).to_timestamp())
@@ -76,10 +85,12 @@ def to_floats(column: pd.Series, kind: str) -> Floats:
 
 
 def from_floats(values: Floats, kind: str, levels: list[Any] | None, like: pd.Series) -> Any:
-    """Turn floats or codes back into cells of a column ``like`` the given one; times to 1 ms."""
+    """Turn floats or codes back into cells of a column ``like`` the given one; dates to 1 ms."""
     levels = [False, True] if kind == "boolean" else levels
     if levels is not None:
         return [levels[int(code)] if code >= 0 else None for code in values]
+    if kind == "time":
+        return pd.Index(clock.to_times(values), object)
     if kind not in ("date", "zoned date", "duration"):
         return values
     milliseconds = np.round(values * 86_400_000)
@@ -109,6 +120,9 @@ def parse_text(column: pd.Series, kind: str) -> pd.Series | None:
         parsed = cells.astype(str).map({"True": True, "False": False})
     elif kind == "number":
         parsed = pd.to_numeric(cells, errors="coerce", dtype_backend="numpy_nullable")
+    elif kind == "time":
+        times = cells.where(cells.astype(str).str.fullmatch(_ISO_TIME))
+        parsed = times.map(datetime.time.fromisoformat, na_action="ignore")
     elif kind == "duration":
         parsed = pd.to_timedelta(cells.where(cells.astype(str).str.contains(":")), errors="coerce")
     else:

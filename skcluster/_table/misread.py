@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from skcluster._runtime.arrays import Rows
+from skcluster._runtime.arrays import Floats, Rows
 from skcluster._runtime.checks import quote, sample_of, warn
 from skcluster._table.container import Table
 from skcluster._table.kinds import to_floats
@@ -16,6 +16,7 @@ _UNNAMED = re.compile(r"(Unnamed: 0(\.\d+)*|__index_level_\d+__|)")  # polars na
 _RESET = re.compile(r"index|level_\d+")  # these could be measurements too
 _MOST = 0.75  # of the lines; a title or a footer may be among them
 _FEWEST_COUNTED_ROWS = 10  # shorter runs of consecutive numbers arise by chance
+_GLANCE = 24  # rows that rule out nearly every measurement
 
 
 def require_split_columns(table: Table, exempt: Collection[int] = ()) -> None:
@@ -56,17 +57,15 @@ def require_no_saved_index(table: Table, exempt: Collection[int] = ()) -> None:
 
 
 def warn_of_row_counters(table: Table, values: Rows, exempt: Collection[int] = ()) -> None:
-    """Warn of a column that rises by one from row to row. It may be an id, or a year."""
+    """Warn of a column that numbers the rows, in any order. It may be an id, or a year."""
     if not table.is_frame or len(values) < _FEWEST_COUNTED_ROWS:
         return
-    first, steps = values[0], np.arange(len(values))
-    suspects = np.flatnonzero((values[1] == first + 1) & (first == np.round(first))).tolist()
+    steps = np.diff(np.sort(values[:_GLANCE], axis=0), axis=0)
+    may_count = ~(steps % 1 > 0).any(axis=0) & (2 * (steps == 0).sum(axis=0) <= len(steps))
     counters = [
         j
-        for j in suspects
-        if table.kinds[j] == "number"
-        and j not in exempt
-        and np.array_equal(values[:, j], first[j] + steps)
+        for j in np.flatnonzero(may_count).tolist()
+        if table.kinds[j] == "number" and j not in exempt and _counts_rows(values[:, j])
     ]
     if counters:
         warn(
@@ -74,6 +73,19 @@ def warn_of_row_counters(table: Table, values: Rows, exempt: Collection[int] = (
             "or a year, but it will affect the clusters. Move it out of the way with set_index, "
             "or drop it."
         )
+
+
+def _counts_rows(column: Floats) -> bool:
+    """Whether whole numbers lie so close together that, if measured, far more would repeat."""
+    numbers = column[~np.isnan(column)]
+    n = len(numbers)
+    if n < _FEWEST_COUNTED_ROWS:
+        return False
+    span = float(numbers.max()) - float(numbers.min()) + 1
+    if not 0.98 * n <= span <= max(1.2 * n, n**2 / 20) or (numbers % 1).any():
+        return False
+    n_repeats, n_by_chance = n - len(pd.unique(numbers)), n**2 / (2 * span)
+    return n_repeats <= n / 50 and (span <= 1.2 * n or 10 * (n_repeats + 1) <= n_by_chance)
 
 
 def _separator_in(table: Table, position: int, name: str) -> str | None:

@@ -1,7 +1,7 @@
 """Fix the meaning of each column at fit, and read any later table by it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,17 @@ from pandas.api.types import infer_dtype
 
 from skcluster._runtime.arrays import Floats, Rows
 from skcluster._runtime.checks import quote, sample_of, warn
-from skcluster._table.ambiguity import TEXT_CHECKS, AmbiguousText, TextCheck
+from skcluster._table import clock, value_labels
+from skcluster._table.ambiguity import TEXT_CHECKS, Ambiguous, TextCheck
 from skcluster._table.container import Table
-from skcluster._table.kinds import CATEGORIES, LARGEST_EXACT, is_blank, parse_text, to_floats
+from skcluster._table.kinds import (
+    CATEGORIES,
+    LARGEST_EXACT,
+    is_blank,
+    kind_of,
+    parse_text,
+    to_floats,
+)
 from skcluster._table.misread import require_split_columns
 
 #: The code of a category that the training rows did not have.
@@ -29,6 +37,7 @@ class Schema(TypedDict):
     kinds: list[str]
     levels: dict[int, list[Any]]  # of the categorical columns, by position
     origins: dict[int, int]  # subtracted from integers that floats would not tell apart
+    day_starts: NotRequired[dict[int, float]]  # of the columns of times; midnight if not given
 
 
 def learn_schema(
@@ -37,7 +46,7 @@ def learn_schema(
     ignored: Collection[int] = (),
     text_checks: Sequence[TextCheck] = TEXT_CHECKS,
 ) -> Schema:
-    """Decide each column's kind and levels, and refuse text whose meaning is ambiguous.
+    """Decide each column's kind and levels, and refuse those whose meaning is ambiguous.
 
     A column ``declared`` with one of Gower's types is taken at its word. An ``ignored`` one reads
     as missing throughout.
@@ -56,25 +65,46 @@ def learn_schema(
         if kind in CATEGORIES
     }
     undeclared = {j: levels[j] for j in levels if kinds[j] == "text" and j not in declared}
-    _require_plain_text(table, undeclared, text_checks)
+    if problems := _ambiguities(table, undeclared, text_checks):
+        advice = "If a column is right as it is, make it a category: .astype('category')."
+        raise ValueError("\n".join(["Some text is ambiguous:", *problems, advice]))
+    if text_checks:
+        _require_plain_categories(table, kinds, declared)
+
     names = table.column_names.tolist() if table.is_frame else None
-    return Schema(names=names, kinds=kinds, levels=levels, origins={})
+    times = [j for j, kind in enumerate(kinds) if kind == "time"]
+    day_starts = {j: clock.quietest_time(table.columns[j]) for j in times}
+    return Schema(names=names, kinds=kinds, levels=levels, origins={}, day_starts=day_starts)
 
 
-def _require_plain_text(
+def _require_plain_categories(table: Table, kinds: list[str], declared: Mapping[int, str]) -> None:
+    def used_levels(kind: str) -> dict[int, list[Any]]:
+        return {
+            j: _used_levels(table.columns[j])
+            for j, found in enumerate(kinds)
+            if found == kind and declared.get(j, "ordinal") == "ordinal"
+        }
+
+    problems = [
+        *_ambiguities(table, used_levels("category"), [value_labels.numbers_as_levels]),
+        *_ambiguities(table, used_levels("ordered category"), [value_labels.words_off_the_scale]),
+    ]
+    if problems:
+        raise ValueError("\n".join(["Some categories are ambiguous:", *problems]))
+
+
+def _ambiguities(
     table: Table, levels: Mapping[int, list[Any]], checks: Sequence[TextCheck]
-) -> None:
+) -> list[str]:
     problems = []
     for j in levels:
         n_filled = table.columns[j].count() if table.n_filled is None else table.n_filled[j]
         try:
             for check in checks:
                 check(levels[j], n_filled)
-        except AmbiguousText as finding:
+        except Ambiguous as finding:
             problems.append(f"- Column {quote(table.column_names[j])} {finding}")
-    if problems:
-        advice = "If a column is right as it is, make it a category: .astype('category')."
-        raise ValueError("\n".join(["Some text is ambiguous:", *problems, advice]))
+    return problems
 
 
 def integer_origins(table: Table, schema: Schema) -> dict[int, int]:
@@ -143,7 +173,7 @@ def _is_as_it_stands(table: Table, schema: Schema) -> bool:
 def _as_floats(table: Table, dtype: DTypeLike, copy: bool) -> Floats:
     if copy:
         return np.array(table.data, dtype, order="C")
-    return np.require(table.data, dtype, ["C", "A", "W", "E"])  # read-only, it would compile anew
+    return np.require(table.data, dtype, ["C", "A", "E"])
 
 
 def _kind_as_declared(table: Table, position: int, column_type: str) -> str:
@@ -152,12 +182,19 @@ def _kind_as_declared(table: Table, position: int, column_type: str) -> str:
         return "numeral" if kind in CATEGORIES else kind
     if column_type == "nominal":
         return "text" if kind == "text" else "category"
-    if column_type == "ordinal" and kind == "text":
+    if column_type != "ordinal" or kind not in ("text", "category"):
+        return kind
+    if kind == "text" or _are_words(table.columns[position].cat.categories):
         raise ValueError(
             f"Column {quote(table.column_names[position])} is declared ordinal, but text has no "
             "order. Give it one with pd.Categorical(column, levels, ordered=True)."
         )
-    return "ordered category" if column_type == "ordinal" and kind == "category" else kind
+    return "ordered category"
+
+
+def _are_words(levels: pd.Index) -> bool:
+    """Whether the order of the levels matters, and their values do not give it."""
+    return len(levels) > 2 and any(isinstance(level, str) for level in levels)
 
 
 def _levels(column: pd.Series, kind: str, column_type: str | None) -> list[Any]:
@@ -165,8 +202,13 @@ def _levels(column: pd.Series, kind: str, column_type: str | None) -> list[Any]:
         values = column.dropna().unique().tolist()
         return sorted((value for value in values if not is_blank(value)), key=str)
     is_binary = column_type == "asymmetric" and len(column.cat.categories) == 2
-    if kind == "ordered category" or is_binary:  # unused levels keep their place in the order
-        return column.cat.categories.tolist()
+    if kind != "ordered category" and not is_binary:
+        return _used_levels(column)
+    levels = column.cat.categories.tolist()  # unused ones keep their place in the order
+    return levels if column.cat.ordered or len(levels) <= 2 else sorted(levels)
+
+
+def _used_levels(column: pd.Series) -> list[Any]:
     codes = column.array.codes
     return column.cat.categories[np.flatnonzero(np.bincount(codes[codes >= 0]))].tolist()
 
@@ -176,13 +218,16 @@ def read_column(table: Table, schema: Schema, position: int) -> Floats:
     column, kind, found = table.columns[position], schema["kinds"][position], table.kinds[position]
     if kind in CATEGORIES:
         return _codes(column, schema["levels"][position])
+    if found in ("category", "ordered category") and kind == "number":
+        column = value_labels.as_numbers(column)
+        found = kind_of(column)
     if position in schema["origins"] and found == "number":
         origin = schema["origins"][position]
         return np.array(
             [np.nan if pd.isna(cell) else cell - origin for cell in column.tolist()], float
         )
     if kind in (found, "numeral", "empty"):
-        return to_floats(column, kind)
+        return _quantities(column, schema, position)
     if not column.count():  # it has lost its type
         return to_floats(column, "empty")
     if found == "empty" or {found, kind} == {"number", "boolean"}:
@@ -191,13 +236,19 @@ def read_column(table: Table, schema: Schema, position: int) -> Floats:
         isinstance(column.dtype, pd.StringDtype) and column.dtype.na_value is pd.NA
     )
     if is_as_dask_leaves_objects and (parsed := parse_text(column, kind)) is not None:
-        return to_floats(parsed, kind) - schema["origins"].get(position, 0)
+        return _quantities(parsed, schema, position) - schema["origins"].get(position, 0)
     cells = column.dropna().unique()
     strays = [cell for cell in cells if isinstance(cell, str) and not is_blank(cell)] or cells
     raise ValueError(
         f"Column {quote(column.name)} held {kind}s at fit, but now holds {found} values "
         f"({sample_of(strays, 3)}). Convert it to the type it had."
     )
+
+
+def _quantities(column: pd.Series, schema: Schema, position: int) -> Floats:
+    if (kind := schema["kinds"][position]) == "time":
+        return clock.to_days(column, schema.get("day_starts", {}).get(position, 0.0))
+    return to_floats(column, kind)
 
 
 def _codes(column: pd.Series, levels: list[Any]) -> Floats:

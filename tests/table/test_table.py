@@ -105,7 +105,7 @@ def test_ambiguous_text_is_refused_until_it_is_declared(values, message):
     with pytest.raises(ValueError, match=f"'suspect'.*{message}"):
         gower(table)
     declared = gower(table, column_types={"suspect": "nominal"})
-    assert_array_equal(declared, gower(table.astype("category")))
+    assert_array_equal(declared, gower(table.astype(str).astype("category")))
 
 
 def test_one_error_names_every_ambiguous_column():
@@ -130,6 +130,33 @@ def test_a_column_that_counts_the_rows_gets_a_warning(distance, rng):
         distance.fit(table)
     assert caught[0].filename == __file__
     distance.fit(table.to_numpy())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda t: t.drop(index=1),
+        lambda t: t[::-1],
+        lambda t: t.sort_values("x"),
+        lambda t: t[t.x > 0.5],
+        lambda t: t[:12].drop(index=5),
+        lambda t: t.assign(id=t.id.mask(t.index == 0)),
+        lambda t: pd.concat([t[:2], t]),
+    ],
+)
+def test_so_does_an_id_after_rows_were_dropped_or_moved(change, rng):
+    table = pd.DataFrame({"id": range(1001, 1301), "x": rng.normal(size=300)})
+    with pytest.warns(UserWarning, match="Column 'id' only counts the rows"):
+        PairwiseDistance().fit(change(table))
+
+
+@pytest.mark.parametrize("n_rows", [15, 40, 300, 3000])
+def test_whole_measurements_get_no_warning(n_rows, rng, recwarn):
+    spreads = np.geomspace(1, 1e7, 300)
+    table = pd.DataFrame(rng.normal(0, spreads, (n_rows, 300)).round())
+    table[0] = np.arange(n_rows) // 2
+    PairwiseDistance().fit(table.sort_values(150))
+    assert not recwarn
 
 
 @pytest.mark.parametrize(
