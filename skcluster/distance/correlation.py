@@ -47,6 +47,8 @@ class CosineSource(VectorSource):
         else:
             out = self._values.fold(kernels.FusedProduct(), rows, columns)
         shared.from_products(*norms, out)
+        if tiles.is_wide(right) and right.dtype == np.float32:
+            shared.mend_small_angles(left[rows], right[columns], out)
         if self.has_missing:
             short_rows, short_columns = map(np.isnan, norms)
             i, j = np.arange(rows.start, rows.stop), np.arange(columns.start, columns.stop)

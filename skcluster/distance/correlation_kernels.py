@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.jit import inlined, kernel
+from skcluster._runtime.jit import inlined, kernel, summing_kernel
 from skcluster._runtime.lanes import maximum, minimum
+
+_LEAST_IN_FLOAT32 = 0.01  # its error of 1e-6 would take the leading digits of a smaller distance
 
 
 class Ranked(NamedTuple):
@@ -23,6 +25,24 @@ def from_products(left_norms: Floats, right_norms: Floats, out: Floats) -> None:
         for j in range(len(right_norms)):
             # The root of the product, unlike the product of the roots, is exact for equal rows.
             row[j] = minimum(maximum(1 - row[j] / np.sqrt(norm * right_norms[j]), 0.0), 2.0)
+
+
+@summing_kernel
+def mend_small_angles(left: Floats, right: Floats, out: Floats) -> None:
+    """Compute again, in float64, the distances between float32 rows that point nearly one way."""
+    for i in range(len(left)):
+        x, row = left[i], out[i]
+        n_small = 0
+        for j in range(len(row)):  # vectorised, so ordinary rows hardly pay
+            n_small += row[j] < _LEAST_IN_FLOAT32
+        for j in range(len(row) if n_small else 0):
+            if row[j] < _LEAST_IN_FLOAT32:
+                xx = xy = yy = 0.0
+                y = right[j]
+                for c in range(len(x)):
+                    a, b = np.float64(x[c]), np.float64(y[c])
+                    xx, xy, yy = xx + a * a, xy + a * b, yy + b * b
+                row[j] = max(1 - xy / math.sqrt(xx * yy), 0.0)
 
 
 @kernel

@@ -1,15 +1,22 @@
 """Tell a matrix of dissimilarities, with the rounding that real ones have, from anything else."""
 
 import numpy as np
+from scipy.stats import rankdata
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.threads import chunks
 from skcluster._table import Table
-from skcluster.distance.source import BLOCK_SIDE
+from skcluster.distance.source import BLOCK_SIDE, Source
 
 NAME = "metric='precomputed'"
+IF_AFFINITIES = (
+    "If it is an adjacency or affinity matrix, in which larger means closer, pass it with "
+    "metric='cosine', which compares the rows by their links."
+)
 
+_ROWS_JUDGED = 48  # and as many partners
+_FEWEST_WITNESSES = 5  # fewer rows can look like a network by chance
 _ULPS = 32  # that a formula such as 1 - cosine may be off, however small its results
 
 
@@ -30,7 +37,8 @@ def require_not_negative(entries: Floats) -> None:
         position = tuple(np.argwhere(entries == least)[0].tolist())
         raise NotDissimilarities(
             f"Negative values in data passed to {NAME}, such as {least:g} at {position}. If these "
-            "are correlations or cosines, turn them into dissimilarities by 1 - S."
+            "are affinities such as correlations or cosines, turn them into dissimilarities by "
+            "1 - S."
         )
 
 
@@ -56,8 +64,9 @@ def lower_triangle(table: Table, matrix: Floats) -> Floats:
     if len(off_zero := np.flatnonzero(abs(np.diagonal(matrix)) > allowed)):
         i = off_zero[0]
         raise NotDissimilarities(
-            f"{NAME} needs a zero diagonal, but {table.cell(i, i)} is {matrix[i, i]:g}. If these "
-            "are similarities, turn them into dissimilarities first, for example by S.max() - S."
+            f"{NAME} needs a zero diagonal, but {table.cell(i, i)} is {matrix[i, i]:g}. "
+            f"{IF_AFFINITIES} If it has a similarity for every pair, and the largest on its "
+            "diagonal, you can pass S.max() - S instead."
         )
     if (triangle := _as_one_triangle(matrix)) is not None:
         return triangle
@@ -72,8 +81,55 @@ def lower_triangle(table: Table, matrix: Floats) -> Floats:
     )
     raise NotDissimilarities(
         f"{NAME} needs a symmetric matrix, but {table.cell(i, j)} is {matrix[i, j]:g} and its "
-        f"mirror image is {matrix[j, i]:g}. {remedy}"
+        f"mirror image is {matrix[j, i]:g}. {remedy} {IF_AFFINITIES}"
     )
+
+
+def require_larger_is_farther(source: Source) -> None:
+    """Refuse a matrix of links or similarities whose diagonal is zero."""
+    entries = np.nan_to_num(_telling_part(source), nan=np.inf)
+    if _zeros_join_far_rows(entries) or _groups_have_large_entries(entries):
+        raise NotDissimilarities(
+            f"{NAME} needs dissimilarities, but in this matrix the rows that it puts closest have "
+            f"little in common. {IF_AFFINITIES} If 0 stands for a pair that was left out, as in a "
+            "neighbour graph, pass the rows themselves with their metric. If larger does mean "
+            "farther, pass metric=skcluster.distance.Precomputed(check_direction=False)."
+        )
+
+
+def _zeros_join_far_rows(entries: Floats) -> bool:
+    """Whether two rows that are apart are, as a rule, both at 0 from most of the others."""
+    is_zero = entries == 0
+    n_between = (is_zero.astype(float) @ is_zero)[~is_zero & np.isfinite(entries)]
+    return len(n_between) > 0 and n_between.mean() > 0.6 * max(len(entries) - 2, _FEWEST_WITNESSES)
+
+
+def _groups_have_large_entries(entries: Floats) -> bool:
+    """Centred by row and by column, distances have their large eigenvalues below 0.
+
+    Classical scaling rests on that. Noise has both signs alike, and groups of links positive ones.
+    """
+    ranks = rankdata(entries).reshape(entries.shape)  # so that a few huge entries do not decide
+    means = ranks.mean(axis=0)
+    eigenvalues, vectors = np.linalg.eigh(ranks - means - means[:, None] + means.mean())
+    side = vectors[:, -1] > 0
+    if eigenvalues[-1] <= -1.2 * eigenvalues[0] or not 0 < side.sum() < len(side):
+        return False
+    # One such group alone may be the only rows that have a value in a column of large numbers.
+    between = ranks[side][:, ~side].mean()
+    excesses = [ranks[group][:, group].mean() - between for group in (side, ~side)]
+    return min(excesses) > 0.15 * max(excesses)
+
+
+def _telling_part(source: Source) -> Floats:
+    """Among some rows and the partners of their largest entries, which may be the only links."""
+    n = source.shape[0]
+    rows = np.arange(n)
+    if n > 2 * _ROWS_JUDGED:
+        rows = np.sort(np.random.default_rng(0).choice(n, _ROWS_JUDGED, replace=False))
+        strip = source.take(rows).block(slice(0, len(rows)), slice(0, n))
+        rows = np.union1d(rows, np.nan_to_num(strip).argmax(axis=1))
+    return source.take(rows, rows).block(slice(0, len(rows)), slice(0, len(rows)))
 
 
 def _tolerance(entries: Floats) -> float:

@@ -21,8 +21,8 @@ from skcluster._table import (
 )
 from skcluster.distance import graph
 from skcluster.distance import matrix_checks as checks
-from skcluster.distance.base import Distance, NoCoordinates
-from skcluster.distance.matrix_checks import NAME
+from skcluster.distance.base import Distance, NoCoordinates, is_output_of_distance
+from skcluster.distance.matrix_checks import IF_AFFINITIES, NAME
 from skcluster.distance.matrix_sources import (
     CondensedSource,
     LowerTriangleSource,
@@ -46,6 +46,9 @@ class Precomputed(Distance):
     ----------
     accept_sparse : bool, default=False
         Whether to take a sparse graph of neighbours, in which an absent pair is far apart.
+    check_direction : bool, default=True
+        Whether to refuse a matrix that looks like an adjacency or affinity matrix, in which larger
+        means closer. Pass False if yours is refused although larger means farther.
 
     Examples
     --------
@@ -57,8 +60,9 @@ class Precomputed(Distance):
 
     may_have_coordinates = False
 
-    def __init__(self, *, accept_sparse: bool = False) -> None:
+    def __init__(self, *, accept_sparse: bool = False, check_direction: bool = True) -> None:
         self.accept_sparse = accept_sparse
+        self.check_direction = check_direction
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -72,7 +76,13 @@ class Precomputed(Distance):
         record_columns(self, table)
         self._rows, self._n_features_out = np.arange(table.shape[0]), table.shape[0]
         self._names = table.column_names if table.is_frame else None
-        self._graph_checksum = None
+        self._graph_checksum: int | None = None
+        source = self._read_training(table)
+        if self.check_direction and not table.is_sparse and not is_output_of_distance(table):
+            checks.require_larger_is_farther(source)
+        return source
+
+    def _read_training(self, table: Table) -> Source:
         if isinstance(table, CondensedTable):
             checks.require_not_negative(table.original)
             return CondensedSource(table.original, self._rows, self._rows)
@@ -157,7 +167,8 @@ def require_features(table: Table, user: str) -> None:
     if looks_precomputed(table):
         raise ValueError(
             f"X looks like a matrix of dissimilarities, but {user} needs the rows' own columns. "
-            "Pass those, or use PAM(metric='precomputed')."
+            f"Pass those, or use PAM(metric='precomputed'). {IF_AFFINITIES} PAM and Spectral take "
+            "that metric."
         )
 
 
@@ -174,7 +185,7 @@ def _read(table: Table) -> Floats:
         raise ValueError(
             f"{NAME} takes sparse input only in DBSCAN: the pairs that a neighbour graph leaves "
             "out are far apart, not at 0. Pass the rows themselves with their metric, or every "
-            "dissimilarity in a dense matrix."
+            f"dissimilarity in a dense matrix. {IF_AFFINITIES}"
         )
     if table.is_plain:
         matrix = np.asarray(table.data)

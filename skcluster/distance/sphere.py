@@ -1,6 +1,7 @@
 """The great-circle distance, as a function of the chord between two points on the unit sphere."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,37 @@ from skcluster._table import Table
 from skcluster.distance.vector_sources import MinkowskiSource
 
 _LIMITS = np.array([np.pi / 2, 2 * np.pi]) * (1 + 1e-6)  # with room for float32's rounding
+_LATITUDE = re.compile(r"lat\b|latitud")
+_LONGITUDE = re.compile(r"(lon|lng|long)\b|longitud")
 
 
-def on_unit_sphere(table: Table, angles: Floats) -> Floats:
+def is_longitude_first(table: Table) -> bool:
+    """Whether the names of the columns say so."""
+    first, last = (str(name) for name in table.column_names[[0, -1]])
+    return _northness(first) < _northness(last)
+
+
+def _northness(name: str) -> int:
+    """1 for a name such as "pickup_lat", -1 for one such as "decimalLongitude", else 0."""
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    return bool(_LATITUDE.search(words)) - bool(_LONGITUDE.search(words))
+
+
+def on_unit_sphere(table: Table, angles: Floats, longitude_first: bool = False) -> Floats:
     """Turn latitudes and longitudes into points in three dimensions."""
     if angles.shape[1] != 2:
         raise ValueError(
             "metric='haversine' needs two columns, the latitude and the longitude; "
             f"got {angles.shape[1]}."
         )
-    for row, column in np.argwhere(abs(angles) > _LIMITS)[:1]:
+    order = [1, 0] if longitude_first else [0, 1]
+    for row, column in np.argwhere(abs(angles) > _LIMITS[order])[:1]:
         raise ValueError(
-            "metric='haversine' needs the latitude and then the longitude, in radians, but "
+            "metric='haversine' needs the latitude and the longitude in radians, but "
             f"{table.cell(row, column)} is {angles[row, column]:g}. Convert degrees with "
-            "np.radians(X)."
+            "np.radians(X). Put the latitude first, or name the columns 'lat' and 'lon'."
         )
-    latitudes, longitudes = np.ascontiguousarray(angles.T)
+    latitudes, longitudes = np.ascontiguousarray(angles.T[order])
     radii = np.cos(latitudes)
     return np.column_stack(
         [radii * np.cos(longitudes), radii * np.sin(longitudes), np.sin(latitudes)]

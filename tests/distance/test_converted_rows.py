@@ -1,6 +1,7 @@
 """The metrics that first convert each row: places on the globe, and profiles of counts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, squareform
@@ -78,6 +79,24 @@ def test_haversine_equals_scikit_learn_down_to_a_metre(places):
     ours = PairwiseDistance("haversine").fit(places[:300]).transform(near)
     expected = pairwise_distances(near, places[:300], "haversine")
     assert_allclose(ours, expected, rtol=1e-7, atol=1e-15)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("longitude", "latitude"),
+        ("LON", "LAT"),
+        ("pickup_lng", "pickup_lat"),
+        ("decimalLongitude", "decimalLatitude"),
+        ("Long", "north"),
+    ],
+)
+def test_a_longitude_is_known_by_its_name(names, places):
+    expected = PairwiseDistance("haversine").fit_transform(places[:50])
+    table = pd.DataFrame(places[:50, ::-1], columns=names)
+    for columns in table, table.iloc[:, ::-1]:
+        distance = PairwiseDistance("haversine").fit(columns)
+        assert_array_equal(distance.transform(columns[1:]), expected[1:])
 
 
 @pytest.mark.parametrize("degrees", [1, 3, 4])

@@ -1,14 +1,27 @@
 """Matrices as people make them, and where the advice in each refusal leads."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_wine, make_blobs
+from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import kneighbors_graph
 
-from skcluster import PAM, Agglomerative, KMeansR, metrics, selection
+from skcluster import (
+    PAM,
+    Agglomerative,
+    GowerDistance,
+    KMeansR,
+    PairwiseDistance,
+    Spectral,
+    metrics,
+    selection,
+)
+from skcluster.distance import Precomputed
 from tests.discovery import ANY_METRIC, make
 
 X, GROUP = make_blobs(60, centers=9 * np.eye(3), random_state=0)
@@ -96,3 +109,64 @@ def test_following_the_advice_finds_the_groups(matrix, advice):
     assert advice in str(caught.value)
     mended = eval(advice, {"D": matrix, "S": matrix, "np": np})
     assert_array_equal(model.fit_predict(mended), model.fit_predict(D))
+
+
+def network(n, within, between):
+    groups = np.arange(n) % 3
+    chances = np.where(groups[:, None] == groups, within, between)
+    links = np.triu(np.random.default_rng(0).random((n, n)) < chances, 1)
+    return 1.0 * (links | links.T)
+
+
+LINKS = network(60, 0.7, 0.02)
+AFFINITIES = {
+    "links": LINKS,
+    "booleans": LINKS > 0,
+    "condensed": squareform(LINKS),
+    "one triangle": np.triu(LINKS),
+    "one way": LINKS * (np.random.default_rng(0).random((60, 60)) < 0.8),
+    "loops": LINKS + np.eye(60),
+    "weighted": LINKS * D,
+    "dense": network(60, 0.95, 0.4),
+    "few links and no groups": network(1000, 0.002, 0.002),
+    "a kernel without its diagonal": squareform(1 / (1 + pdist(X) / 50)),
+}
+
+
+@pytest.mark.parametrize("estimator", ANY_METRIC)
+@pytest.mark.parametrize("name", AFFINITIES)
+def test_affinities_are_not_read_as_distances(estimator, name):
+    with pytest.raises(ValueError, match=r"adjacency or affinity.*metric='cosine'"):
+        make(estimator, metric="precomputed").fit(AFFINITIES[name])
+
+
+@pytest.mark.parametrize("estimator", [PAM, Agglomerative, Spectral])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_advice_for_a_network_finds_its_groups(estimator, form):
+    for metric in "auto", "precomputed":
+        with pytest.raises(ValueError, match="metric='cosine'"):
+            make(estimator, metric=metric).fit(form(LINKS))
+    labels = make(estimator, metric="cosine").fit_predict(form(LINKS))
+    assert adjusted_rand_score(labels, np.arange(60) % 3) == 1
+
+
+@pytest.mark.parametrize("n", [6, 60, 300])
+def test_distances_with_many_zeros_are_distances(n, rng):
+    levels = np.append([0, 1, 2], rng.choice(3, n - 3, p=[0.9, 0.05, 0.05]))
+    labels = PAM(3, metric="precomputed").fit_predict(pdist(levels[:, None], "hamming"))
+    assert adjusted_rand_score(labels, levels) == 1
+    rare = pd.DataFrame(1.0 * (rng.random((n, 9)) < 0.05)).mask(rng.random((n, 9)) < 0.2)
+    unlinked = (1 - network(n, 0.7, 0.02)) * (1 - np.eye(n))
+    for matrix in np.array(GowerDistance().fit_transform(rare)), unlinked:
+        assert Agglomerative(metric="precomputed").fit(matrix).n_clusters_ == 2
+
+
+def test_distances_that_missing_values_have_bent_are_distances(rng):
+    wines = load_wine().data
+    wines[rng.random(wines.shape) < 0.4] = np.nan
+    matrix = np.nan_to_num(np.array(PairwiseDistance().fit_transform(wines)), nan=2000)
+    assert_array_equal(Precomputed().fit_transform(matrix), matrix)
+
+
+def test_the_user_may_insist_that_larger_is_farther():
+    assert_array_equal(Precomputed(check_direction=False).fit_transform(LINKS), LINKS)

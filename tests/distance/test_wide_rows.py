@@ -7,10 +7,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, squareform
 from scipy.stats import rankdata
 
-from skcluster import PAM, Agglomerative, PairwiseDistance, metrics
+from skcluster import DBSCAN, HDBSCAN, PAM, Agglomerative, PairwiseDistance, Spectral, metrics
 from skcluster.distance import pairwise, tiles, vector_kernels
 from tests.awkward_rows import AWKWARD
 from tests.benchmarks.workloads import documents, embeddings
+from tests.discovery import make
 from tests.spying import count_calls
 
 TABLES = AWKWARD | {
@@ -46,6 +47,28 @@ def test_the_matrix(name, dtype, metric, width, monkeypatch):
     assert folds and matrix[3, 271] == 0 and not matrix.diagonal().any()
     assert_array_equal(distance.transform(X[::-1])[::-1], matrix.T)
     assert_array_equal(distance.transform(X[7:8])[0], matrix[7])
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("size", [10, 3000, 100_000])
+@pytest.mark.parametrize("width", [8, 33, 400])
+def test_small_angles_keep_their_digits_in_float32(metric, size, width, rng):
+    X = (size * rng.uniform(1, 2, width) + rng.normal(size=(40, width))).astype(np.float32)
+    exact = X.astype(float)
+    matrix = PairwiseDistance(metric).fit_transform(X)
+    assert_allclose(
+        matrix, cdist(exact, exact, metric), rtol=3e-3 if size > 3000 else 1e-4, atol=1e-15
+    )
+
+
+@pytest.mark.parametrize("estimator", [PAM, Agglomerative, DBSCAN, HDBSCAN, Spectral])
+def test_rows_that_point_nearly_one_way_are_clustered_as_in_float64(estimator, rng):
+    X = 3000 + rng.normal(size=(300, 64)) + 2 * rng.normal(size=(2, 64))[np.arange(300) % 2]
+    X = X.astype(np.float32)
+    single, double = (make(estimator, metric="cosine").fit(rows) for rows in (X, X.astype(float)))
+    assert single.labels_.max() > 0
+    assert_array_equal(single.labels_, double.labels_)
+    assert_array_equal(single.predict(X[::-1]), double.labels_[::-1])
 
 
 @pytest.mark.usefixtures("every_table_is_long")
