@@ -1,10 +1,12 @@
 """What users store must open, whole, in every later version."""
 
+import datetime
 import io
 import pickle
 import subprocess
 import sys
 
+import dateutil.tz
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -19,7 +21,7 @@ from sklearn.base import clone
 import skcluster as sk
 from skcluster._core.clusterer import has_common_score
 from skcluster._core.space import final_step
-from skcluster._state import estimator
+from skcluster._state import estimator, plain
 from skcluster.selection import scorer
 from tests.discovery import ESTIMATORS
 from tests.pickles import FOLDER, GROUP, INPUTS, MIXED, NUMBERS, behaviour, fit_all
@@ -160,6 +162,44 @@ def test_medoids_come_back_in_their_own_container(table):
     opened = stored_and_opened(model)
     assert repr(opened.cluster_centers_) == repr(model.cluster_centers_)
     assert (opened.predict(table) == model.labels_).all()
+
+
+@pytest.mark.parametrize(
+    "zone",
+    [
+        datetime.timezone(datetime.timedelta(hours=2), "CEST"),
+        datetime.timezone(datetime.timedelta(hours=8), "CET"),
+        datetime.timezone(-datetime.timedelta(hours=3, minutes=30), "Ship (west)"),
+        datetime.UTC,
+        "America/St_Johns",
+        "dateutil/Europe/Oslo",
+        dateutil.tz.tzoffset("IST", 19_800),
+        dateutil.tz.tzutc(),
+    ],
+    ids=str,
+)
+def test_dates_come_back_in_any_time_zone(zone):
+    days = ZONED.tz_convert(zone)
+    table = MIXED.assign(day=days, level=pd.Categorical(days[GROUP]), band=pd.cut(days, 3))
+    model = sk.PAM(3).fit(table.set_axis(days))
+    opened = stored_and_opened(model)
+    assert opened.row_names_in_.astype(str).equals(days.astype(str))
+    assert opened.cluster_centers_.to_csv() == model.cluster_centers_.to_csv()
+    assert (opened.predict(table) == model.labels_).all()
+
+
+@pytest.mark.parametrize(("name", "hour"), [("CEST", "12:00"), ("UTC+0530", "17:30")])
+def test_the_zones_that_format_2_wrote(name, hour):
+    stored = {"skcluster.kind": "timestamp", "parts": [np.datetime64("2024-06-01T12:00"), name]}
+    opened = plain.from_plain(stored)
+    assert opened == pd.Timestamp("2024-06-01 12:00Z") and opened.strftime("%H:%M") == hour
+
+
+def test_missing_text_stays_missing_in_a_pandas_without_a_type_for_text(monkeypatch):
+    stored = {"skcluster.kind": "extension", "parts": [np.array(["None", None]), "str"]}
+    monkeypatch.setattr(plain, "pandas_dtype", np.dtype)  # as in pandas 2
+    cells = plain.from_plain(stored)
+    assert cells.dtype == object and cells[0] == "None" and pd.isna(cells[1])
 
 
 def test_a_later_format_is_refused(monkeypatch):

@@ -1,9 +1,10 @@
 """Take frames, sparse matrices and pandas' scalars apart into arrays and built-in containers.
 
 Each becomes ``{_TAG: kind, "parts": [...]}``, and ``_BUILDERS[kind]`` puts it together again.
-Stored models hold these kinds, so a builder may be added but never changed.
+Stored models hold these kinds, so a builder must go on reading the parts that it was given.
 """
 
+import datetime
 import importlib
 import io
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, pandas_dtype
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
@@ -72,11 +73,13 @@ def _take_apart(value: Any) -> tuple[Any, ...] | None:
         case pd.Categorical():
             return "categorical", value.codes, value.categories, value.ordered
         case pd.arrays.DatetimeArray() if value.tz is not None:
-            return "zoned dates", value.tz_convert(None).to_numpy(), _zone(value.tz)
+            return "zoned dates", value.tz_convert(None).to_numpy(), _zone_name(value.tz)
+        case pd.arrays.IntervalArray() if isinstance(value.left, pd.DatetimeIndex):
+            return "intervals", value.left, value.right, value.closed
         case pd.api.extensions.ExtensionArray():
             return "extension", value.to_numpy(object, na_value=None), str(value.dtype)
         case pd.Timestamp():
-            return "timestamp", value.to_datetime64(), value.tz and _zone(value.tz)
+            return "timestamp", value.to_datetime64(), value.tz and _zone_name(value.tz)
         case pd.Timedelta():
             return "timedelta", value.to_timedelta64()
         case pd.Period():
@@ -104,11 +107,35 @@ def _cells(column: pd.Series) -> Any:
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
-def _zone(zone: Any) -> str:
+def _zone_name(zone: datetime.tzinfo) -> str:
+    """A fixed offset goes by its size, since its own name may mean anything."""
+    if (offset := zone.utcoffset(None)) is not None:
+        return str(datetime.timezone(offset))
     name = str(zone)
     if name.startswith("tzfile("):
-        return "dateutil/" + name.rpartition("zoneinfo/")[2].rstrip("')")
-    return name if "(" not in name else pd.Timestamp(0, tz=zone).strftime("UTC%z")
+        return "dateutil/" + name.removeprefix("tzfile('").rpartition("zoneinfo/")[2].rstrip("')")
+    return name
+
+
+def _zone(name: str | None) -> datetime.tzinfo | None:
+    """A zone that is not known here becomes UTC, in which the dates are the same moments."""
+    if name is None:
+        return None
+    with suppress(ValueError):
+        return datetime.datetime.strptime(name, "UTC%z").tzinfo
+    with suppress(KeyError, ValueError, OSError):
+        return pd.Timestamp(0, tz=name).tz or datetime.UTC
+    return datetime.UTC
+
+
+def _zoned_dates(dates: np.ndarray, zone: str) -> Any:
+    return pd.DatetimeIndex(dates, tz="UTC").tz_convert(_zone(zone)).array
+
+
+def _extension(cells: np.ndarray, dtype: str) -> Any:
+    if dtype == "str" and isinstance(pandas_dtype(dtype), np.dtype):  # pandas 2 has no such type
+        return np.where(pd.isna(cells), np.nan, cells)
+    return pd.array(cells, dtype)
 
 
 def _index(cells: Any, name: Any, freq: str | None) -> pd.Index:
@@ -141,12 +168,13 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "multi index": lambda levels, codes, names: pd.MultiIndex(levels, codes, names=names),
     "index": _index,
     "categorical": pd.Categorical.from_codes,
-    "zoned dates": lambda dates, zone: pd.DatetimeIndex(dates, tz="UTC").tz_convert(zone).array,
-    "extension": pd.array,
-    "timestamp": lambda date, zone: pd.Timestamp(date, tz="UTC").tz_convert(zone),
+    "zoned dates": _zoned_dates,
+    "extension": _extension,
+    "timestamp": lambda date, zone: pd.Timestamp(date, tz="UTC").tz_convert(_zone(zone)),
     "timedelta": pd.Timedelta,
     "period": lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=freq),
     "interval": pd.Interval,
+    "intervals": pd.arrays.IntervalArray.from_arrays,
     "NA": lambda: pd.NA,
     "NaT": lambda: pd.NaT,
     "pipeline": Pipeline,
