@@ -1,6 +1,7 @@
 """Compact copies, records, and columns by name."""
 
 import pickle
+import tracemalloc
 
 import dask.array as da
 import numpy as np
@@ -128,3 +129,31 @@ def test_score_samples_is_the_log_density():
     assert_allclose(model.score_samples(rows), np.log(densities))
     assert_allclose(model.score_samples(da.from_array(rows, 50)).compute(), np.log(densities))
     assert model.score(rows) == pytest.approx(np.nanmean(np.log(densities)))
+
+
+@pytest.fixture(scope="module")
+def mapped(tmp_path_factory):
+    path = tmp_path_factory.mktemp("mapped") / "rows.npy"
+    np.save(path, blobs(100_000, 64, 3, spread=5).astype(np.float32))
+    return np.load(path, mmap_mode="r")
+
+
+@pytest.mark.parametrize("estimator", CLUSTERERS)
+def test_a_mapped_file_is_not_copied(estimator, mapped):
+    model = make(estimator).fit(np.array(mapped[:90]))
+    expected = model.predict(np.array(mapped))
+    model.predict(mapped[:5000])  # compiling takes memory too
+    tracemalloc.start()
+    labels = model.predict(mapped)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < mapped.nbytes / 3
+    assert_array_equal(labels, expected)
+
+
+def test_a_bad_row_of_a_read_only_array_can_be_found(mapped):
+    rows = np.array(mapped[:5000])
+    rows[2050, 1] = np.inf
+    rows.setflags(write=False)
+    with pytest.raises(ValueError, match=r"(?s)column 1, row 2\b.*from row 2048 of X"):
+        sk.KMeansR(3).fit(mapped[:90]).predict(rows)
