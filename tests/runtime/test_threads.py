@@ -52,6 +52,7 @@ def test_a_helper_gives_up_when_its_caller_has_left():
     assert parallel_map(int, range(9), 2) == list(range(9))
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_the_pool_survives_a_fork():
     assert meet_in_two_threads() == [0, 1]
