@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from skcluster._core import survey
+from skcluster._core.batches import in_batches
 from skcluster._runtime.arrays import Flags, Integers, TableLike
 from skcluster._table import is_dask
 
@@ -135,7 +136,7 @@ def lazy_on_dask(method: Method) -> Method:
     @wraps(method)
     def wrapper(self: Any, X: TableLike) -> Any:
         if not is_dask(X):
-            return method(self, X)
+            return in_batches(method, self, X)
         model = self.compact().set_params(n_jobs=1, verbose=0)  # workers bring their own threads
         return apply_lazily(model, method.__name__, X, no_rows(self))
 

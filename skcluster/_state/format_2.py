@@ -8,4 +8,6 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     """Turn the attributes of an estimator in format 2 into those of format 3."""
     parameters = signature(estimator).parameters.values()
     state = {each.name: each.default for each in parameters if each.default is not each.empty} | old
+    if "_is_fused" in state:  # a fitted PairwiseDistance, which took the latitude first
+        state["_is_longitude_first"] = False
     return state

@@ -126,6 +126,7 @@ class PairwiseDistance(Distance):
         - For counts or shares, such as species by site: ``"hellinger"``, ``"chord"``, ``"chisq"``,
           ``"jensenshannon"``.
         - ``"haversine"``: the angle between places, given as latitude and longitude in radians.
+          The longitude may come first if the columns' names say so.
         - Relative differences: ``"canberra"``, ``"braycurtis"``.
         - One minus a similarity: ``"cosine"`` (takes sparse input), ``"pearson"``
           (``"correlation"``), ``"spearman"``, ``"kendall"``.
@@ -200,6 +201,7 @@ class PairwiseDistance(Distance):
         if metric.power == 2:
             require_no_underflow(table, values, each_column=metric.divisors is not None)
         warn_of_row_counters(table, values)
+        self._is_longitude_first = self.metric == "haversine" and sphere.is_longitude_first(table)
         self._divisors = None
         most = _MOST_SPARSE_ROWS_AS_IN_R if table.is_sparse else MOST_ROWS_AS_IN_R
         self._is_fused = table.shape[0] > most and (table.is_sparse or table.is_moderate)
@@ -225,6 +227,8 @@ class PairwiseDistance(Distance):
             require_complete(
                 table, values, f"metric={self.metric!r}", "Fill them, or drop the row."
             )
+            if self._is_longitude_first:
+                return sphere.on_unit_sphere(table, values, longitude_first=True)
             values = self._metric.convert(table, values)
         return values if self._divisors is None else values / self._divisors
 

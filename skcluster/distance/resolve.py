@@ -15,6 +15,7 @@ from skcluster.distance.base import Distance, is_output_of_distance
 from skcluster.distance.function import FunctionDistance, RowFunction
 from skcluster.distance.gower import GowerDistance
 from skcluster.distance.mahalanobis import MahalanobisDistance
+from skcluster.distance.matrix_checks import IF_AFFINITIES
 from skcluster.distance.pairwise import METRICS, PairwiseDistance
 from skcluster.distance.precomputed import CondensedTable, Precomputed, looks_precomputed
 
@@ -85,6 +86,6 @@ def _automatic(table: Table) -> Distance:
         raise ValueError(
             "X is square and non-negative with a zero diagonal, and symmetric or triangular, like "
             "a matrix of dissimilarities. If it is one, pass metric='precomputed'. If its columns "
-            "really are features, pass metric='euclidean'."
+            f"really are features, pass metric='euclidean'. {IF_AFFINITIES}"
         )
     return PairwiseDistance()

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from skcluster._core.weights import as_counts
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.threads import chunks, parallel_map
-from skcluster._table import Names
+from skcluster._table import MOMENTS, Names
 from skcluster.metrics.labelled import LabelledTable
 from skcluster.metrics.v_tests import v_tests_of_counts, v_tests_of_means
 
@@ -151,7 +151,7 @@ def _compare_quantities(
     quantiles = np.stack([_quantiles(values[:, own], weights[own]) for own in rows], axis=1)
     means, overall = lowest + spans * means, lowest + spans * overall
     has_zero = [
-        "date" not in data.table.kinds[j] and j not in data.schema["origins"] for j in columns
+        data.table.kinds[j] not in MOMENTS and j not in data.schema["origins"] for j in columns
     ]
     return _long(
         columns,
@@ -192,7 +192,7 @@ def _ratio(numerators: Floats, denominators: Floats) -> Floats:
 def _in_own_units(found: pd.DataFrame, data: LabelledTable, positions: Integers) -> pd.DataFrame:
     """The figures' columns stay floats, unless they must hold dates or durations."""
     for j, kind in enumerate(data.table.kinds):
-        if (is_time := "date" in kind or kind == "duration") or j in data.schema["origins"]:
+        if (is_time := kind in MOMENTS or kind == "duration") or j in data.schema["origins"]:
             found = found.astype(dict.fromkeys(_IN_OWN_UNITS, object)) if is_time else found
             for name in _IN_OWN_UNITS:
                 cells = data.in_own_units(j, found.loc[positions == j, name].to_numpy(float))

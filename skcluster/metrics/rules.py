@@ -206,6 +206,9 @@ def _clause(data: LabelledTable, j: int, conditions: list[_Condition]) -> str:
     if levels is not None:
         first, *others = [level for code, level in enumerate(levels) if low < code <= high]
         text = f"{name} is {first}" + (f" to {others[-1]}" if others else "")
+    elif (start := data.schema["day_starts"].get(j)) is not None:  # a clock has no ends
+        since, until = _cell(data, j, max(low, start)), _cell(data, j, min(high, start + 1))
+        text = f"{name} is {since} to {until}"
     elif np.isinf(high):
         text = f"{name} > {_cell(data, j, low)}"
     else:

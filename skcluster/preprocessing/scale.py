@@ -103,7 +103,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
         schema = learn_schema(table, text_checks=[quantities_as_text])
         require_no_origins(table, integer_origins(table, schema), "Scale")
         kinds = [kind if kind in QUANTITIES else "empty" for kind in schema["kinds"]]
-        self._schema = Schema(names=schema["names"], kinds=kinds, levels={}, origins={})
+        self._schema = schema | {"kinds": kinds, "levels": {}}
         values = _read(table, self._schema)
         require_no_overflow(table, values, len(values))
 

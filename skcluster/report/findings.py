@@ -1,5 +1,6 @@
 """What sets each cluster apart, in sentences, and its most typical rows."""
 
+import datetime
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -52,7 +53,7 @@ def _in_words(row: Any) -> Finding:
         subject = f"{row.column} is {'missing' if row.level == MISSING else cell(row.level)}"
         evidence = f"{percent(row.in_cluster)}, against {percent(row.overall)} overall"
         return Finding(subject, is_higher, "more often" if is_higher else "less often", evidence)
-    is_date = isinstance(row.median, pd.Timestamp)
+    is_date = isinstance(row.median, pd.Timestamp | datetime.time)
     comparison = [["is lower", "is higher"], ["is earlier", "is later"]][is_date][is_higher]
     medians = f"median {_contrast(row.median, row.overall_median)}"
     if row.median > row.overall_median if is_higher else row.median < row.overall_median:

@@ -14,6 +14,7 @@ from skcluster._core.space import takes_matrix
 from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._table import (
+    CATEGORIES,
     NOISE,
     Names,
     align_rows,
@@ -22,6 +23,7 @@ from skcluster._table import (
     read_weights,
     require_dense,
 )
+from skcluster.distance.output import DistanceMatrix
 from skcluster.metrics import describe
 from skcluster.plot.colors import color_of
 from skcluster.plot.features import has_columns
@@ -111,7 +113,7 @@ class Study:
         unread = [
             j
             for j, kind in enumerate(table.kinds)
-            if kind == "text" and not _is_readable(frame.iloc[:, [j]])
+            if kind in CATEGORIES and not _is_readable(frame.iloc[:, [j]])
         ]
         readable = np.delete(range(frame.shape[1]), unread)
         return frame.iloc[:, readable], frame.columns[unread].tolist()
@@ -138,7 +140,7 @@ class Study:
     @cached_property
     def matrix(self) -> Floats:
         """The sample's dissimilarities, under the model's own metric."""
-        return self.fitted.space_at(self.sample).square()
+        return self.fitted.space_at(self.sample).square().view(DistanceMatrix)
 
     def to_refit(self, rows: Integers) -> tuple[BaseEstimator, TableLike, Floats | None]:
         """The winning clusterer alone, with its input and weights for these rows."""

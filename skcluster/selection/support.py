@@ -19,6 +19,7 @@ from skcluster._runtime.progress import SILENT, progress_bar
 from skcluster._runtime.threads import chunks, parallel_map, stop_if_abandoned, thread_count
 from skcluster._table import Table, in_training_order, open_table
 from skcluster.distance import Distance, MinkowskiSource
+from skcluster.distance.output import DistanceMatrix
 from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy import Agglomerative, stored
 from skcluster.hierarchy.base import TreeClusterer
@@ -202,7 +203,11 @@ def _grower(model: Any) -> Callable[[Floats], Floats]:
 
     def grow(condensed: Floats) -> Floats:
         if members or not isinstance(model, Agglomerative):
-            return clone(again).fit(squareform(condensed), **members).linkage_matrix_
+            return (
+                clone(again)
+                .fit(squareform(condensed).view(DistanceMatrix), **members)
+                .linkage_matrix_
+            )
         # A fit's checks would take ten times as long as a small tree.
         linkage = LINKAGES[model.linkage]._replace(beta=float(model.beta))
         return linkage_matrix(
