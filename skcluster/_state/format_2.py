@@ -17,4 +17,6 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
         state["_completed_medoids"] = None
     if "UnsupervisedForest" in bases:
         state["_donors"] = None
+    if "_is_fused" in state:  # a fitted PairwiseDistance, which took the latitude first
+        state["_is_longitude_first"] = False
     return state
