@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import numpy as np
+import pandas as pd
 from scipy.spatial.distance import canberra
 from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
@@ -15,7 +17,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skcluster._core.clusterer import Clusterer
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._runtime.arrays import TableLike
+from skcluster._runtime.arrays import Floats, TableLike
 from skcluster._runtime.checks import sample_of
 from skcluster._table import as_table, open_table
 from skcluster.distance import Distance, PairwiseDistance
@@ -61,6 +63,43 @@ def final_step(model: BaseEstimator) -> Any:
 def labelled_part(model: BaseEstimator) -> Any:
     """The outermost part with ``labels_``, or the last. An inner one may have seen a sample."""
     return next((part for part in parts_of(model) if hasattr(part, "labels_")), final_step(model))
+
+
+def named_steps(model: BaseEstimator, prefix: str = "") -> Iterator[tuple[str, BaseEstimator]]:
+    """Yield the steps that a fit reaches, each with the prefix that sends it a parameter."""
+    if isinstance(model, Pipeline):
+        for name, step in model.steps:
+            if step not in (None, "passthrough"):
+                yield from named_steps(step, f"{prefix}{name}__")
+    elif isinstance(model, Clusterer | FrozenEstimator) or not _wrapped_by(model):
+        yield prefix, model
+    else:
+        yield from named_steps(_wrapped_by(model)[0], prefix)
+
+
+def trials_of(search: Any) -> pd.DataFrame:
+    """The ``cv_results_`` of a search, in all its rounds. Only a halving one has more than round 0.
+
+    Since scikit-learn 1.10, a halving search's ``cv_results_`` has only the last round.
+    """
+    trials = pd.DataFrame(getattr(search, "all_cv_results_", search.cv_results_))
+    return trials.assign(round=trials.get("iter", 0))
+
+
+def settings_of(search: Any) -> pd.DataFrame:
+    """The parameters of each trial, less one that a halving search raises from round to round."""
+    settings = pd.DataFrame(trials_of(search)["params"].tolist(), dtype=object)
+    return settings.drop(columns=search.get_params().get("resource", []), errors="ignore")
+
+
+def centers_of(clusterer: BaseEstimator) -> Floats | None:
+    """The centres or the means of any clusterer that has them, in its own columns."""
+    vectors = getattr(clusterer, "cluster_centers_", getattr(clusterer, "means_", None))
+    return None if vectors is None else np.asarray(vectors, dtype=np.float64)
+
+
+def is_unseeded(estimator: BaseEstimator) -> bool:
+    return getattr(estimator, "random_state", 0) is None
 
 
 def with_final_step(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
@@ -156,6 +195,12 @@ def distance_of(model: BaseEstimator) -> tuple[list[BaseEstimator], Distance | N
         distance = transformers.pop()
     keeps_rows = isinstance(distance, Distance) and not is_precomputed(distance)
     return transformers, distance if keeps_rows else None
+
+
+def kept_rows(distance: Distance) -> Floats | None:
+    """A fitted distance's training rows as it encodes them, if those are dense numbers."""
+    rows = getattr(distance.source(), "right", None)
+    return rows if isinstance(rows, np.ndarray) and rows.dtype.kind == "f" else None
 
 
 def space_of(

@@ -49,7 +49,7 @@ def column_correlations(
 def draw_arrows(ax: Axes, projection: Projection, correlations: Floats) -> Floats:
     """Draw them from the middle of the points, and return their ends: (arrows, 2, 2)."""
     middle, half_spans = projection.points.mean(axis=0), np.ptp(projection.points, axis=0) / 2
-    tips = middle + correlations * (half_spans.mean() if projection.to_scale else half_spans)
+    tips = middle + correlations * (half_spans.mean() if projection.aspect else half_spans)
     style = {"arrowstyle": "->", "color": INK, "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
     for tip in tips:
         ax.annotate("", tuple(tip), tuple(middle), arrowprops=style, zorder=4, in_layout=False)

@@ -16,7 +16,7 @@ from skcluster._runtime.checks import check_choice, check_integer
 from skcluster._table import NOISE, Names
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
-from skcluster.plot.features import as_numbers, most_telling, standardized
+from skcluster.plot.features import as_numbers, keeps_order, most_telling, standardized
 from skcluster.plot.fitted import Fitted
 
 _INCHES_PER_LINE = 0.3
@@ -28,14 +28,15 @@ def profiles(
     *,
     names: Names = None,
     max_columns: int = 15,
+    keep_order: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw how far each cluster's mean lies from the table's, column by column.
 
-    The columns that best tell the clusters apart come first. A category counts as a 0/1 column
-    for each of its 12 commonest levels, and an ordered one as its levels' positions. The means
-    are weighted if the fit was. For the figures in the table's own units, see
-    :func:`~skcluster.metrics.describe`.
+    The columns that best tell the clusters apart come first, but years and dates stay in their
+    order. A category counts as a 0/1 column for each of its 12 commonest levels, and an ordered one
+    as its levels' positions. The means are weighted if the fit was. For the figures in the table's
+    own units, see :func:`~skcluster.metrics.describe`.
 
     Parameters
     ----------
@@ -46,7 +47,10 @@ def profiles(
     names : dict or list, optional
         What to call the clusters, such as ``{0: "Young renters"}``.
     max_columns : int, default=15
-        The most columns and levels to draw.
+        The most columns and levels to draw: those that best tell the clusters apart.
+    keep_order : bool, optional
+        Draw the columns in the table's order. By default, if most are named after years, months
+        or dates.
     ax : Axes, optional
         Where to draw; by default in a new figure.
 
@@ -65,7 +69,9 @@ def profiles(
     """
     fitted = Fitted.of(estimator, X, names)
     scores = standardized(as_numbers(fitted.require_rows("Profiles need columns"), "profiles"))
-    shown = scores.iloc[:, most_telling(scores, fitted.labels, max_columns)]
+    columns = most_telling(scores, fitted.labels, max_columns)
+    is_in_order = keeps_order(keep_order, fitted.X)
+    shown = scores.iloc[:, np.sort(columns) if is_in_order else columns]
     weights = or_ones(fitted.weights, len(shown))
     sums, totals = (
         each.mul(weights, axis=0).groupby(fitted.labels).sum() for each in (shown, shown.notna())
@@ -83,6 +89,8 @@ def profiles(
     for line in range(0, n_shown, 2):
         ax.axhspan(line - 0.5, line + 0.5, color=GREY, alpha=0.15, linewidth=0, zorder=0)
     _name_lines(ax, shown.columns, scores.shape[1])
+    if is_in_order and ax.get_ylabel():
+        ax.set_ylabel(f"The {n_shown} most telling of {scores.shape[1]:,}")
     ax.set_xlabel("Standard deviations from the overall mean")
     canvas.legend(ax, canvas.cluster_entries(fitted.labels, fitted.names), "Cluster (rows)")
     return ax

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.space import parts_of, steps_of
+from skcluster._core.space import parts_of, settings_of, steps_of, trials_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice
 from skcluster.mixture import LatentClass
@@ -66,7 +66,8 @@ def criterion(
     estimator : search, clusterer, Pipeline or DataFrame
         - A fitted :class:`~skcluster.selection.ClusterCountSearch`: its ``scores_``.
         - A fitted ``GridSearchCV``: its mean score, with a line for each setting of the other
-          parameters. If it does not vary ``n_clusters``, the axis is another that is a number.
+          parameters. If it does not vary ``n_clusters``, the axis is another that is a number. A
+          halving search has a line for each round, and its choice is the best of the last.
         - A table from :func:`~skcluster.selection.gap_statistic`, ``prediction_strength``,
           ``clest`` or ``subsample_stability``, or the ``scores`` of ``consensus``.
         - Any other clusterer: a search is fitted on ``X`` first, as by ``fviz_nbclust``.
@@ -248,30 +249,37 @@ def _draw_curve(ax: Axes | None, scores: pd.DataFrame, column: str, pick: int | 
 
 
 def _draw_grid(ax: Axes | None, search: Any, index: str | None) -> Axes:
-    results = search.cv_results_
+    results = trials_of(search)
     scorers = [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
     chosen_by = search.refit if search.refit in scorers else scorers[0]
     check_choice("index, for this search,", index or chosen_by, scorers)
-    scores = pd.Series(results[f"mean_test_{index or chosen_by}"])
+    scores = results[f"mean_test_{index or chosen_by}"]
     scores = scores.where(scores.abs() < 1e100)  # scorer's mark for what it cannot judge
-    settings = pd.DataFrame(results["params"], dtype=object)
+    settings = settings_of(search)
     numeric = [name for name in settings if all(isinstance(v, Real) for v in settings[name])]
-    if not numeric or scores.isna().all():
+    finalists = scores[results["round"] == results["round"].max()]
+    if not numeric or finalists.isna().all():
         raise ValueError(
             "The search has no curve to draw: it must vary a number, such as n_clusters, and "
             "have a score for some candidate. Read its cv_results_ instead."
         )
     along = min(numeric, key=lambda name: not name.endswith("n_clusters"))
     x, others = settings.pop(along).astype(float), settings
-    series = [", ".join(map(canvas.shorten, row)) for row in others.to_numpy()]
-    table = scores.groupby([x, pd.Series(series)]).max().unstack()
+    if results["round"].any():  # scores on different numbers of rows cannot be compared
+        unit = "rows" if search.resource == "n_samples" else search.resource.rpartition("__")[2]
+        rounds = zip(results["round"], results["n_resources"], strict=True)
+        others.insert(0, "round", [f"{number + 1} ({size:,} {unit})" for number, size in rounds])
+    series = pd.Series([", ".join(map(canvas.shorten, row)) for row in others.to_numpy()])
+    table = scores.groupby([x, series]).max().unstack()
 
     ax = canvas.open_axes(ax)
     lines = _draw_lines(ax, table)
-    _ring(ax, x[scores.idxmax()], scores.max())
+    _ring(ax, x[finalists.idxmax()], finalists.max())
     if len(lines) > 1:
         title = ", ".join(name.rpartition("__")[2] for name in others)
-        best_first = table.max().sort_values(ascending=False).index[: canvas.MOST_IN_LEGEND]
+        ranked = pd.DataFrame({"round": results["round"], "score": scores}).groupby(series).max()
+        ranked = ranked.sort_values(["round", "score"], ascending=False)
+        best_first = ranked.index[: canvas.MOST_IN_LEGEND]
         canvas.legend(ax, [(name, lines[name]) for name in best_first], title)
     if along.endswith("n_clusters"):
         canvas.count_axis(ax, table.index.astype(int))

@@ -1,10 +1,14 @@
 """Any table as columns of numbers on one scale."""
 
+import datetime
+import re
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_integer
+from skcluster._runtime.checks import check_flag, check_integer
 from skcluster._table import (
     NOISE,
     as_table,
@@ -15,6 +19,16 @@ from skcluster._table import (
 )
 
 _MOST_LEVELS = 12
+_MONTHS = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?"
+)
+_TIME = re.compile(
+    r"(?<![\d.])(1[6-9]|2[01])\d\d([01]\d([0-3]\d)?)?(?!\d)"  # 1999, gdp_1999, 1999-Q1, 19991231
+    r"|^\d\d?([/.-])\d\d?\4\d\d$|^\d\d?:\d\d"  # 12/31/99, 23:30
+    rf"|(?<![a-z])({_MONTHS})(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def has_columns(X: TableLike) -> bool:
@@ -52,6 +66,20 @@ def standardized(numbers: pd.DataFrame) -> pd.DataFrame:
     """Centre each column and divide it by its deviation. A constant one becomes 0."""
     varies = numbers.max() > numbers.min()
     return (numbers - numbers.mean()) / numbers.std().where(varies, np.inf)
+
+
+def keeps_order(keep_order: bool | None, X: TableLike) -> bool:
+    """The user's choice, or else whether most of the columns are named after years or dates."""
+    if keep_order is not None:
+        check_flag("keep_order", keep_order)
+        return keep_order
+    names = as_table(X).column_names
+    return 2 * sum(map(_is_time, names)) > len(names)
+
+
+def _is_time(name: Any) -> bool:
+    is_typed = isinstance(name, datetime.date | datetime.time | datetime.timedelta | pd.Period)
+    return is_typed or _TIME.search(str(name)) is not None
 
 
 def most_telling(scores: pd.DataFrame, labels: Integers, max_columns: int) -> Integers:

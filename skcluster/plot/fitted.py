@@ -22,14 +22,14 @@ from skcluster._core.space import (
     takes_matrix,
 )
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_integer
 from skcluster._table import NOISE, Names, Table, as_table, in_training_order, read_names
 from skcluster.distance.resolve import as_training_table
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.compare import fitted_tree
+from skcluster.plot.sampling import sample_rows
+from skcluster.plot.training_rows import columns_seen_at_fit, require_training_rows
 
 _MOST_MOVED = 0.25  # a fit that has not converged may relabel some of its own rows
-_ROWS_AT_A_GLANCE = 200
 FEWEST_OF_A_CLUSTER = 10
 
 
@@ -65,12 +65,10 @@ class Fitted:
         if isinstance(X, list | tuple) and hasattr(steps_of(estimator)[0], "feature_names_in_"):
             X = as_table(X).original  # records become the frame that the fit saw
         ordered = in_training_order(X, _row_names_of(estimator))
-        fitted = cls(estimator, labels, X if takes_matrix(estimator) else ordered, named)
         if takes_matrix(estimator) and ordered is not X:
             raise ValueError("X's rows are not in the order of the fit. Pass the matrix as it was.")
-        if not takes_matrix(estimator):
-            fitted._require_training_order()
-        return fitted
+        require_training_rows(estimator, ordered, labels, _row_names_of(estimator))
+        return cls(estimator, labels, ordered, named)
 
     @property
     def model(self) -> Any:
@@ -105,23 +103,27 @@ class Fitted:
     def model_input(self) -> TableLike:
         """The rows as they reach the model."""
         self.require_rows(f"{type(self.model).__name__} does not keep its input")
-        return input_of(self.estimator, self._training_columns)
+        return input_of(self.estimator, self.training_columns)
 
     @cached_property
-    def _training_columns(self) -> TableLike:
+    def training_columns(self) -> TableLike:
         """``X`` without any columns that are only there to be shown."""
-        is_named = hasattr(steps_of(self.estimator)[0], "feature_names_in_")
-        seen = self._columns_seen_at_fit() if is_named and self.X is not None else None
+        if self.X is None or not hasattr(steps_of(self.estimator)[0], "feature_names_in_"):
+            return self.X
+        seen = columns_seen_at_fit(self.estimator, self.X)
         return self.X if seen is None else seen
 
     @cached_property
     def space(self) -> Dissimilarities:
         """The training rows under the model's own metric, with no matrix unless one was given."""
-        space = space_of(self.estimator, self._training_columns, training=True)
+        space = space_of(self.estimator, self.training_columns, training=True)
         if isinstance(self.model, NumericClusterer):  # a table on another scale is cheap to catch
             n_moved = np.count_nonzero(self.model.predict(self.model_input) != self.labels)
             if n_moved > _MOST_MOVED * len(self.labels) and not hasattr(self.model, "boundaries_"):
-                raise _not_the_training_rows(int(n_moved))
+                raise ValueError(
+                    f"{n_moved:,} rows of X are not in the cluster that labels_ gives them. Pass "
+                    "the training rows, in their order and on the scale they were fitted on."
+                )
         return space
 
     def sample(self, max_rows: int) -> Integers:
@@ -146,51 +148,6 @@ class Fitted:
             raise ValueError(f"{why}. Pass X, the rows that the estimator was fitted on.")
         return self.X
 
-    def _require_training_order(self) -> None:
-        """Catch a reordered table whose names cannot show it, by the labels that it would get.
-
-        X may also be another table about the same rows, which gives other sizes, or no labels.
-        """
-        if (rows := self._columns_seen_at_fit()) is None or not hasattr(self.estimator, "predict"):
-            return
-        glance = sample_rows(len(self.labels), _ROWS_AT_A_GLANCE)
-        try:
-            if np.array_equal(
-                self.estimator.predict(as_table(rows).take_original(glance)), self.labels[glance]
-            ):
-                return
-            predicted = self.estimator.predict(rows)
-        except (ValueError, TypeError):
-            return
-        n_moved = np.count_nonzero(predicted != self.labels)
-        sizes = [
-            np.bincount(each + 1, minlength=len(self.labels) + 1)
-            for each in (predicted, self.labels)
-        ]
-        n_unexplained = abs(sizes[0] - sizes[1]).sum() / 2
-        if n_moved > _MOST_MOVED * len(self.labels) / 2 and n_unexplained < n_moved / 20:
-            raise _not_the_training_rows(int(n_moved))
-
-    def _columns_seen_at_fit(self) -> TableLike:
-        first = steps_of(self.estimator)[0]
-        names = getattr(first, "feature_names_in_", None)
-        if names is None:
-            is_same = np.shape(self.X)[1:] == (getattr(first, "n_features_in_", None),)
-            return (
-                (self.X.to_numpy() if isinstance(self.X, pd.DataFrame) else self.X)
-                if is_same
-                else None
-            )
-        if (table := self.named_table) is None or not set(names) <= set(table.column_names):
-            return None
-        return table.select_original(list(names))
-
-
-def sample_rows(n_rows: int, max_rows: int) -> Integers:
-    """Choose at most ``max_rows`` positions, ascending, and the same ones every time."""
-    size = min(n_rows, check_integer("max_rows", max_rows, 2))
-    return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
-
 
 def _row_names_of(estimator: BaseEstimator) -> pd.Index | None:
     parts = (part for part in parts_of(estimator) if hasattr(part, "row_names_in_"))
@@ -208,10 +165,3 @@ def _require_as_many_rows(estimator: BaseEstimator, X: TableLike, n_fitted: int)
             f"X has {n_rows:,} rows, but the estimator was fitted on {n_fitted:,}. "
             "Pass the training rows, in their order."
         )
-
-
-def _not_the_training_rows(n_moved: int) -> ValueError:
-    return ValueError(
-        f"{n_moved:,} rows of X are not in the cluster that labels_ gives them. "
-        "Pass the training rows, in their order and on the scale they were fitted on."
-    )

@@ -23,8 +23,9 @@ from skcluster.plot import canvas, strips
 from skcluster.plot.annotations import draw_bars, entries_of, named_clusters, read_annotations
 from skcluster.plot.branches import Branches
 from skcluster.plot.colors import GREY, MIXED
-from skcluster.plot.features import as_numbers, most_telling, standardized
-from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot.features import as_numbers, keeps_order, most_telling, standardized
+from skcluster.plot.fitted import Fitted
+from skcluster.plot.sampling import sample_rows
 from skcluster.plot.support import mark_supported, read_support
 
 _MOST_LEAVES = 200
@@ -41,6 +42,7 @@ def heatmap(
     names: Names = None,
     annotations: Any = None,
     support: pd.DataFrame | None = None,
+    keep_order: bool | None = None,
     column_tree: BaseEstimator | None = None,
     column_annotations: Any = None,
     column_support: pd.DataFrame | None = None,
@@ -69,6 +71,9 @@ def heatmap(
     support : DataFrame, optional
         The result of :func:`~skcluster.selection.branch_support` for the rows' tree. A dot marks
         each well-supported merge.
+    keep_order : bool, optional
+        Draw the columns in the table's order, with no tree. By default, if most are named after
+        years, months or dates, and there is no ``column_tree``.
     column_tree : fitted Agglomerative or Divisive, or a Pipeline that ends in one, optional
         A tree of ``X.T``. By default the average linkage of the Euclidean distances between the
         columns, as they are drawn.
@@ -99,6 +104,8 @@ def heatmap(
     numbers = as_numbers(fitted.require_rows("A heatmap needs columns"), "heatmap")
     if column_tree is not None and max_columns is not None:
         raise ValueError("column_tree holds every column, so leave max_columns at None.")
+    if column_tree is not None and keep_order:
+        raise ValueError("column_tree orders the columns, so leave keep_order at None.")
     row_linkage = fitted.tree.linkage_matrix_ if isinstance(fitted.model, TreeClusterer) else None
     drawn = np.arange(len(numbers)) if row_linkage is None else fitted.tree.leaf_indices_
     n_rows, columns = len(drawn), np.arange(numbers.shape[1])
@@ -107,11 +114,12 @@ def heatmap(
     spaced = ((np.arange(n_shown := min(n_rows, max_rows)) + 0.5) * n_rows / n_shown).astype(int)
     rows = drawn[strips.row_order(fitted, drawn)[spaced]]
     values = _scaled(numbers, standardize).iloc[rows]
-    if column_tree is None:
-        column_linkage, (over_columns, order) = None, _own_tree(values.iloc[:, columns])
-        columns = columns[order]
-    else:
+    column_linkage = over_columns = None
+    if column_tree is not None:
         column_linkage, over_columns, columns = _given_tree(column_tree, numbers.columns, X)
+    elif not keeps_order(keep_order, fitted.X):
+        over_columns, order = _own_tree(values.iloc[:, columns])
+        columns = columns[order]
     row_au = read_support(support, row_linkage)
     column_au = read_support(column_support, column_linkage, "column_support")
     row_bars = read_annotations(annotations, fitted.row_names)
@@ -126,7 +134,8 @@ def heatmap(
     width = canvas.inches_for(len(column_names) or 40, 6.4, 3) + canvas.inches_across(row_names)
     height = canvas.inches_for(len(row_names), 5, 1.2) + canvas.inches_across(column_names)
     ax = canvas.open_axes(ax, width + 1.5 * bool(entries), height + 0.3 * len(column_bars))
-    grid = canvas.subdivide(ax, [0.01 if row_linkage is None else 4, 20, 0.7, 0.01], [1, 8])
+    widths = [0.01 if row_linkage is None else 4, 20, 0.7, 0.01]
+    grid = canvas.subdivide(ax, widths, [0.01 if over_columns is None else 1, 8])
     ax.set_subplotspec(grid[1, 1])
     beside = None if row_linkage is None else _bare_panel(ax, grid[1, 0])
     above = None if over_columns is None else _bare_panel(ax, grid[0, 1])

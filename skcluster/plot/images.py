@@ -22,7 +22,8 @@ from skcluster.plot.annotations import (
     read_annotations,
 )
 from skcluster.plot.colors import MIXED
-from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot.fitted import Fitted
+from skcluster.plot.sampling import sample_rows
 from skcluster.selection import Consensus
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse, Patch, Polygon
 from pandas.api.types import is_numeric_dtype
@@ -12,6 +13,8 @@ from scipy import stats
 from scipy.spatial import ConvexHull
 from sklearn.base import BaseEstimator
 
+from skcluster._core.space import centers_of
+from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice
 from skcluster._table import NOISE, Names
@@ -20,8 +23,9 @@ from skcluster.plot.annotations import Annotation, read_annotations
 from skcluster.plot.arrows import column_correlations, draw_arrows
 from skcluster.plot.captions import Captions
 from skcluster.plot.colors import INK, cluster_colors, color_of, marker_of
-from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot.fitted import Fitted
 from skcluster.plot.projection import Projection, project
+from skcluster.plot.sampling import sample_rows
 
 _ELLIPSE_SHARE = 0.95
 _MOST_MARKED = 40  # clusters; more outlines and badges would hide the points
@@ -45,10 +49,11 @@ def clusters(
 ) -> Axes:
     """Map the training rows, as the model saw them, with each cluster in its colour.
 
-    With Euclidean distance, the axes are the first two principal components. A table of only two
-    columns is drawn as it is. Any other metric is mapped by classical multidimensional scaling,
-    which uses 1,000 landmark rows on a longer table. Its shares of variance count only the positive
-    eigenvalues. For a fuzzy method or a mixture, smaller points are less sure of their cluster.
+    Two columns of numbers are drawn as they are, in their own units. Longitude goes across and
+    latitude up. With more columns and Euclidean distance, the axes are the first two principal
+    components. Any other metric is mapped by classical multidimensional scaling, which uses 1,000
+    landmark rows on a longer table. Its shares of variance count only the positive eigenvalues. For
+    a fuzzy method or a mixture, smaller points are less sure of their cluster.
 
     Parameters
     ----------
@@ -102,7 +107,11 @@ def clusters(
     outside = None if color_by is None else _outside_variable(fitted, color_by)
     medoids = getattr(fitted.model, "medoid_indices_", np.empty(0, np.intp))
     rows = np.union1d(fitted.sample(max_rows), medoids)
-    projection, labels = project(fitted, rows), fitted.labels[rows]
+    projection = project(fitted, rows)
+    is_placed = ~np.isnan(projection.points).any(axis=1)
+    projection = projection._replace(points=projection.points[is_placed])
+    rows = rows[is_placed]
+    labels = fitted.labels[rows]
     memberships, correlations = (
         _memberships(fitted),
         column_correlations(fitted, rows, projection, arrows),
@@ -139,10 +148,10 @@ def clusters(
     x_name, y_name = projection.axis_names
     ax.set_xlabel(x_name + canvas.sample_note(len(rows), len(fitted.space)), **canvas.LITERAL)
     ax.set_ylabel(y_name, **canvas.LITERAL)
-    if projection.to_scale:
+    if projection.aspect:
         # Adjusting the limits of shared axes would crop the points.
         is_shared = ax in ax.get_shared_x_axes() or ax in ax.get_shared_y_axes()
-        ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
+        ax.set_aspect(projection.aspect, adjustable="box" if is_shared else "datalim")
     if row_names is None:
         row_names = len(rows) <= canvas.MOST_NAMED and not is_numeric_dtype(fitted.row_names)
     shafts = draw_arrows(ax, projection, correlations.to_numpy())
@@ -246,9 +255,17 @@ def _ellipse(center: Floats, covariance: Floats) -> Patch:
 
 
 def _centers(fitted: Fitted, projection: Projection, rows: Integers) -> Floats | None:
-    if hasattr(fitted.model, "medoid_indices_"):
-        return projection.points[np.searchsorted(rows, fitted.model.medoid_indices_)]
-    vectors = getattr(fitted.model, "cluster_centers_", getattr(fitted.model, "means_", None))
-    if vectors is None or projection.place is None:
+    """A medoid that is not on the map, or a centre that cannot be placed, goes amid its rows."""
+    medoids = getattr(fitted.model, "medoid_indices_", None)
+    vectors = centers_of(fitted.model) if medoids is None else None
+    if medoids is None and vectors is None:
         return None
-    return projection.place(np.asarray(vectors, dtype=np.float64))
+    if vectors is not None and projection.place is not None:
+        return projection.place(vectors)
+    points, labels = pd.DataFrame(projection.points, rows), fitted.labels[rows]
+    weights = pd.Series(or_ones(fitted.weights, len(fitted.labels))[rows], rows)
+    sums = points.mul(weights, axis=0).groupby(labels).sum()
+    means = sums.div(weights.groupby(labels).sum(), axis=0).reindex(range(fitted.labels.max() + 1))
+    if medoids is None:
+        return means.to_numpy()
+    return points.reindex(medoids).reset_index(drop=True).fillna(means).to_numpy()

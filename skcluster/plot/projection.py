@@ -1,43 +1,148 @@
 """Place rows in a plane, so that their distances there follow the model's own."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
 from scipy import linalg, sparse
 from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
 
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.space import distance_of, kept_rows, takes_matrix
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster._table import as_table
 from skcluster.distance.source import Source
-from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot import canvas
+from skcluster.plot.features import has_columns
+from skcluster.plot.fitted import Fitted
+from skcluster.plot.sampling import sample_rows
+from skcluster.plot.training_rows import columns_seen_at_fit
 
 _MOST_LANDMARKS = 1000
 _ROUNDING = 1e-10  # of the largest eigenvalue
+_LATITUDE = re.compile(r"latitude|(?<![a-z])lat(?![a-z])", re.IGNORECASE)
+_LONGITUDE = re.compile(r"longitude|(?<![a-z])(lon|long|lng)(?![a-z])", re.IGNORECASE)
+_UNNAMED = ["Column 0", "Column 1"]
+_FARTHEST_NORTH = np.radians(80)  # nearer a pole, the map would be drawn out to a line
 
 
 class Projection(NamedTuple):
-    points: Floats  # (n, 2)
+    points: Floats  # (n, 2); NaN for a row that lacks one of the two columns
     axis_names: tuple[str, str]
-    to_scale: bool  # both axes are in the same unit
+    aspect: float | None  # a unit's length up over its length across; None if the units differ
     place: Callable[[Floats], Floats] | None = None  # for vectors in the model's own columns
 
 
 def project(fitted: Fitted, rows: Integers) -> Projection:
-    """Use the model's own columns if it has just one or two, else PCA, else classical scaling."""
+    """Draw one or two columns as they are; else use PCA, or else classical scaling."""
     space = fitted.space_at(rows)
     coordinates = space.source.coordinates
-    if coordinates is None or sparse.issparse(coordinates[0]):
+    vectors = None
+    if coordinates is not None and not sparse.issparse(coordinates[0]):
+        vectors = np.asarray(coordinates[0], dtype=np.float64)
+    if (pair := _two_columns(fitted)) is not None:
+        return _as_they_are(pair.iloc[rows], _is_on_sphere(fitted), vectors)
+    if vectors is None:
         return _classical_scaling(space)
-    vectors = np.asarray(coordinates[0], dtype=np.float64)
-    is_raw = not fitted.transformers and space.distance.keeps_columns
-    if vectors.shape[1] > 2 or (vectors.shape[1] == 2 and not is_raw):
+    if vectors.shape[1] > 2:
         return _principal_components(vectors)
-    names = getattr(fitted.model, "feature_names_in_", ["Column 0", "Column 1"])
+    names = _input_names(fitted) or _UNNAMED
     if vectors.shape[1] == 2:
-        return Projection(vectors, (names[0], names[1]), False, np.asarray)
+        columns = pd.DataFrame(vectors, columns=[f"{name} (transformed)" for name in names])
+        return _as_they_are(columns, False, vectors)._replace(aspect=1)
+    is_raw = not fitted.transformers and space.distance.keeps_columns
     name = names[0] if is_raw else "Transformed value"
-    return Projection(np.column_stack([rows, vectors]), ("Row", name), False)
+    return Projection(np.column_stack([rows, vectors]), ("Row", name), None)
+
+
+def _two_columns(fitted: Fitted) -> pd.DataFrame | None:
+    """The columns that were clustered, in the table's own units, if they are two of numbers."""
+    if takes_matrix(fitted.estimator):
+        return None
+    given, distance = _two_columns_of_x(fitted), distance_of(fitted.estimator)[1]
+    if distance is None or fitted.transformers:
+        return given
+    if (kept := kept_rows(distance)) is None or len(kept) != len(fitted.labels):
+        return given
+    if distance.keeps_columns and kept.shape[1] == 2:
+        return pd.DataFrame(kept, columns=_input_names(fitted) or _UNNAMED)
+    if given is None and _is_on_sphere(fitted):
+        x, y, z = kept.T
+        return pd.DataFrame(
+            {"latitude": np.arctan2(z, np.hypot(x, y)), "longitude": np.arctan2(y, x)}
+        )
+    return given
+
+
+def _two_columns_of_x(fitted: Fitted) -> pd.DataFrame | None:
+    seen = None if fitted.X is None else columns_seen_at_fit(fitted.estimator, fitted.X)
+    if seen is None or sparse.issparse(seen) or not has_columns(seen):
+        return None
+    table, names = as_table(seen), _input_names(fitted)
+    frame = table.data if table.is_frame else pd.DataFrame(table.data).add_prefix("Column ")
+    if len(set(names)) == len(names) == 2 and set(names) <= set(frame):  # a step may pick two
+        frame = frame[names]
+    if frame.shape[1] != 2:
+        return None
+    are_numbers = all(map(is_any_real_numeric_dtype, frame.infer_objects().dtypes))
+    return frame if are_numbers and frame.notna().all(axis=1).any() else None
+
+
+def _input_names(fitted: Fitted) -> list[str]:
+    """Those of the columns that reach the clusterer, if they have any."""
+    if not fitted.transformers:
+        return list(getattr(fitted.model, "feature_names_in_", []))
+    try:
+        names = make_pipeline(*fitted.transformers).get_feature_names_out()
+    except (AttributeError, ValueError):  # not every transformer can name its output
+        return []
+    return [name.rpartition("__")[2] for name in names]
+
+
+def _is_on_sphere(fitted: Fitted) -> bool:
+    distance = distance_of(fitted.estimator)[1] or fitted.space.distance
+    return distance.get_params().get("metric") == "haversine"
+
+
+def _as_they_are(pair: pd.DataFrame, is_on_sphere: bool, vectors: Floats | None) -> Projection:
+    """Longitude goes across and latitude up, with a kilometre as long in both directions."""
+    first, second = map(str, pair.columns)
+    is_in_order = _LONGITUDE.search(first) and _LATITUDE.search(second)
+    is_reversed = not is_in_order and (
+        is_on_sphere or (_LATITUDE.search(first) and _LONGITUDE.search(second))
+    )
+    pair = pair.iloc[:, ::-1] if is_reversed else pair
+    points = pair.to_numpy(np.float64, na_value=np.nan)
+    aspect = _stretch(points) if is_in_order or is_reversed else None
+    across, up = map(canvas.shorten, pair.columns)
+    return Projection(points, (across, up), aspect, _linear_map(vectors, points))
+
+
+def _stretch(places: Floats) -> float:
+    """How much longer a degree of latitude is than one of longitude, in the middle of the map."""
+    longitude, latitude = np.nanmax(abs(places), axis=0)
+    if latitude > 90:  # they are no angles
+        return 1
+    middle = (np.nanmin(places[:, 1]) + np.nanmax(places[:, 1])) / 2
+    is_radians = latitude <= np.pi / 2 and longitude <= 2 * np.pi
+    return 1 / np.cos(min(abs(middle if is_radians else np.radians(middle)), _FARTHEST_NORTH))
+
+
+def _linear_map(vectors: Floats | None, points: Floats) -> Callable[[Floats], Floats] | None:
+    """From the model's columns back to the table's, if the steps between only scale and turn."""
+    if vectors is None or np.isnan(points).any():
+        return None
+    origin, middle = vectors.mean(axis=0), points.mean(axis=0)
+    slopes = linalg.lstsq(vectors - origin, points - middle)[0]
+
+    def place(vectors: Floats) -> Floats:
+        return (vectors - origin) @ slopes + middle
+
+    return place if (abs(place(vectors) - points) <= 1e-5 * np.ptp(points, axis=0)).all() else None
 
 
 def _principal_components(vectors: Floats) -> Projection:
@@ -48,7 +153,7 @@ def _principal_components(vectors: Floats) -> Projection:
     def place(vectors: Floats) -> Floats:
         return pca.transform(vectors - origin)
 
-    return Projection(place(vectors), _names("PC", pca.explained_variance_ratio_), True, place)
+    return Projection(place(vectors), _names("PC", pca.explained_variance_ratio_), 1, place)
 
 
 def _classical_scaling(space: Dissimilarities) -> Projection:
@@ -76,7 +181,7 @@ def _classical_scaling(space: Dissimilarities) -> Projection:
         return np.concatenate(to_landmarks.map_strips(place, space.n_jobs))
 
     shares = largest * is_real / values[values > 0].sum()
-    return Projection(space.reduce(place_all), _names("Coordinate ", shares), True)
+    return Projection(space.reduce(place_all), _names("Coordinate ", shares), 1)
 
 
 def _names(prefix: str, shares: Floats) -> tuple[str, str]:

@@ -17,7 +17,8 @@ from skcluster.metrics.pairs import silhouette_widths
 from skcluster.metrics.partition import without_noise
 from skcluster.plot import canvas
 from skcluster.plot.colors import INK, cluster_colors
-from skcluster.plot.fitted import Fitted, sample_rows
+from skcluster.plot.fitted import Fitted
+from skcluster.plot.sampling import sample_rows
 
 
 def silhouette(

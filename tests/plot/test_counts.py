@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV
+from sklearn import cluster
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV
 
 from skcluster import DBSCAN, PAM, Agglomerative, KMeansR, LatentClass, ModelBased, plot
 from skcluster.selection import ClusterCountSearch, NoSplit, gap_statistic, scorer
@@ -112,3 +114,13 @@ def test_bic_of_latent_classes(blobs):
     ax = plot.bic(model)
     assert ax.get_legend().get_texts()[-1].get_text() == "Best: ICL, 3"
     assert ax.lines[0].get_ydata().tolist() == model.bic_.tolist()
+
+
+def test_a_halving_search_has_a_line_for_each_round_and_the_last_decides():
+    rows = np.random.default_rng(0).normal(size=(270, 2))
+    means, grid = cluster.KMeans(random_state=0), {"n_clusters": range(2, 11)}
+    search = HalvingGridSearchCV(means, grid, cv=2, random_state=0).fit(rows)
+    *rounds, ring = (ax := plot.criterion(search)).lines
+    assert [np.isfinite(line.get_ydata()).sum() for line in rounds] == [9, 3, 1]
+    assert ring.get_xydata().tolist() == [[search.best_params_["n_clusters"], search.best_score_]]
+    assert legend_of(ax) == ["3 (270 rows)", "2 (90 rows)", "1 (30 rows)"]

@@ -1,11 +1,28 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.patches import Ellipse
 from scipy.spatial.distance import pdist, squareform
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from skcluster import DBSCAN, PAM, Agglomerative, FuzzyCMeans, KMeansR, ModelBased, plot
+from skcluster import (
+    DBSCAN,
+    PAM,
+    Agglomerative,
+    AutoCluster,
+    FuzzyCMeans,
+    GowerDistance,
+    KMeansR,
+    LatentClass,
+    MixedEmbedding,
+    ModelBased,
+    Scale,
+    plot,
+)
 from tests.plot.drawn import colors_of, legend_of, overlaps, points_of, texts
 
 
@@ -55,6 +72,58 @@ def test_one_or_two_columns_are_drawn_as_they_are(blobs):
     ax = plot.clusters(PAM(1).fit(blobs[["c"]]))
     np.testing.assert_array_equal(points_of(ax)[0], np.column_stack([range(36), blobs["c"]]))
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Row", "c")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        PAM(3, metric="manhattan"),
+        PAM(3, metric="gower"),
+        PAM(3, metric="mahalanobis"),
+        LatentClass(3, random_state=0),
+        AutoCluster(3, random_state=0),
+        make_pipeline(GowerDistance(), PAM(3)),
+        make_pipeline(Scale(), ModelBased(3, random_state=0)),
+        make_pipeline(MixedEmbedding(), KMeansR(3, random_state=0)),
+    ],
+    ids=repr,
+)
+def test_two_columns_keep_their_units_under_any_steps_and_metric(model, blobs):
+    pair = blobs[["b", "a"]]
+    ax = plot.clusters(model.fit(pair), blobs)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("b", "a")
+    assert sorted(points_of(ax)[0].tolist()) == sorted(pair.to_numpy().tolist())
+
+
+def test_centres_are_drawn_in_the_units_of_two_columns_that_a_step_picked(blobs):
+    picking = make_column_transformer((StandardScaler(), ["b", "a"]))
+    model = make_pipeline(picking, KMeansR(3, random_state=0)).fit(blobs)
+    means = blobs[["b", "a"]].groupby(model[-1].labels_).mean()
+    np.testing.assert_allclose(stars(plot.clusters(model, blobs)), means)
+
+
+def test_a_missing_cell_does_not_turn_the_map(blobs):
+    pair = blobs[["a", "b"]].copy()
+    pair.iloc[0, 0] = np.nan
+    ax = plot.clusters(PAM(3).fit(pair))
+    assert ax.get_xlabel() == "a (35 of 36 rows)" and np.isfinite(stars(ax)).all()
+
+
+@pytest.mark.parametrize("names", [["latitude", "longitude"], ["Lat", "Lng"], ["to_lat", "to_lon"]])
+@pytest.mark.parametrize("step", [1, -1])
+def test_longitude_goes_across_and_is_half_as_long_at_60_north(names, step):
+    places = pd.DataFrame([[59, 5], [59.5, 6], [61, 20], [60, 21]], columns=names).iloc[:, ::step]
+    ax = plot.clusters(KMeansR(1).fit(places), places)
+    np.testing.assert_array_equal(points_of(ax)[0], places[names[::-1]])
+    assert ax.get_xlabel() == names[1] and ax.get_aspect() == pytest.approx(2)
+
+
+def test_the_haversine_metric_gives_a_geographic_map_with_or_without_the_rows():
+    places = np.radians([[59, 5], [59.5, 6], [61, -20], [60, -21]])
+    model = PAM(1, metric="haversine").fit(places)
+    for ax in plot.clusters(model), plot.clusters(model, places):
+        np.testing.assert_allclose(points_of(ax)[0], places[:, ::-1])
+        assert ax.get_aspect() == pytest.approx(2)
 
 
 def test_hulls_hold_their_clusters_even_flat_ones(blobs):
