@@ -8,43 +8,61 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from skcluster import __version__
-from skcluster._core.space import parts_of, weights_parameter
+from skcluster._core.space import is_unseeded, parts_of
+from skcluster.report.privacy import is_table
+from skcluster.report.study import Study
+from skcluster.report.weighting import WEIGHTS, fit_arguments
 
 _WIDTH, _INDENT = 72, "    "
 _LONGEST_LIST = 200
+_ROUTED_METHODS = ("fit", "transform", "predict", "score")
 
 
 def versions() -> str:
     return f"skcluster {__version__} and scikit-learn {sklearn.__version__}"
 
 
-def reproduction(model: Any, is_weighted: bool) -> str:
-    writer = _Writer()
-    code, weights = (
-        writer.write(model),
-        f", {_weights_keyword(model)}=weights" if is_weighted else "",
-    )
-    lines = [*sorted(writer.imports), "", f"model = {code}", f"model.fit(X{weights})"]
-    notes = writer.notes
-    if any(getattr(part, "random_state", 0) is None for part in parts_of(model)):
+def reproduction(study: Study) -> str:
+    model, writer = study.fitted.estimator, _Writer(study.is_confidential)
+    building, notes = f"model = {writer.write(model)}", writer.notes
+    arguments = fit_arguments(study, writer.aliases)
+    code = f"{building}\n{_enclose('model.fit(', ['X', *_keywords(arguments)], ')')}"
+    # Each way to send weights through a Pipeline or a search fails under the other's setting.
+    if writer.is_routed or (arguments and len(list(parts_of(model))) > 1):
+        context = writer.write(sklearn.config_context)
+        code = textwrap.indent(code, _INDENT)
+        code = f"with {context}(enable_metadata_routing={writer.is_routed}):\n{code}"
+    for keyword, variable in arguments.items():
+        if variable != WEIGHTS:
+            notes.add(f"Supply the weights that were passed as {keyword}.")
+    if any(map(is_unseeded, parts_of(model))):
         notes.add("A random_state was not set, so another run may give other clusters.")
-    return "\n".join([*lines, *(f"# {note}" for note in sorted(notes))])
+    return "\n".join([*sorted(writer.imports), "", code, *(f"# {note}" for note in sorted(notes))])
 
 
-def _weights_keyword(model: Any) -> str:
-    *wrappers, last = parts_of(model)
-    steps = [part.steps[-1][0] for part in wrappers if hasattr(part, "steps")]
-    return "__".join([*steps, weights_parameter(last)])
+def _keywords(arguments: dict[str, str]) -> list[str]:
+    """A Pipeline's step may have any name, such as "standardscaler-1"."""
+    return [
+        f"{name}={variable}" if name.isidentifier() else f"**{{{name!r}: {variable}}}"
+        for name, variable in arguments.items()
+    ]
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, hides_tables: bool) -> None:
+        self.hides_tables = hides_tables
         self.imports: set[str] = set()
         self.notes: set[str] = set()
+        self.is_routed = False
+        self.aliases: set[str] = set()  # by which the parts ask for metadata
 
     def write(self, value: Any) -> str:
+        if self.hides_tables and is_table(value):
+            self.notes.add("Fill in each ... with the values that stood there.")
+            return "..."
         if isinstance(value, np.generic | np.ndarray) and value.size <= _LONGEST_LIST:
             value = value.tolist()
         if isinstance(value, float) and not np.isfinite(value):
@@ -70,7 +88,29 @@ class _Writer:
         if type(value).__name__ == "FrozenEstimator":
             self.notes.add("Fit the estimator inside FrozenEstimator first.")
         given = [f"{name}={self.write(each)}" for name, each in arguments.items()]
-        return _enclose(f"{self._name(type(value))}(", given, ")")
+        if type(value).__name__.startswith("Halving"):
+            self.imports.add("from sklearn.experimental import enable_halving_search_cv")
+        call = _enclose(f"{self._name(type(value))}(", given, ")")
+        return call + self._requests(value, arguments)
+
+    def _requests(self, value: Any, arguments: dict[str, Any]) -> str:
+        """The calls, such as ``set_fit_request``, that a new object would need."""
+        methods = [name for name in _ROUTED_METHODS if hasattr(value, f"set_{name}_request")]
+        if not methods or not isinstance(own := value.get_metadata_routing(), MetadataRequest):
+            return ""
+        usual, calls = type(value)(**arguments).get_metadata_routing(), ""
+        for method in methods:
+            asked, by_default = getattr(own, method).requests, getattr(usual, method).requests
+            requests = dict(asked.items() - by_default.items())
+            if not requests:
+                continue
+            self.is_routed = True
+            self.aliases |= {
+                name if alias is True else alias for name, alias in requests.items() if alias
+            }
+            given = [f"{name}={alias!r}" for name, alias in sorted(requests.items())]
+            calls += f".set_{method}_request({', '.join(given)})"
+        return calls
 
     def _name(self, thing: Any) -> str:
         """Import a class or a function from the shortest path that offers it."""

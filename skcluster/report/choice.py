@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from skcluster import AutoCluster, plot
-from skcluster._core.space import final_step, parts_of, weights_parameter
+from skcluster._core.space import final_step, parts_of, settings_of, trials_of, weights_parameter
 from skcluster.metrics.pairs import silhouette_widths
 from skcluster.report.figures import as_image
+from skcluster.report.privacy import is_table
 from skcluster.report.study import Study
 from skcluster.selection import ClusterCountSearch
 from skcluster.selection.sweep import seeded, sweep
@@ -27,6 +29,12 @@ class Choice(NamedTuple):
 
 
 def how_chosen(study: Study) -> Choice:
+    choice = _in_full(study)
+    # A curve of heights or of sums of squares would show how far out a few rows lie.
+    return choice._replace(image=None) if study.is_confidential else choice
+
+
+def _in_full(study: Study) -> Choice:
     model, k = study.fitted.model, len(study.clusters)
     for part in parts_of(study.fitted.estimator):
         if isinstance(part, AutoCluster):
@@ -87,18 +95,32 @@ def _by_count_search(search: ClusterCountSearch) -> Choice:
 
 
 def _by_grid(search: Any) -> Choice | None:
-    settings = pd.DataFrame(search.cv_results_["params"], dtype=object)
+    settings = settings_of(search)
     has_count = hasattr(final_step(search), "n_clusters")
     if has_count and not any(name.endswith("n_clusters") for name in settings):
         return None
     best = ", ".join(
-        f"{name.rpartition('__')[2]} = {value}" for name, value in search.best_params_.items()
+        f"{name.rpartition('__')[2]} = {_in_brief(value)}"
+        for name, value in search.best_params_.items()
+        if name in settings
     )
-    text = f"A search scored {len(settings):,} settings. The best was {best}."
+    n_first, *n_later = trials_of(search).groupby("round").size()
+    text = f"A search scored {n_first:,} settings"
+    if n_later:
+        more = "rows" if search.resource == "n_samples" else search.resource.rpartition("__")[2]
+        text += f" in {1 + len(n_later)} rounds. Each later round gave the best more {more}"
+    text += f". The best was {best}."
     try:
         return Choice(text, as_image(lambda ax: plot.criterion(search, ax=ax), 5.6, 3.4))
     except ValueError:  # it varied no number, so there is no curve
         return Choice(text)
+
+
+def _in_brief(setting: Any) -> str:
+    """Starting centres, say, may be rows of the table."""
+    if isinstance(setting, BaseEstimator):
+        return type(setting).__name__
+    return "…" if is_table(setting) else str(setting)
 
 
 def _beside_other_counts(study: Study) -> Choice:
@@ -111,7 +133,8 @@ def _beside_other_counts(study: Study) -> Choice:
     try:
         fits = sweep(seeded(model, 0), X, ks, -1, params=params)
     except ValueError as error:
-        return Choice(f"{text} Other numbers could not be tried: {error}")
+        reason = "." if study.is_confidential else f": {error}"
+        return Choice(f"{text} Other numbers could not be tried{reason}")
     widths = pd.Series(
         {each: silhouette_widths(fits.space, labels).mean() for each, labels in fits.labels.items()}
     )
@@ -120,6 +143,6 @@ def _beside_other_counts(study: Study) -> Choice:
     text += (
         f" For comparison, the method was run with {widths.index.min()} to {widths.index.max()} "
         "clusters. "
-        f"They are best separated with {widths.idxmax()}, where the curve is highest."
+        f"They are best separated with {widths.idxmax()}."
     )
     return Choice(text, as_image(lambda ax: plot.criterion(scores, ax=ax), 5.2, 3))

@@ -26,7 +26,10 @@ def as_image(draw: Callable[[Axes], object], width: float, height: float) -> str
     return f"data:image/svg+xml;base64,{b64encode(file.getvalue()).decode()}"
 
 
-def cluster_map(study: Study) -> str:
+def cluster_map(study: Study) -> str | None:
+    if study.is_confidential:  # each point is a row
+        return None
+
     def draw(ax: Axes) -> None:
         fitted = study.fitted
         plot.clusters(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skcluster.metrics import cluster_rules
+from skcluster.metrics import cluster_rules, describe
 from skcluster.metrics.description import MISSING
+from skcluster.report.privacy import FEWEST_SHOWN
 from skcluster.report.study import Study
 
 _MOST_FINDINGS, _MOST_COLUMNS = 5, 6
@@ -29,7 +30,7 @@ class Typical(NamedTuple):
 
 
 def findings(study: Study) -> dict[int, list[Finding]]:
-    found = study.description
+    found = _without_rare_levels(study) if study.is_confidential else study.description
     is_number = found["level"].isna()
     shares = found.loc[~is_number, ["in_cluster", "overall"]].astype(float)
     is_slight = (shares["in_cluster"] - shares["overall"]).abs() < _LEAST_SHARE_GAP
@@ -44,6 +45,19 @@ def findings(study: Study) -> dict[int, list[Finding]]:
         label: [_in_words(row) for row in own.head(_MOST_FINDINGS).itertuples()]
         for label, own in found.groupby("cluster")
     }
+
+
+def _without_rare_levels(study: Study) -> pd.DataFrame:
+    """Leave out a level that one to four rows have in the cluster or in the whole table."""
+    found, (table, labels, weights) = study.description, study.described
+    by_rows = found if weights is None else describe(table, labels)
+    by_rows = by_rows[by_rows["level"].notna()]
+    inside = (by_rows["in_cluster"].astype(float) * by_rows["size"]).round()
+    in_all = (by_rows["overall"].astype(float) * len(table)).round()
+    is_rare = inside.between(1, FEWEST_SHOWN - 1) | (in_all < FEWEST_SHOWN)
+    keys = ["cluster", "column", "level"]
+    rare = set(by_rows.loc[is_rare, keys].itertuples(index=False))
+    return found.loc[[key not in rare for key in found[keys].itertuples(index=False)]]
 
 
 def _in_words(row: Any) -> Finding:
@@ -68,9 +82,11 @@ def _contrast(own: Any, overall: Any) -> str:
 
 
 def rules(study: Study) -> dict[int, dict[str, Any]]:
-    return cluster_rules(study.table, study.shown_labels, sample_weight=study.weights).to_dict(
-        "index"
-    )
+    table, labels, weights = study.described
+    found = cluster_rules(table, labels, sample_weight=weights)
+    if study.is_confidential:
+        found = found[(found["coverage"] * found["size"]).round() >= FEWEST_SHOWN]
+    return found.to_dict("index")
 
 
 def typical_rows(study: Study, count: int) -> dict[int, Typical]:

@@ -16,7 +16,7 @@ from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._runtime.progress import progress_bar
 from skcluster._table import Names
-from skcluster.report import call, choice, figures, findings, trust
+from skcluster.report import call, choice, figures, findings, privacy, trust
 from skcluster.report.study import Study
 
 _LONG = 10_000  # rows
@@ -52,7 +52,8 @@ class Report:
         fitted with.
     n_typical : int, default=3
         How many typical rows to show of each cluster, with their names. Pass 0 if the rows are
-        confidential.
+        confidential: the page then has no pictures, no row's own value, and no figure for a cluster
+        of fewer than five rows. See :ref:`confidential`.
     verbose : int, optional
         Pass 1 to show a progress bar. By default, from 10,000 rows.
 
@@ -88,7 +89,7 @@ class Report:
         verbose: int | None = None,
     ) -> None:
         check_integer("n_typical", n_typical, 0)
-        study = Study.of(model, X, names, sample_weight)
+        study = Study.of(model, X, names, sample_weight, is_confidential=n_typical == 0)
         steps: dict[str, Callable[[Study], Any]] = {
             "findings": findings.findings,
             "rules": findings.rules,
@@ -118,7 +119,8 @@ class Report:
             title=title,
             study=study,
             verdict=self.verdict,
-            code=call.reproduction(model, study.fitted.weights is not None),
+            code=call.reproduction(study),
+            fewest=privacy.FEWEST_SHOWN,
             versions=call.versions(),
             **parts,
         )

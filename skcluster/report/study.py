@@ -26,6 +26,7 @@ from skcluster.metrics import describe
 from skcluster.plot.colors import color_of
 from skcluster.plot.features import has_columns
 from skcluster.plot.fitted import Fitted
+from skcluster.report.privacy import FEWEST_SHOWN, blurred
 
 MOST_SAMPLED = 3000
 _MOST_SHOWN = 40
@@ -37,25 +38,43 @@ class Cluster(NamedTuple):
     color: str
     size: int
     share: float
+    is_withheld: bool  # it has too few rows for a confidential report
+
+
+class Described(NamedTuple):
+    """What the findings and the rules rest on."""
+
+    table: pd.DataFrame
+    labels: Integers
+    weights: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     fitted: Fitted
     weights: Floats | None
+    is_confidential: bool
 
     @classmethod
-    def of(cls, model: BaseEstimator, X: TableLike, names: Names, sample_weight: Any) -> Self:
+    def of(
+        cls,
+        model: BaseEstimator,
+        X: TableLike,
+        names: Names,
+        sample_weight: Any,
+        is_confidential: bool,
+    ) -> Self:
         fitted = Fitted.of(model, X, names)
         fitted.require_rows("A report describes the rows")
         if sample_weight is None:
-            return cls(fitted, fitted.weights)
+            return cls(fitted, fitted.weights, is_confidential)
         if isinstance(X, pd.DataFrame) and fitted.X is not X:  # the rows were put back in order
             in_order = align_rows("sample_weight", sample_weight, X.index)
             sample_weight = pd.Series(np.asarray(in_order), X.index)
         return cls(
             fitted,
             read_weights("sample_weight", sample_weight, len(fitted.labels), fitted.row_names),
+            is_confidential,
         )
 
     @property
@@ -66,16 +85,18 @@ class Study:
     def _groups(self) -> list[Cluster]:
         labels, names, weights = self.fitted.labels, self.fitted.names, self.weights_or_ones
         sizes, shares = np.bincount(labels + 1), np.bincount(labels + 1, weights) / weights.sum()
-        return [
-            Cluster(
-                label,
-                str(names.get(label, "In no cluster" if label == NOISE else f"Cluster {label}")),
-                to_hex(color_of(label)),
-                int(sizes[label + 1]),
-                float(shares[label + 1]),
-            )
-            for label in np.unique(labels).tolist()
-        ]
+        n_counted, groups = np.bincount(labels + 1, weights > 0), []
+        for label in np.unique(labels).tolist():
+            is_withheld = bool(self.is_confidential and n_counted[label + 1] < FEWEST_SHOWN)
+            name = "In no cluster" if label == NOISE else f"Cluster {label}"
+            name = name if is_withheld else str(names.get(label, name))
+            size, share = int(sizes[label + 1]), float(shares[label + 1])
+            groups.append(Cluster(label, name, to_hex(color_of(label)), size, share, is_withheld))
+        return groups
+
+    @property
+    def withheld(self) -> list[Cluster]:
+        return [each for each in self._groups if each.is_withheld]
 
     @cached_property
     def clusters(self) -> list[Cluster]:
@@ -91,12 +112,6 @@ class Study:
     @property
     def noise(self) -> Cluster | None:
         return self._groups[0] if self._groups[0].label == NOISE else None
-
-    @property
-    def shown_labels(self) -> Integers:
-        """The labels, with the clusters that are too many to show taken as noise."""
-        labels = self.fitted.labels
-        return np.where(np.isin(labels, [each.label for each in self.shown]), labels, NOISE)
 
     @cached_property
     def _columns(self) -> tuple[pd.DataFrame, list[Any]]:
@@ -126,8 +141,24 @@ class Study:
         return self._columns[1]
 
     @cached_property
+    def described(self) -> Described:
+        """The clusters that are too many to show count as noise; withheld ones do not count."""
+        table, labels, weights = self.table, self.fitted.labels, self.weights
+        if self.is_confidential:
+            # Even the whole table's mean would give them away, beside those of the other clusters.
+            rows = ~np.isin(labels, [each.label for each in self.withheld])
+            rows &= self.weights_or_ones > 0
+            if not rows.any():
+                raise ValueError(f"No cluster has {FEWEST_SHOWN} rows.")
+            labels, weights = labels[rows], None if weights is None else weights[rows]
+            table = blurred(table[rows], labels)
+        is_shown = np.isin(labels, [each.label for each in self.shown])
+        return Described(table, np.where(is_shown, labels, NOISE), weights)
+
+    @cached_property
     def description(self) -> pd.DataFrame:
-        return describe(self.table, self.shown_labels, sample_weight=self.weights)
+        table, labels, weights = self.described
+        return describe(table, labels, sample_weight=weights)
 
     @cached_property
     def sample(self) -> Integers:

@@ -13,6 +13,7 @@ from skcluster._table import NOISE
 from skcluster.metrics import silhouette_samples
 from skcluster.plot.fitted import FEWEST_OF_A_CLUSTER
 from skcluster.report.findings import percent
+from skcluster.report.privacy import FEWEST_SHOWN
 from skcluster.report.study import MOST_SAMPLED, Study
 from skcluster.selection import bootstrap_stability
 from skcluster.selection.experiments import SHARE_DRAWN
@@ -106,6 +107,8 @@ def stability(study: Study) -> Ratings:
     # A cluster that the sample barely holds cannot be found in it.
     if len(rows) < len(fitted.space):
         found = found[found["size"] > FEWEST_OF_A_CLUSTER]
+    # A lone row is in 63% of the resamples, which would pass for fairly stable.
+    found = found[found["size"] > 1]
     ratings = {}
     for label, jaccard in found["jaccard"].items():
         grade = int(jaccard >= _FAIRLY_STABLE) + int(jaccard >= _STABLE)
@@ -123,7 +126,10 @@ def verdict(study: Study, separate: Ratings | None, stable: Ratings | None) -> s
     by_kind = [{} if each is None else each.by_label for each in (separate, stable)]
     grades = pd.DataFrame(
         [
-            [ratings[c.label].grade if c.label in ratings else np.nan for ratings in by_kind]
+            [
+                ratings[c.label].grade if c.label in ratings and not c.is_withheld else np.nan
+                for ratings in by_kind
+            ]
             for c in study.clusters
         ],
         [cluster.name for cluster in study.clusters],
@@ -144,7 +150,11 @@ def verdict(study: Study, separate: Ratings | None, stable: Ratings | None) -> s
         ]
     if study.clusters[0].share > 0.9:
         sentences.append(f"{study.clusters[0].name} holds over 90% of the rows.")
-    if noise is not None and noise.share >= 0.05:
+    if n_tiny := sum(each.is_withheld or each.size == 1 for each in study.clusters):
+        size = f"fewer than {FEWEST_SHOWN} rows" if study.is_confidential else "only one row"
+        those = f"{n_tiny:,} clusters have" if n_tiny > 1 else "One cluster has"
+        sentences.append(f"{those} {size}.")
+    if noise is not None and not noise.is_withheld and noise.share >= 0.05:
         sentences.append(f"{noise.share:.0%} of the rows are in no cluster.")
     return " ".join(sentences)
 
