@@ -96,9 +96,9 @@ class _Writer:
     def _requests(self, value: Any, arguments: dict[str, Any]) -> str:
         """The calls, such as ``set_fit_request``, that a new object would need."""
         methods = [name for name in _ROUTED_METHODS if hasattr(value, f"set_{name}_request")]
-        if not methods or not isinstance(own := value.get_metadata_routing(), MetadataRequest):
+        if not methods or (own := _own_requests(value)) is None:
             return ""
-        usual, calls = type(value)(**arguments).get_metadata_routing(), ""
+        usual, calls = _own_requests(type(value)(**arguments)), ""
         for method in methods:
             asked, by_default = getattr(own, method).requests, getattr(usual, method).requests
             requests = dict(asked.items() - by_default.items())
@@ -125,6 +125,14 @@ class _Writer:
             else "Fill in each ... with the function that stood there."
         )
         return name if name.isidentifier() else "..."
+
+
+def _own_requests(value: Any) -> MetadataRequest | None:
+    """An object that also passes metadata on lists its own requests among its routes."""
+    routing = value.get_metadata_routing()
+    if isinstance(routing, MetadataRequest):
+        return routing
+    return next((route.router for name, route in routing if name == "$self_request"), None)
 
 
 def _arguments(value: Any) -> dict[str, Any] | None:
