@@ -20,8 +20,9 @@ from skcluster._core.score import Comparison, spreads_of
 from skcluster._core.weights import Sizes, weights_of_kept
 from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
+from skcluster._runtime.checks import warn
 from skcluster._state import Estimator
-from skcluster._table import NOISE, copy_columns
+from skcluster._table import NOISE, as_table, copy_columns
 from skcluster.distance import Distance
 from skcluster.distance.completion import row_keys
 from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric
@@ -63,7 +64,8 @@ class Clusterer(ClusterMixin, Estimator, ABC):
         y : ignored
             Not used. Pipelines pass it.
         sample_weight : array of shape (n_rows,), optional
-            How much each of these rows counts in the mean.
+            How much each of these rows counts in the mean. For the training rows, it defaults to
+            the weights of the fit.
 
         Returns
         -------
@@ -141,7 +143,25 @@ def compare(
 ) -> tuple[Comparison | None, Floats | None]:
     """The rows that are not blank beside the clusters, and their weights. None if all are."""
     model._require_labels("score")
-    return model._compare(X, sample_weight)
+    return model._compare(X, weights_to_score(model, X, sample_weight))
+
+
+def weights_to_score(model: Any, X: TableLike, sample_weight: Any) -> Any:
+    """The given weights; or else those of the fit, if ``X`` holds its rows.
+
+    A search gives ``members``, and weights that name a step, to the fit alone.
+    """
+    fitted = model.row_weights_in_ if isinstance(model, Clusterer) else None
+    if sample_weight is not None or fitted is None or np.ptp(fitted) == 0:
+        return sample_weight
+    if as_table(X).shape[0] == len(fitted) and np.array_equal(model.predict(X), model.labels_):
+        return fitted
+    warn(
+        f"{type(model).__name__} was fitted with weights, but the rows that it is scored on have "
+        "none, so each counts once. Pass sample_weight to score. In a search with held-out rows, "
+        "send it there by metadata routing, or use cv=NoSplit()."
+    )
+    return None
 
 
 class MetricClusterer(Clusterer):

@@ -24,6 +24,7 @@ from skcluster._table import (
     open_table,
     read_labels,
     require_some_row,
+    weighted_table,
 )
 from skcluster.distance.base import Distance, NoCoordinates
 from skcluster.distance.encoded import Encoded
@@ -76,21 +77,27 @@ class Dissimilarities:
         n_jobs: int | None,
         verbose: int = 0,
         check_size: Callable[[Table, Distance], object] | None = None,
+        **weights: Any,
     ) -> "Dissimilarities":
         """Fit ``metric`` to ``X``, unless ``check_size`` refuses the table before that work.
 
+        The rows' ``weights`` come under the name by which the user passed them.
+
         A search over k passes its own value as ``X``, which is then used as it is.
         """
+        name, given = next(iter(weights.items()), ("", None))
         if isinstance(X, cls):
-            return X
-        table = as_training_table(X, metric)
+            return X.weighted(name, given)
+        table = weighted_table(as_training_table(X, metric), name, given)
         distance = with_n_jobs(resolve_metric(metric, table), n_jobs)
         if check_size is not None:
             check_size(table, distance)
         source = distance.fit_source(table)
         encoded = attached_rows(table.original) if is_precomputed(distance) else distance.encoded()
         among_rows = cls.under(distance, source, table.index, n_jobs)
-        return replace(among_rows, table=table, encoded=encoded, verbose=verbose)
+        return replace(among_rows, table=table, encoded=encoded, verbose=verbose).weighted(
+            name, given
+        )
 
     @classmethod
     def under(

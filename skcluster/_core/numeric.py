@@ -16,8 +16,9 @@ from skcluster._core.means import sums_of_squares
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.row_order import sorted_distinct
 from skcluster._core.score import Comparison
-from skcluster._core.weights import Sizes, observations_per_weight, or_ones, weights_of_kept
+from skcluster._core.weights import Sizes, or_ones, weights_of_kept
 from skcluster._runtime.arrays import Flags, Floats, Integers, Rows, TableLike
+from skcluster._table.counts import observations_per_weight, type_of_weights
 from skcluster.distance.precomputed import require_features
 from skcluster.distance.repeats import require_distinct_rows
 from skcluster.distance.source import ALL
@@ -31,10 +32,10 @@ class Training(NamedTuple):
 
     rows: Rows
     weights: Floats
-    per_weight: float  # observations; it must be found before equal rows are merged
     kept: Flags  # the table's rows that are not blank
     places: Integers | None = None  # of those in ``rows``, or -1 if they weigh nothing ...
     weightless: Rows = None  # ... and are then here
+    per_weight: float = 1.0  # observations
 
     @property
     def counts(self) -> Floats:
@@ -115,6 +116,7 @@ class NumericClusterer(Clusterer):
         *,
         in_any_order: bool = False,
         scales_columns: bool = False,
+        weight_type: str = "counts",
     ) -> Training:
         """Learn the columns, and return the shifted rows.
 
@@ -135,6 +137,7 @@ class NumericClusterer(Clusterer):
         self._row_weights = None if weights is None else tables.expand(weights, kept, 0)
 
         training = rows_that_count(rows, weights, kept, in_any_order)
+        training = training._replace(per_weight=per_weight(weights, weight_type, table))
         require_distinct_rows(
             MinkowskiSource(training.rows, training.rows), n_distinct, rows.shape[0]
         )
@@ -170,19 +173,24 @@ class NumericClusterer(Clusterer):
         return rows - self._origin
 
 
+def per_weight(weights: Floats | None, weight_type: str, table: tables.Table) -> float:
+    """The observations in a weight of 1. It must be found before equal rows are merged."""
+    weights = or_ones(weights, 1)
+    return observations_per_weight(weights, type_of_weights(weights, weight_type, table))
+
+
 def rows_that_count(
     rows: Rows, weights: Floats | None, kept: Flags, in_any_order: bool
 ) -> Training:
     """Leave out the weightless rows. If ``in_any_order``, sort the rest and merge equal ones."""
     n_rows = rows.shape[0]
-    per_weight = 1.0 if weights is None else observations_per_weight(np.sort(weights))
     totals: np.ndarray
     if in_any_order:
         firsts, places = sorted_distinct(rows)
         order = ALL if weights is None else np.argsort(weights)  # so that sums round alike
         totals = np.bincount(places[order], None if weights is None else weights[order])
     elif weights is None or weights.all():
-        return Training(rows, or_ones(weights, n_rows), per_weight, kept)
+        return Training(rows, or_ones(weights, n_rows), kept)
     else:
         firsts, places, totals = np.arange(n_rows), np.arange(n_rows), weights
     if not (counts := totals > 0).all():
@@ -192,7 +200,6 @@ def rows_that_count(
     return Training(
         chosen,
         totals.astype(np.float64),
-        per_weight,
         kept,
         places,
         rows[np.flatnonzero(places < 0)],

@@ -199,7 +199,7 @@ def distance_of(model: BaseEstimator) -> tuple[list[BaseEstimator], Distance | N
 
 def kept_rows(distance: Distance) -> Floats | None:
     """A fitted distance's training rows as it encodes them, if those are dense numbers."""
-    rows = getattr(distance.source(), "right", None)
+    rows = distance.encoded().training_rows
     return rows if isinstance(rows, np.ndarray) and rows.dtype.kind == "f" else None
 
 

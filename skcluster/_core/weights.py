@@ -1,4 +1,4 @@
-"""What the weights of rows mean. Whole numbers count observations; others are only relative."""
+"""The weights of the rows that a fit keeps, of a sample of them, and of clusters."""
 
 from typing import Any, NamedTuple, Self
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Flags, Floats, Integers
 from skcluster._table import read_weights
+from skcluster._table.counts import likely_type
 
 
 def weights_of_kept(name: str, weights: Any, kept: Flags, index: pd.Index | None) -> Floats | None:
@@ -21,19 +22,6 @@ def weights_of_kept(name: str, weights: Any, kept: Flags, index: pd.Index | None
 
 def or_ones(weights: Floats | None, n_rows: int) -> Floats:
     return np.ones(n_rows) if weights is None else weights
-
-
-def are_counts(weights: Floats) -> bool:
-    return bool((weights == np.rint(weights)).all())
-
-
-def as_counts(weights: Floats) -> Floats:
-    """How many observations each row stands for. Relative weights average one to a row."""
-    return weights * observations_per_weight(weights)
-
-
-def observations_per_weight(weights: Floats) -> float:
-    return 1.0 if are_counts(weights) else float(np.count_nonzero(weights) / weights.sum())
 
 
 def sampled_weights(weights: Floats, size: int, random: np.random.Generator) -> Floats:
@@ -51,13 +39,13 @@ class Sizes(NamedTuple):
     """The clusters' total weights."""
 
     totals: Floats
-    less_one: Floats  # without one observation, which has the mean weight if they are relative
+    less_one: Floats  # without one observation, which has the mean weight under survey weights
     n_observations: float
 
     @classmethod
     def of(cls, labels: Integers, weights: Floats | None, n_clusters: int = 0) -> Self:
         totals = np.bincount(labels, weights, n_clusters).astype(np.float64)
-        if weights is None or are_counts(weights):
+        if weights is None or likely_type(weights) == "counts":
             return cls(totals, np.maximum(totals - 1, 0), float(totals.sum()))
         n_rows = np.bincount(labels, weights > 0, n_clusters)
         return cls(totals, totals - totals / np.maximum(n_rows, 1), float(n_rows.sum()))

@@ -14,6 +14,7 @@ from skcluster._table.align import (
     read_labels,
     read_names,
     read_weights,
+    weighted_table,
 )
 from skcluster._table.blank import blank_rows, compress, expand, require_some_row
 from skcluster._table.container import (
@@ -92,4 +93,5 @@ __all__ = [
     "typed_frame",
     "unchecked_values",
     "warn_of_row_counters",
+    "weighted_table",
 ]

@@ -1,6 +1,7 @@
 """Match values to rows or columns: by name where both have names, else by position."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.checks import check_weights, sample_of
+from skcluster._table.container import Table
 
 #: The label of a row in no cluster.
 NOISE = -1
@@ -77,6 +79,13 @@ def read_weights(name: str, weights: Any, n_samples: int, row_names: pd.Index | 
     """One weight for each row, in the rows' order; ones for None."""
     aligned = align_rows(name, weights, row_names)
     return check_weights(name, aligned, n_samples)
+
+
+def weighted_table(table: Table, name: str, weights: Any) -> Table:
+    """The table with the weights that a user passed as ``name``, if any."""
+    if weights is None:
+        return table
+    return replace(table, weights=read_weights(name, weights, table.shape[0], table.index))
 
 
 def read_labels(

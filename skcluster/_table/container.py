@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from skcluster._runtime.arrays import Integers, TableLike
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import quote, sample_of
 from skcluster._table.frames import to_pandas, without_arrow
 from skcluster._table.kinds import LARGEST_EXACT, kind_of, without_blanks
@@ -26,6 +26,7 @@ class Table:
     data: Any  # a pandas frame, a 2-D array or a canonical CSR array
     original: TableLike
     n_filled: Integers | None = None  # by column, of a longer table whose levels these rows show
+    weights: Floats | None = None  # of the rows, if a distance is to learn from them
 
     @property
     def shape(self) -> tuple[int, int]:

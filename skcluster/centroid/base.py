@@ -121,7 +121,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             sample = parts.take(
                 np.union1d(rows, distributed.farthest_rows(parts, spread_out, k)[0])
             )
-        return parts, Training(sample, np.ones(sample.shape[0]), 1.0, kept)
+        return parts, Training(sample, np.ones(sample.shape[0]), kept)
 
     def _read_partition(self, part: TableLike) -> Floats:
         rows, kept, _ = self._read_new(part)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skcluster._core.clusterer import MetricClusterer
+from skcluster._core.clusterer import MetricClusterer, weights_to_score
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._neighbors import Among
 from skcluster._runtime.arrays import Floats, Integers, TableLike
@@ -33,7 +33,8 @@ class DensityClusterer(MetricClusterer):
         y : ignored
             Not used. Pipelines pass it.
         sample_weight : array of shape (n_rows,), optional
-            How much each of these rows counts in the mean.
+            How much each of these rows counts in the mean. For the training rows, it defaults to
+            the weights of the fit.
 
         Returns
         -------
@@ -41,6 +42,7 @@ class DensityClusterer(MetricClusterer):
             The score; 0 for fewer than two clusters.
         """
         self._require_labels("score")
+        sample_weight = weights_to_score(self, X, sample_weight)
         new = self._read_new(X).weighted("sample_weight", sample_weight)
         if not all(new.source.shape):
             return 0.0

@@ -11,7 +11,8 @@ from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster._state import all_or_nothing
-from skcluster._table import NOISE
+from skcluster._table import NOISE, Table
+from skcluster._table.counts import as_counts, type_of_weights
 from skcluster.density.base import DensityClusterer
 from skcluster.density.measures import weight_needed
 from skcluster.density.radius import choose_radius
@@ -38,12 +39,15 @@ class DBSCAN(DensityClusterer):
         best reproduces the clusters of :class:`HDBSCAN`. Start there, then try a quarter to twice
         ``eps_``.
     min_samples : int, default=5
-        How many rows must be within ``eps`` of a core row. With weights, it is their total weight.
+        How many rows must be within ``eps`` of a core row. A weighted row counts for more.
         Try twice the number of columns, and more for a large or noisy table.
     metric : str, distance transformer or callable, default="auto"
         How rows are compared. ``"auto"`` is Euclidean distance if every column is numeric, and
         Gower's distance otherwise. Try ``"manhattan"`` if there are outliers, and ``"cosine"`` for
         embeddings or word counts. :ref:`metric` lists the other choices.
+    weight_type : {"auto", "counts", "survey"}, default="auto"
+        Whether a weight says how often a row was observed, or is a survey weight. ``"auto"`` tells
+        them apart where it can, and otherwise asks you. See :ref:`weight_type`.
     n_jobs : int, default=-1
         The number of threads; -1 uses every core. It never changes the result.
     verbose : int, default=0
@@ -58,7 +62,7 @@ class DBSCAN(DensityClusterer):
     eps_ : float
         The radius that was used.
     sample_weight_ : ndarray of shape (n_samples,)
-        The weights that were used. A row with no values has weight 0.
+        How many observations each row counted as. A row with no values has weight 0.
     metric_ : distance transformer
         The fitted distance.
     n_features_in_ : int
@@ -91,12 +95,14 @@ class DBSCAN(DensityClusterer):
         *,
         min_samples: int = 5,
         metric: Metric = "auto",
+        weight_type: str = "auto",
         n_jobs: int | None = -1,
         verbose: int = 0,
     ) -> None:
         self.eps = eps
         self.min_samples = min_samples
         self.metric = metric
+        self.weight_type = weight_type
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -134,9 +140,11 @@ class DBSCAN(DensityClusterer):
         check_integer("min_samples", self.min_samples, 1)
         needed = weight_needed(self.min_samples)
 
-        training = Dissimilarities.of(X, self._metric_for_graphs, self.n_jobs, self.verbose)
-        training = training.weighted("sample_weight", sample_weight)
-        rows, weights = training.completed, training.weights_or_ones
+        training = Dissimilarities.of(
+            X, self._metric_for_graphs, self.n_jobs, self.verbose, sample_weight=sample_weight
+        )
+        rows = training.completed
+        weights = self._as_counts(training.weights_or_ones, training.table)
 
         neighbors = rows.neighbors()
         if self.eps == "auto":
@@ -155,6 +163,13 @@ class DBSCAN(DensityClusterer):
         self._weights, self._needed = training.expand(weights, 0), needed
         self.eps_, self.core_sample_indices_ = eps, training.positions[is_core]
         return self
+
+    def _as_counts(self, weights: Floats, table: Table | None) -> Floats:
+        """With a given radius, weights in the units of ``min_samples`` are summed as in R."""
+        is_in_units = weights[weights > 0].mean() < self.min_samples <= weights.sum()
+        if self.weight_type == "auto" and self.eps != "auto" and is_in_units:
+            return weights
+        return as_counts(weights, type_of_weights(weights, self.weight_type, table))
 
     @property
     def sample_weight_(self) -> Floats:

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags
@@ -24,6 +25,7 @@ from skcluster._table import (
     open_table,
     read_values,
     require_dense,
+    weighted_table,
 )
 from skcluster.distance.encoded import Encoded
 from skcluster.distance.output import DistanceMatrix, attach_rows
@@ -70,6 +72,7 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
     may_have_coordinates = True
 
     _is_frozen = False
+    __metadata_request__fit: ClassVar = {"members": True}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -84,7 +87,10 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
         return False
 
     def learn(self, table: Table) -> Rows:
-        """Check the parameters, learn from the training table and return its encoded rows."""
+        """Check the parameters, learn from the training table and return its encoded rows.
+
+        ``table.weights`` holds the rows' weights, or None.
+        """
         remedy = "Use Gower's distance, or drop them."
         self._schema = learn_numeric_schema(table, type(self).__name__, remedy)
         return self.encode(table)
@@ -174,7 +180,7 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
 
     # The transformer
 
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, members: ArrayLike | None = None) -> Self:
         """Learn what the distance needs from ``X``, and keep its rows.
 
         Parameters
@@ -183,13 +189,16 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
             The training rows.
         y : ignored
             Not used. Pipelines pass it.
+        members : array of shape (n_samples,), optional
+            How many observations each row stands for, in what the distance learns: a covariance,
+            for example. See :ref:`weights`.
 
         Returns
         -------
         self
             The fitted transformer.
         """
-        self.fit_source(X)
+        self.fit_source(weighted_table(as_table(X), "members", members))
         return self
 
     def transform(self, X: TableLike) -> Floats:  # type: ignore[override]
@@ -215,7 +224,9 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
         )
 
     @all_or_nothing
-    def fit_transform(self, X: TableLike, y: Any = None) -> Floats:
+    def fit_transform(
+        self, X: TableLike, y: Any = None, members: ArrayLike | None = None
+    ) -> Floats:
         """Fit, and compute the symmetric matrix of dissimilarities among the rows of ``X``.
 
         Parameters
@@ -224,13 +235,16 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
             The training rows.
         y : ignored
             Not used. Pipelines pass it.
+        members : array of shape (n_samples,), optional
+            How many observations each row stands for, in what the distance learns: a covariance,
+            for example. See :ref:`weights`.
 
         Returns
         -------
         ndarray of shape (n_samples, n_samples)
             The same values as ``fit(X).transform(X)``, for half the work.
         """
-        table = as_table(X)
+        table = weighted_table(as_table(X), "members", members)
         _require_room(table.shape[0], table.shape[0])
         source = self.fit_source(table)
         return self._output(X, source, self.encoded(), fill_symmetric)

@@ -28,6 +28,7 @@ from skcluster._table import (
     warn_of_row_counters,
 )
 from skcluster._table.column_types import by_position, declared_types, default_type
+from skcluster._table.counts import repeated_rows
 from skcluster._table.kinds import to_floats
 from skcluster.distance.base import Distance
 from skcluster.distance.gower_columns import (
@@ -39,7 +40,7 @@ from skcluster.distance.gower_columns import (
 )
 from skcluster.distance.gower_kernel import GowerSource, Terms
 from skcluster.distance.reference import References
-from skcluster.distance.source import Source
+from skcluster.distance.source import ALL, Source
 
 _COLUMN_TYPES = ("numeric", "nominal", "ordinal", "asymmetric", "logratio")
 _METHODS = {"numeric": "linear", "logratio": "linear", "nominal": "codes", "asymmetric": "presence"}
@@ -159,21 +160,24 @@ class GowerDistance(Distance):
         values = self._read(table)
         warn_of_row_counters(table, values.T, exempt=declared)
 
-        self._scales, plain = {}, plain_scales(values)
+        weighed = values if table.weights is None else values[:, table.weights > 0]
+        self._scales, plain = {}, plain_scales(weighed)
+        repeats = ALL if table.weights is None else repeated_rows(table.weights)
         for j, column_type in enumerate(types):
             if math.isnan(plain[j]["origin"]):  # a column with no value takes no part
                 continue
             if (method := self._method(j, column_type)) == "linear" and j not in spans:
                 self._scales[j] = plain[j]
             else:
-                self._scales[j] = learn_scale(values[j][~np.isnan(values[j])], method, spans.get(j))
+                column = weighed[j] if method in ("codes", "presence") else values[j, repeats]
+                self._scales[j] = learn_scale(column[~np.isnan(column)], method, spans.get(j))
         if not self._scales:
             raise ValueError(
                 "Every column with a positive weight is empty, so there is nothing to compare. "
                 "Pass columns that have values."
             )
         encoded = encode_columns(values, self._scales)
-        self._learn_weights(encoded, weights, names)
+        self._learn_weights(encoded[:, repeats], weights, names)
         return np.ascontiguousarray(encoded.T)
 
     def encode(self, table: Table) -> Rows:

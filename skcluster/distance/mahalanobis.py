@@ -27,6 +27,7 @@ from skcluster._table import (
     require_some_row,
     warn_of_row_counters,
 )
+from skcluster._table.counts import counts_of, repeated_rows
 from skcluster.distance.base import Distance
 from skcluster.distance.source import Source
 from skcluster.distance.vector_kernels import Product
@@ -135,13 +136,14 @@ class MahalanobisDistance(Distance):
         names = table.column_names if table.is_frame else None
         # One of the values, and a central one: a constant becomes 0, and no far row takes digits.
         self._origin = np.quantile(values[:: 1 + len(values) // 1024], 0.5, axis=0, method="lower")
-        location = values.mean(axis=0)
+        counts = None if table.weights is None else counts_of(table)[kept]
+        location = np.average(values, axis=0, weights=counts)
         if self.covariance is None:
             require_no_underflow(table, values, each_column=True)
-            self.covariance_ = _sample_covariance(values - self._origin)
+            self.covariance_ = _sample_covariance(values - self._origin, counts)
         elif isinstance(self.covariance, BaseEstimator):
             require_no_underflow(table, values, each_column=True)
-            estimator = clone(self.covariance).fit(values)
+            estimator = clone(self.covariance).fit(_repeated(values, counts, self.covariance))
             self.covariance_, location = estimator.covariance_, estimator.location_
         else:
             self.covariance_ = _given("covariance", self.covariance, names, (n_features,) * 2)
@@ -150,7 +152,8 @@ class MahalanobisDistance(Distance):
         self.location_ = location
         self._axes = _whitening_axes(self.covariance_)
         if self.covariance is None or isinstance(self.covariance, BaseEstimator):
-            _require_no_hidden_axes(table, rows - self._origin, len(self._axes))
+            weighed = np.where(counts_of(table)[:, None] > 0, rows - self._origin, np.nan)
+            _require_no_hidden_axes(table, weighed, len(self._axes))
         return self._whiten(rows - self._origin)
 
     def encode(self, table: Table) -> Rows:
@@ -208,20 +211,36 @@ def _require_no_hidden_axes(table: Table, offsets: Floats, n_axes: int) -> None:
         )
 
 
-def _sample_covariance(centred: Floats) -> Floats:
+def _repeated(values: Floats, counts: Floats | None, estimator: BaseEstimator) -> Floats:
+    """scikit-learn's estimators of covariance take no weights."""
+    if counts is None or (counts == 1).all():
+        return values
+    rows = repeated_rows(counts)
+    if len(rows) != round(counts.sum()):
+        raise ValueError(
+            f"{type(estimator).__name__} cannot weigh rows, and these weights cannot be turned "
+            "into repeats. Leave covariance at None, or pass the matrix itself."
+        )
+    return values[rows]
+
+
+def _sample_covariance(centred: Floats, counts: Floats | None) -> Floats:
     n_samples, n_features = centred.shape
     n_varying = centred.any(axis=0).sum()
-    if n_samples == 1 or (
+    n_observations = n_samples if counts is None else counts.sum()
+    if n_observations <= 1 or (
         n_samples <= n_varying and np.linalg.matrix_rank(centred - centred[0]) == n_samples - 1
     ):
         raise ValueError(
             f"With {n_samples} sample(s) and {n_features} columns, the sample covariance puts all "
             "rows equally far apart. Use fewer columns, or pass covariance=LedoitWolf()."
         )
-    centred -= centred.mean(axis=0)
+    centred -= np.average(centred, axis=0, weights=counts)
+    if counts is not None:
+        centred *= np.sqrt(counts)[:, None]
     scatter = allocate((n_features, n_features), "The covariance matrix", "Use fewer columns.")
     np.matmul(centred.T, centred, out=scatter)
-    return np.divide(scatter, n_samples - 1, out=scatter)
+    return np.divide(scatter, n_observations - 1, out=scatter)
 
 
 def _whitening_axes(covariance: Floats) -> Floats:

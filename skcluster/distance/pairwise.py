@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.utils import Tags
 
@@ -22,6 +21,7 @@ from skcluster._table import (
     require_no_underflow,
     warn_of_row_counters,
 )
+from skcluster._table.counts import counts_of
 from skcluster.distance import correlation as angles
 from skcluster.distance import profiles, sphere
 from skcluster.distance import vector_sources as sources
@@ -41,7 +41,7 @@ class _Metric(NamedTuple):
     has_coordinates: bool = True
     reads_codes: bool = False  # it asks only whether values are zero, or equal
     convert: Callable[[Table, Floats], Floats] | None = None  # each row, which must be complete
-    divisors: Callable[[Floats], Floats] | None = None  # of the columns, from the training rows
+    divisors: Callable[[Floats, Floats], Floats] | None = None  # of columns, by rows and counts
 
 
 def _minkowski(power: float, rooted: bool = True) -> _Metric:
@@ -60,8 +60,12 @@ def _angle(source: type[sources.VectorSource], takes_sparse: bool = False) -> _M
     return _Metric(source, takes_sparse, has_coordinates=False)
 
 
-def _standard_deviations(values: Floats) -> Floats:
-    return pd.DataFrame(values - np.fmin.reduce(values)).std().to_numpy()  # constants become 0
+def _standard_deviations(values: Floats, counts: Floats) -> Floats:
+    offsets = values - np.fmin.reduce(values)  # constants become 0
+    totals = counts @ ~np.isnan(values)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        offsets -= counts @ np.nan_to_num(offsets) / totals
+        return np.sqrt(counts @ np.nan_to_num(np.square(offsets)) / (totals - 1))
 
 
 METRICS = {
@@ -206,7 +210,8 @@ class PairwiseDistance(Distance):
         most = _MOST_SPARSE_ROWS_AS_IN_R if table.is_sparse else MOST_ROWS_AS_IN_R
         self._is_fused = table.shape[0] > most and (table.is_sparse or table.is_moderate)
         if metric.divisors is not None:  # a column that cannot be scaled takes no part
-            self._divisors = np.where((found := metric.divisors(values)) > 0, found, np.inf)
+            found = metric.divisors(values, counts_of(table))
+            self._divisors = np.where(found > 0, found, np.inf)
         return self._convert(table, values)
 
     def encode(self, table: Table) -> Rows:

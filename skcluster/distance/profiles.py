@@ -29,9 +29,9 @@ def unit_length(table: Table, values: Floats) -> Floats:
     return _divided(values, np.sqrt(np.square(values).sum(axis=1)))
 
 
-def root_column_shares(values: Floats) -> Floats:
+def root_column_shares(values: Floats, counts: Floats) -> Floats:
     """What the chi-square distance divides each column by."""
-    totals = np.nansum(values, axis=0).clip(0)
+    totals = (counts @ np.nan_to_num(values)).clip(0)
     return np.sqrt(totals / (totals.sum() or 1))
 
 

@@ -12,6 +12,7 @@ from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster._table import (
     NOISE,
+    Table,
     as_table,
     in_training_order,
     learn_schema,
@@ -129,6 +130,8 @@ def prototypes(
             f"X must be the {len(codes)} training rows, and some of them must be in a class or "
             "cluster."
         )
+    if isinstance(forest, Forest):
+        _require_same_leaves(forest, table)
     if n_neighbors is None:
         n_neighbors = max(int(np.bincount(codes[codes != NOISE]).min()) - 1, 1)
     n_neighbors = check_integer("n_neighbors", n_neighbors, 1)
@@ -167,6 +170,20 @@ def _quartiles(values: Floats, kind: str) -> Floats:
         return np.full(len(_QUARTILES), float(np.bincount(values.astype(np.intp)).argmax()))
     method: Any = "inverted_cdf" if kind == "ordered category" else "linear"
     return np.quantile(values, list(_QUARTILES.values()), method=method)
+
+
+def _require_same_leaves(forest: Forest, table: Table) -> None:
+    """Refuse other rows of the same number. A table with other columns cannot be checked."""
+    ensemble = forest.ensemble_
+    if table.is_frame and table.column_names.tolist() != ensemble.schema["names"]:
+        return
+    if (
+        table.kinds == ensemble.schema["kinds"]
+        and (forest.apply(table)[ensemble.kept] != ensemble.leaves.T).mean() > 0.5
+    ):
+        raise ValueError(
+            "X's rows fall in other leaves than the training rows. Pass those, in their order."
+        )
 
 
 def _open(forest: Any, labels: ArrayLike | None, oob: bool) -> tuple[Source, Integers, pd.Index]:

@@ -5,6 +5,7 @@ their dependence. Shi and Horvath (2006), "Unsupervised learning with random for
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -26,20 +27,24 @@ class UnsupervisedForest(Forest):
 
     def _grow(self, table: Table) -> None:
         rows, seed = self._read_training(table, keep_blank=False), draw_seed(self.random_state)
+        shares = None if table.weights is None else table.weights[self._kept]
         # Cells that are missing together would be the clearest structure of all.
-        self._donors = choose_donors(rows, None, self._cells) if np.isnan(rows).any() else None
+        self._donors = choose_donors(rows, shares, self._cells) if np.isnan(rows).any() else None
         rows = self._complete(rows)
         classes = np.repeat(np.array([_REAL, _SYNTHETIC], np.uint32), len(rows))
+        for_both = None if shares is None else np.tile(shares, 2)
 
         def draw(codes: Integers, useful: Integers, random: np.random.Generator) -> Sample:
-            drawn = random.integers(len(classes), size=len(classes))
+            drawn = _draw_rows(len(classes), len(classes), for_both, random)
             draws = np.bincount(drawn, minlength=len(classes)).astype(np.int32)
             both = np.hstack([codes, codes])
-            both[useful, len(rows) :] = _scramble(codes, useful, random)
+            both[useful, len(rows) :] = _scramble(codes, useful, shares, random)
             return Sample(both, classes, draws)
 
         self._plant(rows, 2, draw, seed)
-        held_out = _scramble(rows.T, np.arange(rows.shape[1]), np.random.default_rng(seed)).T
+        held_out = _scramble(
+            rows.T, np.arange(rows.shape[1]), shares, np.random.default_rng(seed)
+        ).T
         self.oob_score_ = self._accuracy(rows, np.ascontiguousarray(held_out))
 
     def _read_new(self, X: TableLike) -> Floats:
@@ -70,9 +75,17 @@ class UnsupervisedForest(Forest):
         return float(np.mean(np.sign(judged) + 1) / 2) if judged.size else math.nan
 
 
-def _scramble(by_column: np.ndarray, columns: Integers, random: np.random.Generator) -> np.ndarray:
+def _draw_rows(
+    n_rows: int, size: Any, shares: Floats | None, random: np.random.Generator
+) -> Integers:
+    return random.choice(n_rows, size, p=None if shares is None else shares / shares.sum())
+
+
+def _scramble(
+    by_column: np.ndarray, columns: Integers, shares: Floats | None, random: np.random.Generator
+) -> np.ndarray:
     """Draw each cell of some columns anew from its own column, with replacement."""
     n_samples = by_column.shape[1]
-    drawn = random.integers(n_samples, size=(len(columns), n_samples))
+    drawn = _draw_rows(n_samples, (len(columns), n_samples), shares, random)
     drawn += n_samples * columns[:, None]
     return by_column.take(drawn)

@@ -148,8 +148,9 @@ class Agglomerative(TreeClusterer):
         classic = self.algorithm == "classic"
 
         check_size = partial(routes.check_size, linkage=linkage, classic=classic)
-        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, check_size)
-        training = training.weighted("members", members)
+        training = Dissimilarities.of(
+            X, self.metric, self.n_jobs, self.verbose, check_size, members=members
+        )
         # Single linkage would join two clusters through one incomplete row.
         rows = training.completed if linkage.formula == SINGLE else training
         require_distinct_rows(rows.without_weightless()[0].source, n_distinct)

@@ -35,7 +35,7 @@ LINKAGES = {
     "average": Linkage(AVERAGE),
     "mcquitty": Linkage(MCQUITTY),
     "weighted": Linkage(MCQUITTY),
-    "flexible": Linkage(FLEXIBLE),
+    "flexible": Linkage(FLEXIBLE, as_repeats=True),
     "ward": Linkage(WARD, squared=True, as_repeats=True),
     "ward.D2": Linkage(WARD, squared=True),
     "ward.D": Linkage(WARD),

@@ -1,6 +1,7 @@
 """Choose the fastest exact way to agglomerate some dissimilarities."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.memory import fits
 from skcluster._runtime.progress import SILENT, Progress
 from skcluster._table import Table
+from skcluster._table.counts import as_counts
 from skcluster.distance import Distance
 from skcluster.distance.repeats import first_rows, may_repeat_often
 from skcluster.distance.resolve import is_precomputed
 from skcluster.distance.source import Source, nearest_columns
 from skcluster.distance.tiles import is_wide
 from skcluster.hierarchy import centers, stored
-from skcluster.hierarchy.linkages import ORDER_MATTERS, SINGLE, TIE, WARD, Linkage
+from skcluster.hierarchy.linkages import FLEXIBLE, ORDER_MATTERS, SINGLE, TIE, WARD, Linkage
 
 _MOST_CLASSIC_ROWS = 5000
 _FEWEST_ROWS_IN_ROUNDS = 1000  # fewer merge as fast one by one, and then to R's last bit
@@ -59,6 +61,9 @@ def agglomerate(
         return _after_copies(
             np.column_stack([places[nearest], weightless]), places, merges, progress
         )
+    if linkage.formula == FLEXIBLE and rows.weights is not None:  # only repeats count in it
+        sizes = as_counts(sizes)
+        rows = replace(rows, weights=sizes)
     if rows.source.supports_kd_tree:  # some of its routes see no block
         rows.undefined.farthest()
     ties_as_r = classic or len(rows) <= _MOST_CLASSIC_ROWS
@@ -72,8 +77,7 @@ def agglomerate(
     # Identical rows merge first, at height 0, and go on as one. A given matrix gains nothing.
     numbers = np.arange(len(rows)) if is_precomputed(rows.distance) else rows.source.number_rows()
     firsts, totals = first_rows(numbers), np.bincount(numbers, sizes).astype(np.float64)
-    counts = totals if linkage.formula == WARD else np.bincount(numbers)
-    merges = _merge_distinct(rows.take(firsts), totals, counts, linkage, progress)
+    merges = _merge_distinct(rows.take(firsts), totals, linkage, progress)
     copies = np.delete(np.arange(len(rows)), firsts)
     return _after_copies(
         np.column_stack([firsts[numbers[copies]], copies]), firsts, merges, progress
@@ -135,7 +139,7 @@ def _after_copies(pairs: Integers, others: Integers, merges: Merges, progress: P
 
 
 def _merge_distinct(
-    rows: Dissimilarities, sizes: Floats, repeats: np.ndarray, linkage: Linkage, progress: Progress
+    rows: Dissimilarities, sizes: Floats, linkage: Linkage, progress: Progress
 ) -> Merges:
     source, n_jobs = rows.source, rows.n_jobs
     if linkage.formula == SINGLE:
@@ -146,7 +150,7 @@ def _merge_distinct(
         )
     matrix = rows.condensed(_WITHOUT_MATRIX)
     return stored.agglomerate(
-        matrix, sizes, linkage, n_jobs, progress, ties_as_r=False, repeats=repeats
+        matrix, sizes, linkage, n_jobs, progress, ties_as_r=False, repeats=sizes.copy()
     )
 
 

@@ -44,8 +44,9 @@ def _account_for_repeats(matrix: Triangle, linkage: Linkage, repeats: np.ndarray
     if linkage.formula not in (WARD, FLEXIBLE):
         return
     if linkage.formula == FLEXIBLE:  # each repeat turns a factor f into alpha * (f + 1)
-        powers = ((1 - linkage.beta) / 2) ** np.arange(repeats.max())
-        factors = (np.cumsum(powers) - 1 + powers)[repeats - 1]
+        alpha = (1 - linkage.beta) / 2
+        powers = alpha ** (repeats - 1.0)
+        factors = repeats if alpha == 1 else powers + alpha * (1 - powers) / (1 - alpha)
     for i, offset in enumerate(matrix.offsets):
         row, later = matrix.entries[offset + i + 1 : offset + len(repeats)], repeats[i + 1 :]
         if linkage.formula == WARD:

@@ -73,7 +73,7 @@ def prefer_complete(matrix: MatrixRows, medoids: Integers, rows: Dissimilarities
         usual = np.quantile(n_values, 0.5, weights=weights, method="inverted_cdf")
         if n_values[medoid] < usual:
             candidates = np.flatnonzero((slots == slot) & (n_values >= usual))
-            medoids[slot] = min(candidates, key=lambda row: matrix.row(row) @ weights)
+            medoids[slot] = min(candidates.tolist(), key=lambda row: matrix.row(row) @ weights)
     return medoids
 
 

@@ -153,7 +153,8 @@ class CLARA(MedoidClusterer):
             self.metric,
             self.n_jobs,
             check_size=lambda table, _: self._rows_per_sample(table.shape[0]),
-        ).weighted("members", members)
+            members=members,
+        )
         counted, places = training.without_weightless()
         require_distinct_rows(counted.source, self.n_clusters)
         weights = counted.weights_or_ones

@@ -144,8 +144,7 @@ class PAM(MedoidClusterer):
         if self.max_iter is not None:
             check_integer("max_iter", self.max_iter, 0)
 
-        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose)
-        training = training.weighted("members", members)
+        training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, members=members)
         counted, places = training.without_weightless()
         completed = counted.completed
         require_distinct_rows(completed.source, self.n_clusters)

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import ndtr
 
-from skcluster._core.weights import as_counts
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster._table import MOMENTS, Names
+from skcluster._table.counts import as_counts, type_of_weights
 from skcluster.metrics.labelled import LabelledTable
 from skcluster.metrics.v_tests import v_tests_of_counts, v_tests_of_means
 
@@ -24,7 +24,12 @@ _MOST_OBSERVATIONS = 1e11  # the logarithms of larger factorials keep too few di
 
 
 def describe(
-    X: TableLike, labels: ArrayLike, *, names: Names = None, sample_weight: ArrayLike | None = None
+    X: TableLike,
+    labels: ArrayLike,
+    *,
+    names: Names = None,
+    sample_weight: ArrayLike | None = None,
+    weight_type: str = "auto",
 ) -> pd.DataFrame:
     """Compare each cluster with the whole table, column by column, as FactoMineR's ``catdes`` does.
 
@@ -41,6 +46,9 @@ def describe(
     sample_weight : array of shape (n_samples,), optional
         How many observations each row stands for, such as a count or a survey weight. See
         :ref:`weights`.
+    weight_type : {"auto", "counts", "survey"}, default="auto"
+        Whether a weight says how often a row was observed, or is a survey weight. ``"auto"`` tells
+        them apart where it can, and otherwise asks you. See :ref:`weight_type`.
 
     Returns
     -------
@@ -79,7 +87,8 @@ def describe(
     1  Small petals   petal width (cm)         0.2      1.2   -10.8
     """
     data = LabelledTable.of("describe", X, labels, names, sample_weight)
-    weights, (n_rows, n_columns) = as_counts(data.weights), data.table.shape
+    n_rows, n_columns = data.table.shape
+    weights = as_counts(data.weights, type_of_weights(data.weights, weight_type, data.table))
     weights = weights * min(1, _MOST_OBSERVATIONS / weights.sum())
     categories = [j for j in range(n_columns) if data.levels(j) is not None]
     quantities = np.setdiff1d(np.arange(n_columns), categories)

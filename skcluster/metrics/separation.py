@@ -57,7 +57,7 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [9], [11], [50]], [0, 0, 1, 1, -1]).round(2)
     array([0.8 , 0.75, 0.75, 0.8 , 0.  ])
     """
-    space = Dissimilarities.of(X, metric, n_jobs).weighted("sample_weight", sample_weight)
+    space = Dissimilarities.of(X, metric, n_jobs, sample_weight=sample_weight)
     return _silhouettes(space, labels)
 
 
@@ -104,7 +104,7 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [2], [9], [11]], [0, 0, 1, 1]), 3)
     0.775
     """
-    space = Dissimilarities.of(X, metric, n_jobs).weighted("sample_weight", sample_weight)
+    space = Dissimilarities.of(X, metric, n_jobs, sample_weight=sample_weight)
     if sample_size is not None:
         drawn = check_random_state(random_state).permutation(len(space))
         space = space.take(np.sort(drawn[: check_integer("sample_size", sample_size, 3)]))

@@ -126,7 +126,7 @@ def knn_distances(
     model = fitted.model
     if not hasattr(model, "core_sample_indices_"):
         raise ValueError(f"Expected a fitted DBSCAN; got {type(model).__name__}.")
-    space = fitted.space
+    space = fitted.space.completed
     rows = sample_rows(len(space), max_rows)
     neighbors = neighbors_of(space.source.take(rows=rows), space.n_jobs)
     weights = getattr(model, "sample_weight_", np.ones(len(space.kept)))[space.kept]

@@ -12,13 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.mixed import Columns, MixedRows, shares_within
 from skcluster._core.standard_scores import StandardScores
-from skcluster._core.weights import as_counts, or_ones, weights_of_kept
+from skcluster._core.weights import or_ones, weights_of_kept
 from skcluster._runtime.arrays import Floats, TableLike
 from skcluster._runtime.checks import check_choice, check_flag, check_integer, check_number
 from skcluster._runtime.memory import allocate
 from skcluster._runtime.threads import chunks
 from skcluster._state import Estimator, all_or_nothing
 from skcluster._table import expand, open_table, require_some_row
+from skcluster._table.counts import as_counts
 from skcluster.preprocessing.principal_axes import CentredTable, indicators
 
 _FARTHEST = 3.0  # standard deviations

@@ -1,9 +1,10 @@
 """Centre and scale the numeric columns of a table, as R does."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -24,8 +25,10 @@ from skcluster._table import (
     require_no_origins,
     require_no_overflow,
     require_no_saved_index,
+    weighted_table,
 )
 from skcluster._table.ambiguity import quantities_as_text
+from skcluster._table.counts import counts_of
 from skcluster.preprocessing.sums import mean_deviations, standardise, summarise
 
 
@@ -72,6 +75,8 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
     3  1.0   f
     """
 
+    __metadata_request__fit: ClassVar = {"sample_weight": True}
+
     def __init__(self, spread: str = "sd") -> None:
         self.spread = spread
 
@@ -81,7 +86,7 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
         return tags
 
     @all_or_nothing
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the centre and spread of each numeric column.
 
         Parameters
@@ -90,6 +95,9 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
             The training rows.
         y : ignored
             Not used. Pipelines pass it.
+        sample_weight : array of shape (n_samples,), optional
+            How many observations each row stands for, such as a count or a survey weight. See
+            :ref:`weights`.
 
         Returns
         -------
@@ -107,16 +115,26 @@ class Scale(OneToOneFeatureMixin, TransformerMixin, Estimator):
         values = _read(table, self._schema)
         require_no_overflow(table, values, len(values))
 
+        counts = None
+        if sample_weight is not None:
+            counts = counts_of(weighted_table(table, "sample_weight", sample_weight))
+            values, counts = values[counts > 0], counts[counts > 0]
+
         n_present, lowest, highest, center = summarise(values)
+        if counts is not None:
+            n_present = counts @ ~np.isnan(values)
+            center = counts @ np.nan_to_num(values) / np.where(n_present > 0, n_present, np.nan)
         ones = np.ones(len(center))
         scale: Floats
         if self.spread == "range":
             center, scale = lowest, highest - lowest
         elif self.spread == "mad":
-            scale = mean_deviations(values, center, ones, n_present.clip(min=1), squared=False)
+            scale = mean_deviations(
+                values, center, ones, n_present.clip(min=1), counts, squared=False
+            )
         else:
             units = np.ldexp(1.0, np.frexp(highest - lowest)[1])  # so that no square underflows
-            squares = mean_deviations(values, center, units, ones, squared=True)
+            squares = mean_deviations(values, center, units, ones, counts, squared=True)
             scale = units * np.sqrt(squares / np.maximum(n_present - 1, 1))
         varies = (lowest < highest) & (scale > 0)
         self.center_ = np.where(varies, center, lowest)

@@ -40,13 +40,20 @@ def summarise(values: Floats) -> Summary:
 
 
 def mean_deviations(
-    values: Floats, centers: Floats, units: Floats, divisors: Floats, *, squared: bool
+    values: Floats,
+    centers: Floats,
+    units: Floats,
+    divisors: Floats,
+    counts: Floats | None,
+    *,
+    squared: bool,
 ) -> Floats:
     """The sums of the absolute deviations in ``units``, or of their squares, over ``divisors``."""
+    counts = np.ones(len(values)) if counts is None else counts
 
     def read(part: slice) -> Floats:
         out = np.zeros((2, values.shape[1]))
-        _add_deviations(values[part], centers, units, squared, *out)
+        _add_deviations(values[part], counts[part], centers, units, squared, *out)
         return out
 
     return _quotients(np.array(parallel_map(read, _tasks(values), -1)), divisors)
@@ -100,13 +107,19 @@ def _add_values(
 
 @kernel
 def _add_deviations(
-    values: Floats, centers: Floats, units: Floats, squared: bool, sums: Floats, errors: Floats
+    values: Floats,
+    counts: Floats,
+    centers: Floats,
+    units: Floats,
+    squared: bool,
+    sums: Floats,
+    errors: Floats,
 ) -> None:
     for i in range(len(values)):
         row = values[i]
         for c in range(len(row)):
             deviation = abs(row[c] - centers[c]) / units[c]
-            _add(deviation * deviation if squared else deviation, c, sums, errors)
+            _add(counts[i] * (deviation * deviation if squared else deviation), c, sums, errors)
 
 
 @inlined

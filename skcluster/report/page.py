@@ -50,6 +50,9 @@ class Report:
     sample_weight : array of shape (n_samples,), optional
         How many observations each row stands for. By default the weights that the clusterer was
         fitted with.
+    weight_type : {"auto", "counts", "survey"}, default="auto"
+        Whether a weight says how often a row was observed, or is a survey weight. ``"auto"`` tells
+        them apart where it can, and otherwise asks you. See :ref:`weight_type`.
     n_typical : int, default=3
         How many typical rows to show of each cluster, with their names. Pass 0 if the rows are
         confidential: the page then has no pictures, no row's own value, and no figure for a cluster
@@ -85,11 +88,14 @@ class Report:
         names: Names = None,
         title: str = "Cluster report",
         sample_weight: ArrayLike | None = None,
+        weight_type: str = "auto",
         n_typical: int = 3,
         verbose: int | None = None,
     ) -> None:
         check_integer("n_typical", n_typical, 0)
-        study = Study.of(model, X, names, sample_weight, is_confidential=n_typical == 0)
+        study = Study.of(
+            model, X, names, sample_weight, weight_type, is_confidential=n_typical == 0
+        )
         steps: dict[str, Callable[[Study], Any]] = {
             "findings": findings.findings,
             "rules": findings.rules,

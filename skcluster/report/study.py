@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 
 from skcluster._core.clusterer import MetricClusterer
 from skcluster._core.space import takes_matrix
+from skcluster._core.weighing import weight_type_for
 from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._table import (
@@ -55,6 +56,7 @@ class Described(NamedTuple):
 class Study:
     fitted: Fitted
     weights: Floats | None
+    weight_type: str
     is_confidential: bool
 
     @classmethod
@@ -64,20 +66,22 @@ class Study:
         X: TableLike,
         names: Names,
         sample_weight: Any,
+        weight_type: str,
         is_confidential: bool,
     ) -> Self:
         fitted = Fitted.of(model, X, names)
         fitted.require_rows("A report describes the rows")
-        if sample_weight is None:
-            return cls(fitted, fitted.weights, is_confidential)
-        if isinstance(X, pd.DataFrame) and fitted.X is not X:  # the rows were put back in order
-            in_order = align_rows("sample_weight", sample_weight, X.index)
-            sample_weight = pd.Series(np.asarray(in_order), X.index)
-        return cls(
-            fitted,
-            read_weights("sample_weight", sample_weight, len(fitted.labels), fitted.row_names),
-            is_confidential,
-        )
+        weights = fitted.weights
+        if sample_weight is not None:
+            if isinstance(X, pd.DataFrame) and fitted.X is not X:  # the rows were put back in order
+                in_order = align_rows("sample_weight", sample_weight, X.index)
+                sample_weight = pd.Series(np.asarray(in_order), X.index)
+            weights = read_weights(
+                "sample_weight", sample_weight, len(fitted.labels), fitted.row_names
+            )
+        table = as_table(fitted.X) if has_columns(fitted.X) else None
+        weight_type = weight_type_for(model, or_ones(weights, 1), weight_type, table)
+        return cls(fitted, weights, weight_type, is_confidential)
 
     @property
     def weights_or_ones(self) -> Floats:
@@ -160,7 +164,7 @@ class Study:
     @cached_property
     def description(self) -> pd.DataFrame:
         table, labels, weights = self.described
-        return describe(table, labels, sample_weight=weights)
+        return describe(table, labels, sample_weight=weights, weight_type=self.weight_type)
 
     @cached_property
     def sample(self) -> Integers:
@@ -170,8 +174,8 @@ class Study:
 
     @cached_property
     def matrix(self) -> Floats:
-        """The sample's dissimilarities, under the model's own metric."""
-        return self.fitted.space_at(self.sample).square().view(DistanceMatrix)
+        """The sample's dissimilarities, under the model's own metric, between completed rows."""
+        return self.fitted.space_at(self.sample).completed.square().view(DistanceMatrix)
 
     def to_refit(self, rows: Integers) -> tuple[BaseEstimator, TableLike, Floats | None]:
         """The winning clusterer alone, with its input and weights for these rows."""

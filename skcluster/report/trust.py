@@ -86,7 +86,7 @@ def stability(study: Study) -> Ratings:
     rows, fitted = study.sample, study.fitted
     # A sample is sparser than the table, and a density method would find other clusters in it.
     if hasattr(fitted.model, "min_samples") and len(fitted.model.labels_) > MOST_SAMPLED:
-        if not suits_tree(fitted.space.source):
+        if not suits_tree(fitted.space.completed.source):
             raise ValueError(
                 "A density method must be refitted on all the rows, which would take long on this "
                 "table. Run selection.bootstrap_stability for these figures."
@@ -101,6 +101,7 @@ def stability(study: Study) -> Ratings:
         X,
         labels=fitted.labels[rows],
         sample_weight=weights,
+        weight_type=study.weight_type,
         n_resamples=_N_RESAMPLES,
         random_state=0,
     )

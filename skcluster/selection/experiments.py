@@ -14,9 +14,9 @@ from skcluster._core.space import (
     metric_of,
     steps_of,
     takes_matrix,
-    weights_parameter,
 )
-from skcluster._core.weights import are_counts, or_ones
+from skcluster._core.weighing import fit_weighted
+from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, Table, as_table, expand, typed_frame
@@ -67,17 +67,16 @@ class Data(NamedTuple):
 
 
 def fit_labels(estimator: BaseEstimator, X: TableLike, weights: Floats | None) -> Integers:
-    """Cluster some rows. Weights go to the last step, under the name that it has for them."""
     if weights is None:
         return np.asarray(estimator.fit_predict(X))
-    last = final_step(estimator)
-    return last.fit(fit_transformers(estimator, X)[0], **{weights_parameter(last): weights}).labels_
+    return final_step(fit_weighted(estimator, X, weights)).labels_
 
 
 def bootstrap(
     data: Data,
     labels: Integers,
     weights: Floats | None,
+    weight_type: str,
     estimator: BaseEstimator,
     random: np.random.Generator,
 ) -> Floats:
@@ -85,7 +84,7 @@ def bootstrap(
 
     As in R's ``clusterboot``, a cluster with no row in the resample scores 0: it did not come back.
     """
-    rows, weights = _resample(data.rows, weights, random)
+    rows, weights = _resample(data.rows, weights, weight_type, random)
     resampled = np.maximum(fit_labels(estimator, data.part(rows), weights), NOISE)
     shared = np.zeros((labels.max() + 2, resampled.max() + 2))  # the last places take the noise
     np.add.at(shared, (labels[rows], resampled), or_ones(weights, len(rows)))
@@ -94,11 +93,11 @@ def bootstrap(
 
 
 def _resample(
-    rows: Integers, weights: Floats | None, random: np.random.Generator
+    rows: Integers, weights: Floats | None, weight_type: str, random: np.random.Generator
 ) -> tuple[Integers, Floats | None]:
     """An observation that is drawn twice is used once, since repeats would look like clusters."""
-    if weights is not None and are_counts(weights) and 1 < weights.max() < _LARGEST_COUNT:
-        drawn = random.binomial(weights[rows].astype(np.int64), SHARE_DRAWN)
+    if weights is not None and weight_type == "counts" and 1 < weights.max() < _LARGEST_COUNT:
+        drawn = random.binomial(np.rint(weights[rows]).astype(np.int64), SHARE_DRAWN)
         return rows[drawn > 0], drawn[drawn > 0].astype(np.float64)
     rows = np.unique(rows[random.integers(len(rows), size=len(rows))])
     return rows, None if weights is None else weights[rows]

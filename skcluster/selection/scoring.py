@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from skcluster._core.clusterer import Clusterer, compare, has_common_score
+from skcluster._core.clusterer import Clusterer, compare, has_common_score, weights_to_score
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.score import Comparison
 from skcluster._core.space import final_step, input_of, space_of, steps_of
@@ -94,6 +94,10 @@ class IndexScorer:
         request.score.add_request(param="sample_weight", alias=True)
         return request
 
+    def _accept_sample_weight(self) -> bool:
+        """A search asks this of each scorer in a dict, and has no public way to be told."""
+        return True
+
     def __call__(
         self, estimator: BaseEstimator, X: TableLike, y: Any = None, sample_weight: Any = None
     ) -> float:
@@ -101,15 +105,15 @@ class IndexScorer:
         if self.name in _SCORES and self.metric is None and has_common_score(last):
             comparison, weights = compare(last, input_of(estimator, X), sample_weight)
             return 0.0 if comparison is None else _SCORES[self.name](comparison, weights)
+        if isinstance(last, Clusterer) and last.row_weights_in_ is not None:
+            sample_weight = weights_to_score(last, input_of(estimator, X), sample_weight)
         if sample_weight is not None and not (self.name in _SCORES or (index and index.weighs)):
             warn(f"The index {self.name} cannot weigh rows, and ignores sample_weight.")
             sample_weight = None
-        space = (
-            space_of(estimator, X)
-            if self.metric is None
-            else Dissimilarities.of(X, self.metric, -1)
-        )
-        space = space.weighted("sample_weight", sample_weight)
+        if self.metric is None:
+            space = space_of(estimator, X).weighted("sample_weight", sample_weight)
+        else:
+            space = Dissimilarities.of(X, self.metric, -1, sample_weight=sample_weight)
         codes = space.read_labels(_labels(estimator, X, space))
         clustered = np.flatnonzero(codes != NOISE)
         if not 2 <= codes.max() + 1 < len(clustered):

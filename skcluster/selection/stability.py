@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from skcluster._core.space import metric_of, steps_of
+from skcluster._core.weighing import weight_type_for, with_weight_type
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_integer, check_number, draw_seed, read_counts
 from skcluster._table import Table, as_table, read_labels, read_weights
@@ -30,6 +31,7 @@ def bootstrap_stability(
     *,
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    weight_type: str = "auto",
     n_resamples: int = 100,
     random_state: int | np.random.RandomState | None = None,
     n_jobs: int | None = -1,
@@ -55,8 +57,11 @@ def bootstrap_stability(
         estimator is fitted again on all rows. Without a seed, that may number the clusters
         differently.
     sample_weight : array of shape (n_samples,), optional
-        The rows' weights, for each fit and for the similarities. Whole numbers are counts, and the
-        observations that they stand for are resampled. See :ref:`weights`.
+        The rows' weights, for the similarities and for each step that takes weights. With counts,
+        the observations that they stand for are resampled. See :ref:`weights`.
+    weight_type : {"auto", "counts", "survey"}, default="auto"
+        Whether a weight says how often a row was observed, or is a survey weight. ``"auto"`` tells
+        them apart where it can, and otherwise asks you. See :ref:`weight_type`.
     n_resamples : int, default=100
         The number of resamples. Try 20 for a quick look, and 1,000 for a figure that you publish.
     random_state : int, RandomState or None, default=None
@@ -94,10 +99,13 @@ def bootstrap_stability(
     data, seed = Data.of(estimator, X), draw_seed(random_state)
     rows = data.table.shape[0], X.index if isinstance(X, pd.DataFrame) else None
     weights = None if sample_weight is None else read_weights("sample_weight", sample_weight, *rows)
+    if weights is not None:
+        weight_type = weight_type_for(estimator, weights, weight_type, data.table)
+        estimator = with_weight_type(estimator, weight_type)
     if labels is None:
         labels = experiments.fit_labels(seeded(estimator, seed), X, weights)
     codes, names = read_labels(labels, *rows)
-    experiment = partial(experiments.bootstrap, data, codes, weights)
+    experiment = partial(experiments.bootstrap, data, codes, weights, weight_type)
     jaccards = pd.DataFrame(
         np.array(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
     )

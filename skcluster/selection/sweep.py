@@ -61,18 +61,19 @@ def sweep(
     def fit(k: int, on: TableLike) -> BaseEstimator:
         return clone(clusterer).set_params(n_clusters=k).fit(on, **params)
 
+    weights = {name: params[name] for name in params.keys() & {"sample_weight", "members"}}
     if not isinstance(clusterer, MetricClusterer):
         space = Dissimilarities.of(rows, metric_of(clusterer), n_jobs)
     elif _has_own_fit(clusterer):
         space = space_of(fit(required, rows), rows, training=True)
     else:
         fewer_jobs = min(n_jobs, clusterer.n_jobs, key=thread_count)
-        rows = Dissimilarities.of(rows, clusterer.metric, fewer_jobs)
+        rows = Dissimilarities.of(rows, clusterer.metric, fewer_jobs, **weights)
         if len(rows) <= _MOST_ROWS_KEPT:
             rows = rows.stored()
         space = replace(rows, n_jobs=n_jobs)
-    for name in params.keys() & {"sample_weight", "members"}:
-        space = space.weighted(name, params[name])
+    for name, given in weights.items():
+        space = space.weighted(name, given)
     counted = space.without_weightless()[0].source
     require_distinct_rows(counted, required)
 
