@@ -13,6 +13,8 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     bases = {base.__name__ for base in estimator.__mro__}
     if "MetricClusterer" in bases:
         state |= {"_completed_rows": None, "_donors": None}
+    if "DBSCAN" in bases:
+        state["min_samples_"] = state["min_samples"]
     if "MedoidClusterer" in bases:
         state["_completed_medoids"] = None
     if "UnsupervisedForest" in bases:

@@ -12,6 +12,7 @@ from skcluster._neighbors import Among
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._table import NOISE
 from skcluster.density.measures import density_separation
+from skcluster.density.repeats import core_distances
 
 
 class DensityClusterer(MetricClusterer):
@@ -52,7 +53,7 @@ class DensityClusterer(MetricClusterer):
         own_cluster = Among(self.labels_[is_column], labels, own=True)
         other_cores = Among(self._core_labels(), labels, own=False)
         weights = self._weights[is_column]
-        sparseness = neighbors.core_distances(weights, self._needed, own_cluster)
+        sparseness = core_distances(new, neighbors, weights, self._needed, own_cluster)
         to_other_cores = neighbors.core_distances(np.ones(len(weights)), 1, other_cores)
         return density_separation(labels, sparseness, to_other_cores, new.weights_or_ones)
 

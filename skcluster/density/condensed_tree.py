@@ -75,9 +75,9 @@ class CondensedTree:
         _take_topmost(self.parents, is_good, selected)
         return selected
 
-    def probabilities(self, selected: Integers) -> Floats:
-        """Each row's density over that at which its selected cluster vanishes or splits."""
-        own, ends = selected[self.last_clusters], self._ends[selected[self.last_clusters]]
+    def probabilities(self, own: Integers) -> Floats:
+        """Each row's density over that at which its ``own`` cluster vanishes or splits."""
+        ends = self._ends[own]
         shares = np.minimum(self.densities(self.exits), ends) / np.where(ends > 0, ends, 1)
         return np.where(own == NONE, 0.0, shares)
 

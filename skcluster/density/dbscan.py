@@ -17,6 +17,7 @@ from skcluster.density.base import DensityClusterer
 from skcluster.density.measures import weight_needed
 from skcluster.density.radius import choose_radius
 from skcluster.density.reachability import Reachability
+from skcluster.density.repeats import USUAL_MIN_SAMPLES, usual_min_samples
 from skcluster.distance import Precomputed
 from skcluster.distance.resolve import Metric
 
@@ -38,9 +39,10 @@ class DBSCAN(DensityClusterer):
         The radius of a neighbourhood, in the metric's units. ``"auto"`` chooses the radius that
         best reproduces the clusters of :class:`HDBSCAN`. Start there, then try a quarter to twice
         ``eps_``.
-    min_samples : int, default=5
-        How many rows must be within ``eps`` of a core row. A weighted row counts for more.
-        Try twice the number of columns, and more for a large or noisy table.
+    min_samples : int or "auto", default="auto"
+        How many observations must be within ``eps`` of a core row. ``"auto"`` is 5, or more if
+        ``eps`` is ``"auto"`` too and rows repeat, as ratings do. Try twice the number of columns,
+        and more for a large or noisy table.
     metric : str, distance transformer or callable, default="auto"
         How rows are compared. ``"auto"`` is Euclidean distance if every column is numeric, and
         Gower's distance otherwise. Try ``"manhattan"`` if there are outliers, and ``"cosine"`` for
@@ -61,6 +63,8 @@ class DBSCAN(DensityClusterer):
         The positions of the core rows.
     eps_ : float
         The radius that was used.
+    min_samples_ : int
+        The number that was used.
     sample_weight_ : ndarray of shape (n_samples,)
         How many observations each row counted as. A row with no values has weight 0.
     metric_ : distance transformer
@@ -93,7 +97,7 @@ class DBSCAN(DensityClusterer):
         self,
         eps: float | str = "auto",
         *,
-        min_samples: int = 5,
+        min_samples: int | str = "auto",
         metric: Metric = "auto",
         weight_type: str = "auto",
         n_jobs: int | None = -1,
@@ -137,18 +141,22 @@ class DBSCAN(DensityClusterer):
         """
         if self.eps != "auto":
             check_number("eps", self.eps, 0, inclusive=False, besides="'auto'")
-        check_integer("min_samples", self.min_samples, 1)
-        needed = weight_needed(self.min_samples)
+        min_samples = USUAL_MIN_SAMPLES
+        if self.min_samples != "auto":
+            min_samples = check_integer("min_samples", self.min_samples, 1, besides="'auto'")
 
         training = Dissimilarities.of(
             X, self._metric_for_graphs, self.n_jobs, self.verbose, sample_weight=sample_weight
         )
         rows = training.completed
-        weights = self._as_counts(training.weights_or_ones, training.table)
+        weights = self._as_counts(training.weights_or_ones, training.table, min_samples)
+        if self.eps == self.min_samples == "auto":
+            min_samples = usual_min_samples(rows, weights)
+        needed = weight_needed(min_samples)
 
         neighbors = rows.neighbors()
         if self.eps == "auto":
-            tree = Reachability.of(neighbors, weights, needed)
+            tree = Reachability.of(rows, neighbors, weights, needed)
             eps, is_core = choose_radius(tree, needed), np.zeros(len(weights), bool)
             is_core[tree.leaves] = tree.heights[: len(tree.leaves)] <= eps
         else:
@@ -160,13 +168,15 @@ class DBSCAN(DensityClusterer):
 
         self._store(training, labels, farthest=np.inf)
         self._store_completed(training)
-        self._weights, self._needed = training.expand(weights, 0), needed
-        self.eps_, self.core_sample_indices_ = eps, training.positions[is_core]
+        self._weights = training.expand(weights, 0)
+        self._needed = needed
+        self.eps_, self.min_samples_ = eps, min_samples
+        self.core_sample_indices_ = training.positions[is_core]
         return self
 
-    def _as_counts(self, weights: Floats, table: Table | None) -> Floats:
+    def _as_counts(self, weights: Floats, table: Table | None, min_samples: int) -> Floats:
         """With a given radius, weights in the units of ``min_samples`` are summed as in R."""
-        is_in_units = weights[weights > 0].mean() < self.min_samples <= weights.sum()
+        is_in_units = weights[weights > 0].mean() < min_samples <= weights.sum()
         if self.weight_type == "auto" and self.eps != "auto" and is_in_units:
             return weights
         return as_counts(weights, type_of_weights(weights, self.weight_type, table))

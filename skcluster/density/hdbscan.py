@@ -17,12 +17,12 @@ from skcluster._state import all_or_nothing
 from skcluster._table import NOISE, expand
 from skcluster.density.base import DensityClusterer
 from skcluster.density.condensed_tree import NONE, CondensedTree
-from skcluster.density.reachability import Reachability
+from skcluster.density.reachability import TIE, Reachability
+from skcluster.density.repeats import core_distances, usual_min_samples
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 
 _FEWEST_IN_A_CLUSTER = 5
-_USUAL_MIN_SAMPLES = 5
 
 _BYTES_PER_ROW = 280  # for the spanning tree and the condensed one, at their peak
 
@@ -34,7 +34,7 @@ class HDBSCAN(DensityClusterer):
     densities.
 
     A new row joins the cluster of its nearest clustered row, if it is close enough. That is, both
-    that row and ``min_samples`` rows in all must be nearer than the radius at which the cluster
+    that row and ``min_samples`` rows in all must be within the radius at which the cluster
     merges with another. Otherwise it is noise. See :ref:`hdbscan`.
 
     Parameters
@@ -44,8 +44,8 @@ class HDBSCAN(DensityClusterer):
         number of rows, and at least 5. Try 5 to 20 if you expect dozens of clusters, or rare ones.
     min_samples : int, default=None
         How many neighbours, counting the row itself, are used to measure its density. Try 5 to 25;
-        higher values leave more noise. By default it is ``min_cluster_size``, or 5 if that is
-        ``"auto"``.
+        higher values leave more noise. By default it is ``min_cluster_size``. If that is
+        ``"auto"``, it is 5, or more if rows repeat, as ratings do.
     metric : str, distance transformer or callable, default="auto"
         How rows are compared. ``"auto"`` is Euclidean distance if every column is numeric, and
         Gower's distance otherwise. Try ``"manhattan"`` if there are outliers, and ``"cosine"`` for
@@ -152,28 +152,31 @@ class HDBSCAN(DensityClusterer):
         require_memory(_BYTES_PER_ROW * len(training), purpose, USE_A_SAMPLE)
         rows = training.completed
         weights = np.ones(len(rows))
-        least, needed = self._sizes_for(len(rows))
+        least, needed = self._sizes_for(rows)
 
         whole = rows.remember(
-            (Reachability, needed), lambda: Reachability.of(rows.neighbors(), weights, needed)
+            (Reachability, needed), lambda: Reachability.of(rows, rows.neighbors(), weights, needed)
         )
         tree, leaves = CondensedTree.of(whole, least), whole.leaves
-        selected = tree.select(self.cluster_selection_method)
-        clusters = selected[tree.last_clusters]
-        is_clustered, labels = clusters != NONE, np.full(len(training), NOISE)
-        labels[leaves[is_clustered]], kept = number_by_first_appearance(clusters[is_clustered])
+        members = np.full(len(rows), NONE)
+        members[leaves] = tree.select(self.cluster_selection_method)[tree.last_clusters]
+        clusters, radii = _with_borders(rows, whole, tree, members, needed)
+        labels = np.full(len(rows), NOISE)
+        labels[clusters != NONE], kept = number_by_first_appearance(clusters[clusters != NONE])
 
         self._store(training, labels, farthest=np.inf)
         self._store_completed(training)
         # Noise adds to the density round a new row, so it is kept, under a label of its own.
-        self._metric_labels = training.expand(np.where(labels == NOISE, len(kept), labels))
+        self._metric_labels = training.expand(np.where(members == NONE, len(kept), labels))
         self._weights = training.expand(weights, 0)
         self._needed = needed
-        self._radii = tree.births[kept]
-        self.n_clusters_, self.min_cluster_size_, self.min_samples_ = len(kept), least, needed
-        self.linkage_matrix_, self.leaf_indices_ = whole.linkage.copy(), training.positions[leaves]
+        self._radii = radii[kept]
+        self.n_clusters_ = len(kept)
+        self.min_cluster_size_, self.min_samples_ = least, needed
+        self.linkage_matrix_ = whole.linkage.copy()
+        self.leaf_indices_ = training.positions[leaves]
         in_tree = np.isin(np.arange(len(training.kept)), self.leaf_indices_, kind="table")
-        self.probabilities_ = expand(tree.probabilities(selected), in_tree, 0)
+        self.probabilities_ = expand(tree.probabilities(clusters[leaves]), in_tree, 0)
         self.outlier_scores_ = expand(tree.outlier_scores(), in_tree, np.nan)
         self.condensed_tree_ = _as_frame(tree, kept)
         return self
@@ -189,21 +192,25 @@ class HDBSCAN(DensityClusterer):
             model._weights = self._weights[self._rows_for_predict()]
         return model
 
-    def _sizes_for(self, n_rows: int) -> tuple[int, int]:
-        if self.min_cluster_size == "auto":
-            least = max(_FEWEST_IN_A_CLUSTER, math.isqrt(n_rows))
-            usual = _USUAL_MIN_SAMPLES
-        else:
-            least = usual = check_integer(
-                "min_cluster_size", self.min_cluster_size, 2, besides="'auto'"
-            )
-        needed = usual if self.min_samples is None else self.min_samples
-        return least, check_integer("min_samples", needed, 1, besides="None")
+    def _sizes_for(self, rows: Dissimilarities) -> tuple[int, int]:
+        """``min_cluster_size`` and ``min_samples``."""
+        needed = self.min_samples
+        if needed is not None:
+            needed = check_integer("min_samples", needed, 1, besides="None")
+        if self.min_cluster_size != "auto":
+            least = check_integer("min_cluster_size", self.min_cluster_size, 2, besides="'auto'")
+            return least, needed or least
+        least = max(_FEWEST_IN_A_CLUSTER, math.isqrt(len(rows)))
+        if needed is not None:
+            return least, needed
+        needed = usual_min_samples(rows, np.ones(len(rows)))
+        return max(least, needed), needed
 
     def _label(self, new: Dissimilarities) -> Integers:
+        new = self._complete(new)
         weights = self._weights[self._metric_labels != NOISE]
-        source = self._complete(new).streamed()
-        return _join(source, self.n_jobs, self._core_labels(), weights, self._needed, self._radii)
+        cores = core_distances(new, new.neighbors(), weights, self._needed)
+        return _join(new.streamed(), cores, self._core_labels(), self._radii, self.n_jobs)
 
     def _core_labels(self) -> Integers:
         labels, weights = self._training_labels, self._weights[self._metric_labels != NOISE]
@@ -214,24 +221,34 @@ class HDBSCAN(DensityClusterer):
         return {name: kept[name].to_numpy() for name in ("radius", "stability")}
 
 
+def _with_borders(
+    rows: Dissimilarities, whole: Reachability, tree: CondensedTree, members: Integers, needed: int
+) -> tuple[Integers, Floats]:
+    """Each row's cluster, and each cluster's radius, with the rows that tie at that radius.
+
+    Among coarse values, half of the rows can drop out at the very radius at which clusters part.
+    """
+    strays = np.flatnonzero(members[whole.leaves] == NONE)
+    exits = np.sort(tree.exits[strays])
+    is_tied = exits.searchsorted(tree.births, "right") - exits.searchsorted(tree.births) >= needed
+    radii, clusters = tree.births * (1 + TIE * is_tied), members.copy()
+    if is_tied[members[members != NONE]].any():
+        source = rows.streamed().take(rows=whole.leaves[strays])
+        clusters[whole.leaves[strays]] = _join(
+            source, whole.heights[strays], members, radii, rows.n_jobs
+        )
+    return clusters, radii
+
+
 def _join(
-    source: Source,
-    n_jobs: int | None,
-    labels: Integers,
-    weights: Floats,
-    needed: float,
-    radii: Floats,
+    source: Source, cores: Floats, labels: Integers, radii: Floats, n_jobs: int | None
 ) -> Integers:
-    """Label the source's rows. A training row in the tree gets the label that it has."""
-    if not (is_member := labels != NOISE).any():
+    """Give the source's rows the label of their nearest labelled row, if that is within reach."""
+    if not len(members := np.flatnonzero(labels != NOISE)):
         return np.full(source.shape[0], NOISE)
-    members = np.flatnonzero(is_member)
     rows, distances = neighbors_of(source.take(columns=members), n_jobs).k_nearest(1)
     nearest = labels[members[rows[:, 0]]]
-    reach = np.maximum(
-        neighbors_of(source, n_jobs).core_distances(weights, needed), distances[:, 0]
-    )
-    return np.where(reach < radii[nearest], nearest, NOISE)
+    return np.where(np.maximum(cores, distances[:, 0]) < radii[nearest], nearest, NOISE)
 
 
 def _as_frame(tree: CondensedTree, kept: Integers) -> pd.DataFrame:

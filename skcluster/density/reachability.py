@@ -4,10 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._neighbors import Neighbors
 from skcluster._neighbors.merges import linkage_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
+from skcluster.density.repeats import core_distances
 
 #: Heights that differ by a smaller share are equal but for rounding, as on a grid of tenths.
 TIE = 1e-10
@@ -23,8 +25,10 @@ class Reachability(NamedTuple):
     sizes: Floats  # of the nodes, by weight
 
     @classmethod
-    def of(cls, neighbors: Neighbors, weights: Floats, needed: float) -> Self:
-        cores = np.where(weights > 0, neighbors.core_distances(weights, needed), np.inf)
+    def of(
+        cls, rows: Dissimilarities, neighbors: Neighbors, weights: Floats, needed: float
+    ) -> Self:
+        cores = np.where(weights > 0, core_distances(rows, neighbors, weights, needed), np.inf)
         leaves = np.flatnonzero(np.isfinite(cores))
         if not len(leaves):
             return cls(leaves, np.empty((0, 4)), np.empty((0, 2), np.intp), *np.empty((2, 0)))

@@ -130,10 +130,11 @@ def knn_distances(
     rows = sample_rows(len(space), max_rows)
     neighbors = neighbors_of(space.source.take(rows=rows), space.n_jobs)
     weights = getattr(model, "sample_weight_", np.ones(len(space.kept)))[space.kept]
-    radii = np.sort(neighbors.core_distances(weights, weight_needed(model.min_samples)))
+    min_samples = getattr(model, "min_samples_", model.min_samples)
+    radii = np.sort(neighbors.core_distances(weights, weight_needed(min_samples)))
     if np.isinf(radii[0]):
         raise ValueError(
-            f"No row has min_samples={model.min_samples} rows within any distance. Lower it."
+            f"No row has min_samples={min_samples} rows within any distance. Lower it."
         )
     eps = getattr(model, "eps_", model.eps)
 
@@ -143,7 +144,7 @@ def knn_distances(
     canvas.name_level(ax, eps, f"eps = {eps:.3g}", side="left")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlabel("Share of rows that are core" + canvas.sample_note(len(rows), len(space)))
-    ax.set_ylabel(f"Radius that holds {model.min_samples} rows")
+    ax.set_ylabel(f"Radius that holds {min_samples} rows")
     ax.set(xlim=(0, 1.01), ylim=(0, 1.1 * max(eps, radii[np.isfinite(radii)][-1]) or 1))
     return ax
 

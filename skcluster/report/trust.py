@@ -93,6 +93,10 @@ def stability(study: Study) -> Ratings:
             )
         rows = fitted.space.positions
     model, X, weights = study.to_refit(rows)
+    if getattr(model, "eps", "auto") != "auto":
+        model.set_params(
+            min_samples=getattr(fitted.model, "min_samples_", model.get_params()["min_samples"])
+        )
     for name in "min_samples", "min_cluster_size":  # in step with a resample's lower density
         if isinstance(count := getattr(model, name, None), Integral) and int(count) > 2:
             model.set_params(**{name: round(SHARE_DRAWN * int(count))})
