@@ -73,6 +73,12 @@ class Columns(NamedTuple):
         }
 
     @property
+    def ordered_levels(self) -> dict[Any, list[Any]]:
+        """Those of each ordinal column that is a category. Its numbers are places among them."""
+        names, is_nominal = list(self.types), self.is_nominal
+        return {names[j]: each for j, each in self.schema["levels"].items() if not is_nominal[j]}
+
+    @property
     def owners(self) -> Integers:
         """For each level, the place of its column among the nominal ones."""
         counts = [len(levels) for levels in self.levels.values()]
@@ -96,13 +102,17 @@ class Columns(NamedTuple):
         return MixedRows(numbers, np.where(places >= 0, places + firsts, MISSING).astype(np.int32))
 
     def level_totals(self, codes: Integers, weights: Floats | None) -> Floats:
-        """The weight of the rows that have each level."""
-        by_cell = None if weights is None else np.repeat(weights, codes.shape[1])
-        return np.bincount(codes.ravel() + 1, by_cell, len(self.owners) + 1)[1:].astype(np.float64)
+        return level_totals(codes, weights, len(self.owners))
 
     def warn_of_counters(self, table: Table, values: Floats, column_types: Any) -> None:
         declared = [j for j, name in enumerate(self.types) if name in (column_types or ())]
         warn_of_row_counters(table, values, exempt=declared)
+
+
+def level_totals(codes: Integers, weights: Floats | None, n_levels: int) -> Floats:
+    """The weight of the rows that have each level."""
+    by_cell = None if weights is None else np.repeat(weights, codes.shape[1])
+    return np.bincount(codes.ravel() + 1, by_cell, n_levels + 1)[1:].astype(np.float64)
 
 
 def shares_within(totals: Floats, owners: Integers) -> Floats:

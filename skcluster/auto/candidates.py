@@ -1,8 +1,9 @@
 """The clusterings that AutoCluster tries."""
 
 import math
+import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from skcluster.centroid import KMeansR
 from skcluster.density import HDBSCAN
 from skcluster.distance.repeats import distinct_rows
 from skcluster.mixture import LatentClass, ModelBased
+from skcluster.mixture.latent_class import UNIDENTIFIED_WARNING
 from skcluster.spectral import Spectral
 
 _MOST_CLUSTERS, _MOST_USUALLY, _MOST_GAUSSIAN_SHAPES = 45, 12, 8
@@ -62,6 +64,14 @@ def fit_candidates(sample: Sample, wanted: int | None, verbose: int) -> list[Can
     with progress_bar(verbose, "Candidates", len(plans)) as progress:
         fits = parallel_map(fit, plans, 1, progress)  # in turn, since they share their work
     return [each for each in fits if each is not None and _is_whole(each.labels)]
+
+
+@contextmanager
+def labels_only() -> Iterator[None]:
+    """Candidates are judged by their labels, so their parameters need not be identified."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", f".* {UNIDENTIFIED_WARNING}")
+        yield
 
 
 def k_means(sample: Sample, k: int) -> Pipeline:

@@ -23,7 +23,7 @@ from skcluster._runtime.jit import announcing_compilation
 from skcluster._state import all_or_nothing
 from skcluster._table import NOISE, blank_rows, open_table, require_some_row, typed_frame
 from skcluster.auto import shapes_rule, structure, tables_rule
-from skcluster.auto.candidates import fit_candidates, k_means
+from skcluster.auto.candidates import fit_candidates, k_means, labels_only
 from skcluster.auto.sample import Sample
 from skcluster.distance.repeats import require_distinct_rows
 from skcluster.distance.source import nearest_columns
@@ -139,7 +139,7 @@ class AutoCluster(ShowsBestEstimator, Clusterer):
         )
         sample = Sample(frame.iloc[positions[rows]], values[rows], columns, seed, self.n_jobs)
 
-        with announcing_compilation(_COMPILING):
+        with announcing_compilation(_COMPILING), labels_only():
             if sample.n_distinct.max() < 2:
                 raise ValueError(
                     f"AutoCluster needs rows that differ, but those of X (n_samples={len(kept)}) "
@@ -152,11 +152,13 @@ class AutoCluster(ShowsBestEstimator, Clusterer):
         # A graph's best settings depend on the number of rows, so it keeps to the sample.
         if not isinstance(pipeline[-1], MetricClusterer):
             rows = np.union1d(shuffled[:_MOST_FITTED_ROWS], _with_every_level(values, columns))
-        if len(rows) == len(values):
-            self.labels_ = pipeline.fit(X)[-1].labels_
-        else:
-            part = frame.iloc[positions[rows]] if table.is_frame else table.data[positions[rows]]
-            self.labels_ = pipeline.fit(part).predict(X)
+        with labels_only():
+            if len(rows) == len(values):
+                self.labels_ = pipeline.fit(X)[-1].labels_
+            else:
+                on_rows = positions[rows]
+                part = frame.iloc[on_rows] if table.is_frame else table.data[on_rows]
+                self.labels_ = pipeline.fit(part).predict(X)
         self.best_estimator_, self.n_clusters_ = pipeline, len(pipeline[-1].summary())
         self._row_names, self._row_weights = table.index, None
         self._store_means(sample, frame.iloc[positions[rows]], self.labels_[positions[rows]])

@@ -35,7 +35,7 @@ class Steps(Protocol):
 
 
 class Fit(NamedTuple):
-    mixture: Any
+    estimate: Any  # what the last M-step returned
     log_likelihood: float
     n_iter: int
     converged: bool

@@ -77,7 +77,7 @@ class _Moments(NamedTuple):
 class Steps:
     """One run of one covariance model."""
 
-    def __init__(self, data: Data, model: str, n_clusters: int) -> None:
+    def __init__(self, data: Data, model: str, n_clusters: int, least_variances: Floats) -> None:
         n_samples, n_features = data.rows.shape
         width = 1 if model[2] == "I" else n_features
         if width > 1 and n_samples <= width:
@@ -85,6 +85,7 @@ class Steps:
         if model[1] != "I" and not data.typical_squares.all():
             raise Singular("a column is constant")
         self.data, self.model, self.n_observations = data, model, data.n_observations
+        self._least_variances = least_variances
         self._carried = Carried(np.ones(n_clusters), np.eye(width))
         self._shape, self._parts = (n_clusters, n_features, width), _parts(data, n_clusters)
         self._centred = np.empty((2, n_features, _BLOCK))
@@ -110,6 +111,8 @@ class Steps:
         if sizes.min() < 1e-6:
             raise Singular("a cluster has lost all its rows")
         _centre(moments)
+        if self._least_variances.any():
+            _widen(moments, self._least_variances, np.empty(self._shape[1:]))
         try:
             with np.errstate(all="ignore"):
                 covariances = estimate(self.model, moments.products, sizes, self._carried)
@@ -177,6 +180,30 @@ def _centre(moments: _Moments) -> None:
             for b in range(first, a + 1):
                 products[k, a, b - first] -= sums[k, a] * sums[k, b] / sizes[k]
                 products[k, b, a - first] = products[k, a, b - first]
+
+
+@kernel
+def _widen(moments: _Moments, least_variances: Floats, factor: Floats) -> None:
+    """Add to each scatter's diagonal what a column lacks of its least variance.
+
+    That is its variance given the earlier columns, or a cluster could close in on rows whose two
+    ratings agree. ``factor`` takes Cholesky's factor.
+    """
+    for k in range(len(moments.sizes)):
+        scatter = moments.products[k]
+        for a in range(len(least_variances)):
+            first = _first_column(moments.products, a)
+            residual = scatter[a, a - first]
+            for b in range(first, a):
+                entry = scatter[a, b]
+                for c in range(b):
+                    entry -= factor[a, c] * factor[b, c]
+                factor[a, b] = entry / factor[b, b] if factor[b, b] > 0 else 0.0
+                residual -= factor[a, b] ** 2
+            least = moments.sizes[k] * least_variances[a]
+            if least > max(residual, 0.0):
+                scatter[a, a - first] += least - max(residual, 0.0)
+            factor[a, a - first] = math.sqrt(max(residual, least))
 
 
 @summing_kernel

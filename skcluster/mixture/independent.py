@@ -1,4 +1,4 @@
-"""The steps of EM for classes within which the columns are independent: normal, or multinomial.
+"""The steps of EM for classes within which the columns are independent: normal, or by level.
 
 Lazarsfeld and Henry (1968), "Latent structure analysis"; Hunt and Jorgensen (1999), "Mixture model
 clustering using the MULTIMIX program". A missing cell adds nothing to a likelihood or to a sum.
@@ -13,17 +13,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skcluster._core.mixed import MISSING, MixedRows, shares_within
+from skcluster._core.mixed import MISSING, MixedRows, level_totals, shares_within
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.lanes import load, multiply_add, store
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.mixture.em import NEGLIGIBLE
+from skcluster.mixture.ordinal import Scales, Tilts
 
 _LANES = 8
 _ROWS_PER_PART = 8192
 _TINY = 1e-300
 _POOLED_ROWS = 30  # how many rows' worth of the pooled variance a class's own is mixed with
+_STIFFNESS = 15.0  # a variance from 30 rows weighs as much, where it is half the column's
 
 
 class Mixture(NamedTuple):
@@ -35,23 +37,38 @@ class Mixture(NamedTuple):
     probabilities: Floats  # (levels, classes)
 
 
+class Estimate(NamedTuple):
+    """A mixture, and the tilts that gave its ordered columns' probabilities."""
+
+    mixture: Mixture
+    tilts: Tilts
+
+
 class Prior(NamedTuple):
     """What keeps a class from closing in on a few rows."""
 
     level_rows: Floats  # added to each level's count in each class
     pooled_rows: float
+    stiffness: float  # does for ordered levels what the pooled rows do for variances
     least_variances: Floats  # 0 for a constant column, which takes no part
 
     @classmethod
     def of(cls, smoothing: float, level_shares: Floats, tie_chances: Floats) -> "Prior":
         """The more a column's values repeat, the less a class may make of sharing one."""
-        return cls(smoothing * level_shares, smoothing * _POOLED_ROWS, tie_chances)
+        return cls(
+            smoothing * level_shares, smoothing * _POOLED_ROWS, smoothing * _STIFFNESS, tie_chances
+        )
 
 
 class _Moments(NamedTuple):
     sizes: Floats
     powers: Floats  # (numeric columns, 3, classes): the sums of 1, x and x^2
     counts: Floats  # (levels, classes)
+
+
+class _Expectation(NamedTuple):
+    moments: _Moments
+    tilts: Tilts | None  # of the mixture that gave the moments
 
 
 class _Terms(NamedTuple):
@@ -78,6 +95,7 @@ class Steps:
     rows: MixedRows
     counts: Floats  # of the observations that each row stands for
     owners: Integers
+    ordered: Scales
     prior: Prior
     n_jobs: int | None
 
@@ -85,11 +103,30 @@ class Steps:
     def n_observations(self) -> float:
         return float(self.counts.sum())
 
-    def moments_of(self, labels: Integers) -> _Moments:
-        shares = np.eye(labels.max() + 1)[labels]
-        return self._moments(slice(None), _padded(shares), shares.shape[1])[0]
+    def count_parameters(self, estimate: Estimate) -> int:
+        n_classes = len(estimate.mixture.weights)
+        of_each = 2 * np.count_nonzero(self.prior.least_variances) + (self._n_levels - 1).sum()
+        return n_classes * int(of_each) - estimate.tilts.n_spared + n_classes - 1
 
-    def expect(self, mixture: Mixture) -> tuple[_Moments, float]:
+    @property
+    def most_parameters(self) -> float:
+        """How many the table can identify: one less than the combinations of its levels."""
+        if self.prior.least_variances.any():
+            return math.inf
+        return math.prod(self._n_levels.tolist()) - 1
+
+    @cached_property
+    def _n_levels(self) -> Integers:
+        """Those that occur, in each column that has any."""
+        is_seen = level_totals(self.rows.codes, None, len(self.owners)) > 0
+        return np.unique(self.owners[is_seen], return_counts=True)[1]
+
+    def moments_of(self, labels: Integers) -> _Expectation:
+        shares = np.eye(labels.max() + 1)[labels]
+        return _Expectation(self._moments(slice(None), _padded(shares), shares.shape[1])[0], None)
+
+    def expect(self, estimate: Estimate) -> tuple[_Expectation, float]:
+        mixture, tilts = estimate
         terms = _Terms.of(mixture)
 
         def run(part: slice) -> tuple[_Moments, float]:
@@ -99,9 +136,11 @@ class Steps:
 
         parts = chunks(len(self.counts), max(_ROWS_PER_PART, 8 * len(self.owners)))
         moments, totals = zip(*parallel_map(run, parts, self.n_jobs), strict=True)
-        return _Moments._make(map(sum, zip(*moments, strict=True))), math.fsum(totals)
+        summed = _Moments._make(map(sum, zip(*moments, strict=True)))
+        return _Expectation(summed, tilts), math.fsum(totals)
 
-    def maximise(self, moments: _Moments) -> Mixture:
+    def maximise(self, expectation: _Expectation) -> Estimate:
+        moments, tilts = expectation
         prior, (sizes, sums, squares) = self.prior, moments.powers.transpose(1, 0, 2)
         means, least = sums / (sizes + _TINY), prior.least_variances[:, None]
         scatters = np.maximum(squares - sums * means, 0)
@@ -111,8 +150,13 @@ class Steps:
         pooled = np.exp((shares * np.log(own)).sum(axis=1, keepdims=True))
         variances = (scatters + prior.pooled_rows * pooled) / (sizes + prior.pooled_rows + _TINY)
         variances = np.maximum(variances, least) * (least > 0)
-        probabilities = shares_within(moments.counts + prior.level_rows[:, None], self.owners)
-        return Mixture(moments.sizes / moments.sizes.sum(), means, variances, probabilities)
+        observed = moments.counts + prior.level_rows[:, None]
+        log_n = math.log(self.n_observations)
+        counts, tilts = self.ordered.smooth(observed, tilts, prior.stiffness, log_n)
+        weights = moments.sizes / moments.sizes.sum()
+        return Estimate(
+            Mixture(weights, means, variances, shares_within(counts, self.owners)), tilts
+        )
 
     def _moments(self, part: slice, odds: Floats, n_classes: int) -> tuple[_Moments, Floats]:
         """Also return each row's sum of ``odds``, which are used up."""

@@ -1,7 +1,9 @@
 """Latent class analysis of mixed tables."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +12,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skcluster._core.mixed import MISSING, Columns, MixedRows, shares_within
+from skcluster._core.count_range import CountRange
+from skcluster._core.mixed import MISSING, Columns, MixedRows, level_totals, shares_within
 from skcluster._core.numeric import rows_that_count
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.standard_scores import StandardScores
@@ -22,39 +25,43 @@ from skcluster._runtime.checks import (
     check_integer,
     check_number,
     draw_seed,
-    read_counts,
+    warn,
     warn_of_no_convergence,
 )
 from skcluster._state import all_or_nothing
 from skcluster._table import NOISE, expand, open_table, require_some_row
 from skcluster.distance import GowerDistance
 from skcluster.distance.repeats import require_enough_distinct
-from skcluster.mixture import em, independent
+from skcluster.mixture import em, independent, ordinal
 from skcluster.mixture.base import MixtureClusterer
-from skcluster.mixture.latent_columns import scales_for_classes, tie_chances
+from skcluster.mixture.coarse import Tally
+from skcluster.mixture.latent_columns import Layout, scales_for_classes
 from skcluster.mixture.starts import SampledStarts, mixed_partitions
+
+UNIDENTIFIED_WARNING = "has more parameters than the table can identify"
 
 
 class LatentClass(MixtureClusterer):
     """Latent classes for a table of numbers, categories and missing values.
 
-    Within a class, each numeric column is normal, each nominal one has its own probabilities, and
-    the columns are independent. Missing values are left out of the likelihood. A row's label is
-    its likeliest class. On categories alone it is the model of R's ``poLCA``.
+    Within a class the columns are independent. A measurement is normal, and a nominal column has
+    its own probabilities. An ordered column, a rating or a count may have any shape, which each
+    class shifts and narrows. Missing values are left out of the likelihood. A row's label is its
+    likeliest class. On nominal columns alone it is the model of R's ``poLCA``.
     See :ref:`latent_class`.
 
     Parameters
     ----------
-    n_clusters : int or iterable of int, default=(1, ..., 9)
-        The number of classes, or several numbers to choose from. Try 2 to 6 for segments that
-        people must act on.
+    n_clusters : int or iterable of int, default=None
+        The number of classes, or several numbers to choose from. By default 1 to 9, and more for as
+        long as the criterion improves. Try 2 to 6 for segments that people must act on.
     criterion : {"bic", "icl"}, default="bic"
         How the number of classes is chosen. ICL is BIC with a penalty for overlap. Try it if BIC
         gives too many classes.
     column_types : dict, default=None
         Maps a column to ``"numeric"``, ``"nominal"`` or ``"ordinal"``. By default numbers, dates
-        and durations are numeric, and the rest are nominal. Ordinal levels count as the numbers 0,
-        1, 2 and so on. If answers are coded as numbers, pass ``{"q1": "nominal"}``.
+        and durations are numeric, ordered categories are ordinal, and the rest are nominal. If
+        numbers are codes without an order, pass ``{"region": "nominal"}``.
     smoothing : float, default=1
         How far each class's probabilities and variances are pulled towards those of all classes.
         Try up to 5 for a small table. 0 is plain maximum likelihood, as in ``poLCA``.
@@ -126,7 +133,7 @@ class LatentClass(MixtureClusterer):
 
     def __init__(
         self,
-        n_clusters: int | Iterable[int] = tuple(range(1, 10)),
+        n_clusters: int | Iterable[int] | None = None,
         *,
         criterion: str = "bic",
         column_types: Mapping[Hashable, str] | None = None,
@@ -181,39 +188,47 @@ class LatentClass(MixtureClusterer):
         self
             The fitted estimator.
         """
-        ks = self._check_parameters()
+        self._check_parameters()
+        wanted = CountRange.of(self.n_clusters, range(1, 10))
         table, name = open_table(self, X, reset=True), type(self).__name__
-        columns = Columns.learn(table, self.column_types, name, "nominal")
+        columns = Columns.learn(table, self.column_types, name)
         values, kept = columns.read(table, name)
         require_some_row(kept)
         columns.warn_of_counters(table, values, self.column_types)
         weights = weights_of_kept("sample_weight", sample_weight, kept, table.index)
         training = rows_that_count(values, weights, kept, in_any_order=True)
-        require_enough_distinct(len(training.rows), ks[0], len(values))
+        require_enough_distinct(len(training.rows), wanted.ks[0], len(values))
         del values
 
         counts, rows = training.counts, columns.split(training.rows)
-        ks, seed = [k for k in ks if k <= len(counts)], draw_seed(self.random_state)
-        self._require_room(len(counts), ks[-1])
-        starts = mixed_partitions(rows, counts, ks, self.n_init, seed, self.n_jobs)
-        ties = tie_chances(rows.numbers, counts)
-        scales = scales_for_classes(rows.numbers, counts, ties, starts, self.unskew)
-        level_shares = shares_within(columns.level_totals(rows.codes, counts), columns.owners)
+        seed = draw_seed(self.random_state)
+        starts_for = partial(self._starts, rows, counts, seed)
+        starts = starts_for([k for k in wanted.ks if k <= len(counts)])
+        tallies = [Tally.of(column, counts) for column in rows.numbers.T]
+        layout = Layout.learn(columns, tallies)
+        numbers, codes = layout.arrange(rows)
+        ties = np.array([tallies[j].tie_chance for j in layout.normal])
+        scales = scales_for_classes(numbers, counts, ties, starts, self.unskew)
+        owners = layout.owners
+        level_shares = shares_within(level_totals(codes, counts, len(owners)), owners)
         prior = independent.Prior.of(self.smoothing, level_shares, ties)
-        scores = rows._replace(numbers=scales.of(rows.numbers))
-        steps = independent.Steps(scores, counts, columns.owners, prior, self.n_jobs)
-        log_slope = float((counts @ scales.log_slopes(rows.numbers)).sum())
-        fit = self._search(steps, starts, log_slope, level_shares > 0)
+        ordered = ordinal.Scales.of(tallies, layout.cuts, len(columns.owners))
+        scores = MixedRows(scales.of(numbers), codes)
+        steps = independent.Steps(scores, counts, owners, ordered, prior, self.n_jobs)
+        log_slope = float((counts @ scales.log_slopes(numbers)).sum())
+        fit = self._search(wanted, steps, starts, starts_for, log_slope)
 
-        order = np.argsort(-fit.mixture.weights, kind="stable")
-        mixture = independent.Mixture._make(field[..., order] for field in fit.mixture)
+        found = fit.estimate.mixture
+        order = np.argsort(-found.weights, kind="stable")
+        mixture = independent.Mixture._make(field[..., order] for field in found)
         self._schema, self.column_types_ = columns
+        self._cuts = layout.cuts
         self._scales, self._mixture = tuple(scales), tuple(mixture)
         self.n_clusters_, self.weights_ = len(order), mixture.weights
         self.log_likelihood_, self.n_iter_ = fit.log_likelihood, fit.n_iter
-        self.parameters_ = _labelled(mixture, columns, scales)
+        self.parameters_ = layout.parameters(mixture, scales, tallies)
         self.unskewed_columns_ = [
-            columns.numeric_names[j] for j in np.flatnonzero(scales.is_logged)
+            columns.numeric_names[j] for j in compress(layout.normal, scales.is_logged)
         ]
         shares = independent.posteriors(scores, mixture, self.n_jobs)[0]
         labels = self._store_uncertainties(shares, counts)
@@ -222,6 +237,7 @@ class LatentClass(MixtureClusterer):
         self._row_weights = None if weights is None else expand(weights, kept, 0)
         if not fit.converged:
             warn_of_no_convergence(self, "iterations")
+        _warn_if_unidentified(steps, fit.estimate)
         return self
 
     @lazy_on_dask
@@ -241,44 +257,61 @@ class LatentClass(MixtureClusterer):
         values, kept, _ = self._read_new(X)
         return expand(self._label(values), kept, NOISE)
 
-    def _check_parameters(self) -> list[int]:
+    def _check_parameters(self) -> None:
         check_choice("criterion", self.criterion, ("bic", "icl"))
         check_number("smoothing", self.smoothing, 0)
         check_flag("unskew", self.unskew)
         check_integer("n_init", self.n_init, 1)
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0)
-        return read_counts(self.n_clusters)
+
+    def _starts(self, rows: MixedRows, counts: Floats, seed: int, ks: list[int]) -> SampledStarts:
+        self._require_room(len(counts), ks[-1])
+        return mixed_partitions(rows, counts, ks, self.n_init, seed, self.n_jobs)
 
     def _search(
-        self, steps: independent.Steps, starts: SampledStarts, log_slope: float, is_seen: Flags
+        self,
+        wanted: CountRange,
+        steps: independent.Steps,
+        first_starts: SampledStarts,
+        starts_for: Callable[[list[int]], SampledStarts],
+        log_slope: float,
     ) -> em.Fit:
-        """Set ``bic_`` and ``icl_``. The starts race on their sample, and the winner goes on."""
-        on_sample = replace(steps, rows=steps.rows.take(starts.rows), counts=starts.weights)
-        n_free = 2 * np.count_nonzero(steps.prior.least_variances) + np.count_nonzero(is_seen)
-        n_free -= len(np.unique(steps.owners[is_seen]))
+        """Set ``bic_`` and ``icl_``, and return the best fit; on ties, the smallest."""
+        fits: dict[int, em.Fit] = {}
         criteria: dict[int, dict[str, float]] = {}
+
+        def criterion(k: int, fit: em.Fit) -> float:
+            fits[k] = fit._replace(log_likelihood=fit.log_likelihood + log_slope)
+            bic = fits[k].bic(steps.count_parameters(fit.estimate), steps.n_observations)
+            shares = independent.posteriors(steps.rows, fit.estimate.mixture, self.n_jobs)[0]
+            surest = shares.max(axis=1)
+            criteria[k] = {"bic": bic, "icl": bic + 2 * (steps.counts * np.log(surest)).sum()}
+            return criteria[k][self.criterion]
+
+        def attempt(ks: list[int]) -> tuple[em.Fit, int]:
+            starts = starts_for([k for k in ks if k not in fits]) if fits else first_starts
+            fit = partial(self._fit_classes, steps, starts)
+            em.choose(list(starts.partitions), fit, criterion, self.n_jobs, self.verbose)
+            best = max(sorted(fits), key=lambda k: criteria[k][self.criterion])
+            return fits[best], best
+
+        best = wanted.search(attempt, len(steps.counts), self.criterion.upper())
+        table = pd.DataFrame(criteria).T.sort_index().rename_axis("n_clusters")
+        self.bic_, self.icl_ = table["bic"], table["icl"]
+        return best
+
+    def _fit_classes(self, steps: independent.Steps, starts: SampledStarts, k: int) -> em.Fit:
+        """The starts race on their sample, and the winner goes on."""
+        on_sample = replace(steps, rows=steps.rows.take(starts.rows), counts=starts.weights)
 
         def fit_from(labels: Integers) -> em.Fit:
             return em.iterate(on_sample, on_sample.moments_of(labels), self.max_iter, self.tol)
 
-        def fit(k: int) -> em.Fit:
-            best = em.likeliest(fit_from, starts.partitions[k])
-            if len(starts.rows) < len(steps.counts):
-                best = em.iterate(steps, steps.expect(best.mixture)[0], self.max_iter, self.tol)
-            return best._replace(log_likelihood=best.log_likelihood + log_slope)
-
-        def criterion(k: int, fit: em.Fit) -> float:
-            bic = fit.bic(k * int(n_free) + k - 1, steps.n_observations)
-            surest = independent.posteriors(steps.rows, fit.mixture, self.n_jobs)[0].max(axis=1)
-            criteria[k] = {"bic": bic, "icl": bic + 2 * (steps.counts * np.log(surest)).sum()}
-            return criteria[k][self.criterion]
-
-        best = em.choose(list(starts.partitions), fit, criterion, self.n_jobs, self.verbose).best
-        table = pd.DataFrame(criteria).T.sort_index().rename_axis("n_clusters")
-        self.bic_, self.icl_ = table["bic"], table["icl"]
-        assert best is not None  # the variances have a floor
-        return best[1]
+        best = em.likeliest(fit_from, starts.partitions[k])
+        if len(starts.rows) == len(steps.counts):
+            return best
+        return em.iterate(steps, steps.expect(best.estimate)[0], self.max_iter, self.tol)
 
     def _read_new(self, X: TableLike) -> tuple[Floats, Flags, pd.Index | None]:
         check_is_fitted(self, "parameters_")
@@ -290,7 +323,8 @@ class LatentClass(MixtureClusterer):
         return self._likeliest(values)
 
     def _posteriors(self, rows: Floats) -> tuple[Floats, Floats]:
-        numbers, codes = Columns(self._schema, self.column_types_).split(rows)
+        columns = Columns(self._schema, self.column_types_)
+        numbers, codes = Layout(columns, self._cuts).arrange(columns.split(rows))
         scales, mixture = StandardScores._make(self._scales), independent.Mixture(*self._mixture)
         if not (is_seen := mixture.probabilities.sum(axis=1) > 0).all():  # only in weightless rows
             codes[~is_seen[codes]] = MISSING
@@ -299,17 +333,12 @@ class LatentClass(MixtureClusterer):
         return shares, log_densities + np.einsum("ij->i", scales.log_slopes(numbers))
 
 
-def _labelled(
-    mixture: independent.Mixture, columns: Columns, scales: StandardScores
-) -> pd.DataFrame:
-    deviations = np.sqrt(mixture.variances)
-    low, middle, high = (scales.invert((mixture.means + z * deviations).T).T for z in (-1, 0, 1))
-    numeric = dict(zip(columns.numeric_names, np.stack([middle, (high - low) / 2], 1), strict=True))
-    by_column = np.split(mixture.probabilities, np.cumsum(list(map(len, columns.levels.values()))))
-    values, levels = numeric | dict(zip(columns.levels, by_column, strict=False)), columns.levels
-    labels = [(name, each) for name in columns.types for each in levels.get(name, ("mean", "sd"))]
-    index = pd.MultiIndex.from_frame(
-        pd.DataFrame(labels, columns=["column", "parameter"], dtype=object)
-    )
-    table = pd.DataFrame(np.vstack([values[name] for name in columns.types]), index)
-    return table.rename_axis(columns="cluster")
+def _warn_if_unidentified(steps: independent.Steps, estimate: independent.Estimate) -> None:
+    n_classes = len(estimate.mixture.weights)
+    n_parameters = steps.count_parameters(estimate)
+    if n_parameters > steps.most_parameters:
+        warn(
+            f"A model of {n_classes} classes {UNIDENTIFIED_WARNING}: {n_parameters}, where the "
+            f"combinations of its levels allow {steps.most_parameters}. Quite different classes "
+            "would fit as well. Ask for fewer classes, or add columns."
+        )

@@ -1,27 +1,90 @@
-"""Choose the scale on which latent classes model each numeric column."""
+"""Choose how latent classes model each numeric column: as ordered levels, or as normal scores."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
+from skcluster._core.mixed import Columns, MixedRows
 from skcluster._core.standard_scores import StandardScores
 from skcluster._runtime.arrays import Floats, Integers
+from skcluster.mixture.coarse import Tally
+from skcluster.mixture.independent import Mixture
+from skcluster.mixture.ordinal import cuts_between_levels, with_levels
 from skcluster.mixture.starts import SampledStarts
 
 _POOLED_ROWS = 10
 
 
-def tie_chances(numbers: Floats, counts: Floats) -> Floats:
-    """The chance that two draws from each column are equal; 0 if it has only one value."""
-    chances, is_unweighted = np.zeros(numbers.shape[1]), (counts == 1).all()
-    for j, column in enumerate(numbers.T):
-        is_present = ~np.isnan(column)
-        if is_unweighted:
-            totals = np.unique(column[is_present], return_counts=True)[1]
-        else:
-            places = np.unique(column[is_present], return_inverse=True)[1]
-            totals = np.bincount(places, counts[is_present])
-        if len(totals) > 1:
-            chances[j] = np.square(totals / totals.sum()).sum()
-    return chances
+class Layout(NamedTuple):
+    """The levels of the ordered columns are numbered after those of the nominal ones."""
+
+    columns: Columns
+    cuts: dict[int, Floats]  # between the levels, by the column's place among the numeric ones
+
+    @classmethod
+    def learn(cls, columns: Columns, tallies: list[Tally]) -> Self:
+        cuts = {}
+        for j, (name, tally) in enumerate(zip(columns.numeric_names, tallies, strict=True)):
+            if (columns.types[name] == "ordinal" and len(tally.values)) or tally.is_coarse:
+                cuts[j] = cuts_between_levels(tally)
+        return cls(columns, cuts)
+
+    @property
+    def normal(self) -> list[int]:
+        """The places of the other numeric columns."""
+        return [j for j in range(len(self.columns.numeric_names)) if j not in self.cuts]
+
+    @property
+    def owners(self) -> Integers:
+        """For each level, the place of its column among the codes."""
+        return np.repeat(np.arange(len(self._sizes)), self._sizes)
+
+    @property
+    def _sizes(self) -> list[int]:
+        nominal = [len(levels) for levels in self.columns.levels.values()]
+        return nominal + [len(between) + 1 for between in self.cuts.values()]
+
+    def arrange(self, rows: MixedRows) -> MixedRows:
+        return with_levels(rows, self.cuts, len(self.columns.owners))
+
+    def parameters(
+        self, mixture: Mixture, scales: StandardScores, tallies: list[Tally]
+    ) -> pd.DataFrame:
+        """Each level's probability, and each numeric column's mean and deviation, by class."""
+        names, levels = self.columns.numeric_names, self.columns.levels
+        by_column = np.split(mixture.probabilities, np.cumsum(self._sizes, dtype=np.intp))
+        values = dict(zip(levels, by_column, strict=False))
+        deviations = np.sqrt(mixture.variances)
+        low, middle, high = (
+            scales.invert((mixture.means + z * deviations).T).T for z in (-1, 0, 1)
+        )
+        for j, figures in zip(self.normal, np.stack([middle, (high - low) / 2], 1), strict=True):
+            values[names[j]] = figures
+        ordered = self.columns.ordered_levels
+        for j, by_level in zip(self.cuts, by_column[len(levels) :], strict=False):
+            chances = _chances_of_values(tallies[j], self.cuts[j], by_level)
+            if names[j] in ordered:
+                levels[names[j]] = ordered[names[j]]
+                values[names[j]] = np.zeros((len(ordered[names[j]]), chances.shape[1]))
+                values[names[j]][tallies[j].values.astype(np.intp)] = chances
+            else:
+                means = tallies[j].values @ chances
+                variances = (np.square(tallies[j].values[:, None] - means) * chances).sum(axis=0)
+                values[names[j]] = np.array([means, np.sqrt(variances)])
+        types = self.columns.types
+        labels = [(name, each) for name in types for each in levels.get(name, ("mean", "sd"))]
+        index = pd.MultiIndex.from_frame(
+            pd.DataFrame(labels, columns=["column", "parameter"], dtype=object)
+        )
+        table = pd.DataFrame(np.vstack([values[name] for name in types]), index)
+        return table.rename_axis(columns="cluster")
+
+
+def _chances_of_values(tally: Tally, cuts: Floats, by_level: Floats) -> Floats:
+    """Share out each level's probability among the values that it joins."""
+    levels = cuts.searchsorted(tally.values)
+    return by_level[levels] * (tally.totals / np.bincount(levels, tally.totals)[levels])[:, None]
 
 
 def scales_for_classes(

@@ -1,14 +1,13 @@
 """Model-based clustering with Gaussian mixtures."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skcluster._core.count_range import CountRange
 from skcluster._core.numeric import NumericClusterer, Training
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
@@ -16,7 +15,6 @@ from skcluster._runtime.checks import (
     check_integer,
     check_number,
     draw_seed,
-    read_counts,
     warn_of_no_convergence,
 )
 from skcluster._runtime.memory import require_memory
@@ -24,23 +22,27 @@ from skcluster._state import all_or_nothing
 from skcluster._table import NOISE, read_labels
 from skcluster.mixture import em, gaussian
 from skcluster.mixture.base import MixtureClusterer
-from skcluster.mixture.covariances import MODELS, count_parameters, simplest_equal
-from skcluster.mixture.starts import first_partitions, merge_and_split
+from skcluster.mixture.coarse import Tally
+from skcluster.mixture.covariances import MODELS
+from skcluster.mixture.gaussian_search import Search
+from skcluster.mixture.redundant import Basis
+from skcluster.mixture.starts import first_partitions
 
-_WORTH_THREADS = 10_000  # cells; on fewer, the threads would only wait for Python
+_MOST_TALLIED_ROWS = 5000  # enough to show how a column is rounded
 
 
 class ModelBased(NumericClusterer, MixtureClusterer):
     """Gaussian mixtures, as R's ``Mclust``: BIC chooses the number of clusters and their shape.
 
     Each cluster is one Gaussian component. A row's label is the component that it most likely came
-    from. See :ref:`model_based`.
+    from. A column that the others determine, such as a constant or a total, is left out.
+    See :ref:`model_based`.
 
     Parameters
     ----------
-    n_clusters : int or iterable of int, default=(1, ..., 9)
-        The number of components, or several numbers to choose from. Try ``range(1, 21)`` if BIC is
-        still rising at 9.
+    n_clusters : int or iterable of int, default=None
+        The number of components, or several numbers to choose from. By default 1 to 9, and more for
+        as long as BIC improves.
     models : str or list of str, default=None
         The covariance models to try; by default all 14. ``"VVV"`` is the most flexible. With over
         20 columns, try ``["EII", "VII", "EEI", "VEI", "EVI", "VVI"]``, which are much faster.
@@ -82,6 +84,8 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         The components' means.
     covariances_ : ndarray of shape (n_clusters, n_features, n_features)
         The components' covariance matrices.
+    redundant_columns_ : list
+        The columns that were left out. ``means_`` and ``covariances_`` still cover them.
     n_iter_ : int
         The number of EM iterations in the chosen fit.
     n_features_in_ : int
@@ -107,7 +111,7 @@ class ModelBased(NumericClusterer, MixtureClusterer):
 
     def __init__(
         self,
-        n_clusters: int | Iterable[int] = tuple(range(1, 10)),
+        n_clusters: int | Iterable[int] | None = None,
         *,
         models: str | Iterable[str] | None = None,
         init: str | ArrayLike | None = None,
@@ -146,36 +150,43 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         self
             The fitted estimator.
         """
-        ks, models = read_counts(self.n_clusters), self._models()
+        wanted = CountRange.of(self.n_clusters, range(1, 10))
+        models = self._models()
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0)
         training = self._read_training(
-            X, ks[0], sample_weight, in_any_order=not self._has_labels, scales_columns=True
+            X, wanted.ks[0], sample_weight, in_any_order=not self._has_labels, scales_columns=True
         )
         counts = training.counts
-        data = gaussian.Data.of(training.rows, counts)
-        n_samples, n_features = data.rows.shape
-        self._require_room(n_samples, ks[-1])
-        purpose = f"Fitting {ks[-1]} covariances of {n_features:,} columns"
-        n_copies = 20 if n_samples > n_features else 1  # else only diagonal models can be fitted
-        n_bytes = 8 * n_copies * min(ks[-1], n_samples) * n_features**2
-        require_memory(n_bytes, purpose, "Use fewer columns.")
-        best = self._search(data, self._starts(training._replace(rows=data.rows), ks), models)
-        if best is None:
+        rows = training.rows.astype(np.float64, copy=False)
+        self._require_room_for_covariances(rows, wanted.ks[-1])
+        some = slice(None, None, 1 + len(rows) // _MOST_TALLIED_ROWS)
+        tallies = [Tally.of(column, counts[some]) for column in rows[some].T]
+        basis = Basis.of(rows, counts, tallies)
+        self._columns = basis.columns
+        data = self._data(rows, counts)
+        least_variances = np.array([tallies[j].least_variance for j in basis.columns])
+        search = Search(data, least_variances, models, self.max_iter, self.tol)
+        self._run(search, wanted, training._replace(rows=data.rows))
+        if (best := search.best) is None:
             reasons = "; ".join(self.failures_.unique())
             raise ValueError(
-                f"No model could be fitted to these {n_samples} sample(s), repeats left out: "
+                f"No model could be fitted to these {len(rows)} sample(s), repeats left out: "
                 f"{reasons}. Drop such columns, or try fewer clusters or simpler models."
             )
 
-        self.model_, fit = best
-        self.weights_, self._means, covariances, self._whiteners = fit.mixture
-        self.means_ = self._means + self._origin
-        is_diagonal = covariances.shape[2] == 1
-        self.covariances_ = covariances * np.eye(n_features) if is_diagonal else covariances
+        cell, fit = best
+        self.model_ = cell.model
+        self.weights_, self._means, covariances, self._whiteners = fit.estimate
+        self.means_ = basis.whole_means(self._means) + self._origin
+        if covariances.shape[2] == 1:
+            covariances = covariances * np.eye(len(basis.columns))
+        self.covariances_ = basis.whole_covariances(covariances)
+        names = self._schema["names"] or range(rows.shape[1])
+        self.redundant_columns_ = [name for j, name in enumerate(names) if j not in basis.columns]
         self.n_clusters_, self.n_iter_ = len(self.weights_), fit.n_iter
         self.log_likelihood_ = fit.log_likelihood
-        labels = self._store_uncertainties(gaussian.posteriors(data, fit.mixture)[0], counts)
+        labels = self._store_uncertainties(gaussian.posteriors(data, fit.estimate)[0], counts)
         self.labels_ = training.restore(labels, self._label, NOISE)
         if not fit.converged:
             warn_of_no_convergence(self, "iterations")
@@ -193,7 +204,19 @@ class ModelBased(NumericClusterer, MixtureClusterer):
 
     def _posteriors(self, rows: Floats) -> tuple[Floats, Floats]:
         mixture = gaussian.Mixture(self.weights_, self._means, self.covariances_, self._whiteners)
-        return gaussian.posteriors(gaussian.Data.of(rows), mixture)
+        return gaussian.posteriors(self._data(rows), mixture)
+
+    def _data(self, rows: Floats, counts: Floats | None = None) -> gaussian.Data:
+        is_whole = len(self._columns) == rows.shape[1]
+        return gaussian.Data.of(rows if is_whole else rows.take(self._columns, axis=1), counts)
+
+    def _require_room_for_covariances(self, rows: Floats, k: int) -> None:
+        n_samples, n_features = rows.shape
+        self._require_room(n_samples, k)
+        purpose = f"Fitting {k} covariances of {n_features:,} columns"
+        n_copies = 20 if n_samples > n_features else 1  # else only diagonal models can be fitted
+        n_bytes = 8 * n_copies * min(k, n_samples) * n_features**2
+        require_memory(n_bytes, purpose, "Use fewer columns.")
 
     def _models(self) -> list[str]:
         models = MODELS if self.models is None else self.models
@@ -202,78 +225,39 @@ class ModelBased(NumericClusterer, MixtureClusterer):
             check_choice("Each of models", model, MODELS)
         return models
 
-    def _starts(self, training: Training, ks: list[int]) -> dict[int, list[Integers]]:
+    def _starts(self, training: Training, ks: list[int], seed: int) -> dict[int, list[Integers]]:
         rows, kept, places = training.rows, training.kept, training.places
         if isinstance(self.init, str):
             check_choice("init", self.init, ["kmeans"], besides="None or an array of labels")
         if not self._has_labels:
-            seed, by_tree = draw_seed(self.random_state), self.init is None
+            self._require_room_for_covariances(rows, ks[-1])
+            by_tree = self.init is None
             return first_partitions(rows, training.counts, ks, seed, self.n_jobs, by_tree)
         given = read_labels(self.init, len(kept), self._row_names, "init")[0][kept]
         names, labels = np.unique(
             given if places is None else given[places >= 0], return_inverse=True
         )
-        if len(names) not in ks:
+        if self.n_clusters is not None and len(names) not in ks:
             raise ValueError(
                 "The number of different labels in init must be one of n_clusters; got "
                 f"{len(names)}."
             )
         return {len(names): [labels]}
 
-    def _search(
-        self, data: gaussian.Data, starts: dict[int, list[Integers]], models: list[str]
-    ) -> tuple[str, em.Fit] | None:
-        """Set ``bic_`` and ``failures_``, and return the best fit; on ties, the first."""
-        n_features = data.rows.shape[1]
-        cells = [(k, model) for k in starts for model in models]
-        # Models that coincide are fitted once, under the first of their names.
-        equals = [(k, simplest_equal(model, k, n_features)) for k, model in cells]
-        distinct = list(dict.fromkeys(equals))
+    def _run(self, search: Search, wanted: CountRange, training: Training) -> None:
+        """Set ``bic_`` and ``failures_``."""
+        seed = draw_seed(self.random_state)
 
-        def fit_from(labels: Integers, k: int, model: str) -> em.Fit:
-            steps = gaussian.Steps(data, model, k)
-            return em.iterate(steps, steps.moments_of(labels), self.max_iter, self.tol)
+        def attempt(ks: list[int]) -> tuple[None, int]:
+            starts = self._starts(training, [k for k in ks if k not in search.ks], seed)
+            search.add(starts, not self._has_labels, self.n_jobs, self.verbose)
+            best = search.best
+            return None, 0 if best is None or self._has_labels else best[0].k
 
-        def fit(cell: tuple[int, str]) -> em.Fit:
-            return em.likeliest(lambda labels: fit_from(labels, *cell), starts[cell[0]])
-
-        def bic(cell: tuple[int, str], fit: em.Fit) -> float:
-            return fit.bic(count_parameters(cell[1], cell[0], n_features), data.n_observations)
-
-        n_jobs = self.n_jobs if data.rows.size >= _WORTH_THREADS else 1
-        choice = em.choose(distinct, fit, bic, n_jobs, self.verbose)
-        found, best = dict(zip(distinct, choice.outcomes, strict=True)), None
-        if choice.best is not None:
-            cell, winner = distinct[choice.best[0]], choice.best[1]
-            if not self._has_labels:
-                refit = partial(fit_from, k=cell[0], model=cell[1])
-                winner = _improved(data, winner, refit, len(distinct) // 4, self.tol)
-            found[cell], best = bic(cell, winner), (cells[equals.index(cell)][1], winner)
-        outcomes = [found[each] for each in equals]
-        index = pd.MultiIndex.from_tuples(cells, names=["n_clusters", "model"])
-        table = pd.Series(outcomes, index, dtype=object, name="reason")
-        failed = np.array([isinstance(outcome, em.Singular) for outcome in outcomes])
-        self.bic_ = table.mask(failed).astype(float).unstack()[models]
+        wanted.search(attempt, len(training.rows), "BIC")
+        outcomes = search.outcomes
+        index = pd.MultiIndex.from_tuples(list(outcomes), names=["n_clusters", "model"])
+        table = pd.Series(list(outcomes.values()), index, dtype=object, name="reason")
+        failed = np.array([isinstance(outcome, em.Singular) for outcome in table])
+        self.bic_ = table.mask(failed).astype(float).unstack()[search.models]
         self.failures_ = table[failed].map(str).astype(object)
-        return best
-
-
-def _improved(
-    data: gaussian.Data,
-    fit: em.Fit,
-    fit_from: Callable[[Integers], em.Fit],
-    n_tries: int,
-    tol: float,
-) -> em.Fit:
-    """Try moving each component, the smallest first, into the largest; then into the next."""
-    k = len(fit.mixture.weights)
-    shares = gaussian.posteriors(data, fit.mixture)[0]
-    moves = [(large, small) for large in range(k) for small in range(k - 1 - large)]
-    for large, small in moves[:n_tries]:
-        by_size = np.argsort(fit.mixture.weights, kind="stable")
-        labels = merge_and_split(data.rows, shares, by_size[small], by_size[-1 - large])
-        with suppress(em.Singular):
-            moved = fit_from(labels) if len(np.unique(labels)) == k else fit
-            if moved.log_likelihood - fit.log_likelihood > 100 * tol * data.n_observations:
-                fit, shares = moved, gaussian.posteriors(data, moved.mixture)[0]
-    return fit

@@ -66,7 +66,7 @@ def first_partitions(
     """For each k, Mclust's partition and that of k-means, which go wrong in different ways."""
     most = len(distinct_rows(MinkowskiSource(rows, rows), ks[-1]))
     feasible, partitions = [k for k in ks if k <= most], {k: list[Integers]() for k in ks}
-    cuts = _cuts_of_tree(rows, counts, feasible, seed, n_jobs) if by_tree else {}
+    cuts = _cuts_of_tree(rows, counts, feasible, seed, n_jobs) if by_tree and feasible else {}
     for k in feasible:
         means = KMeansR(k, n_init=_KMEANS_STARTS, random_state=seed, n_jobs=n_jobs)
         labels = means.fit(rows, sample_weight=counts).labels_

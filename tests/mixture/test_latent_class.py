@@ -97,8 +97,8 @@ def test_no_likelihood_is_infinite(smoothing, rng):
 def test_only_the_distinct_rows_and_their_weights_matter(rng):
     table, counts = mixed(150, missing=0.2), rng.integers(4, size=150)
     repeated = table.loc[rng.permutation(table.index.repeat(counts))]
-    ours = LatentClass([2, 3], random_state=0).fit(table, sample_weight=counts)
-    theirs = LatentClass([2, 3], random_state=0).fit(repeated)
+    ours = LatentClass([2, 3, 9], random_state=0).fit(table, sample_weight=counts)
+    theirs = LatentClass([2, 3, 9], random_state=0).fit(repeated)
     assert_allclose(ours.bic_, theirs.bic_)
     assert_array_equal(ours.labels_[repeated.index], theirs.labels_)
 

@@ -83,18 +83,22 @@ def test_long_thin_clusters_side_by_side(rng):
     assert adjusted_rand_score(group, model.labels_) > 0.99
 
 
-@pytest.mark.parametrize(
-    ("column", "reason", "left"),
-    [(lambda x: 1.0, "a column is constant", 2), (lambda x: x.sum(axis=1), "collinear", 6)],
-)
-def test_a_singular_fit_drops_out_with_its_reason(column, reason, left):
-    table = r_table("iris").assign(extra=column)
-    model = ModelBased([2, 3], random_state=0).fit(table)
-    assert model.bic_.dropna(axis=1).columns.tolist() == list(MODELS[:left])
-    assert len(model.failures_) == model.bic_.isna().sum(axis=None).sum()
-    assert model.failures_.str.contains(reason).all()
-    with pytest.raises(ValueError, match=f"No model could be fitted.*{reason}"):
-        ModelBased(2, models="VVV").fit(table)
+def test_a_singular_fit_drops_out_with_its_reason(rng):
+    group = np.arange(200) % 2
+    X = rng.normal(9 * group[:, None], size=(200, 2))
+    X[group == 1, 1] = 2 * X[group == 1, 0]
+    model = ModelBased(2, models=["EEE", "VVI", "VVV"], init=group).fit(X)
+    assert model.bic_.loc[2].isna().tolist() == [False, False, True]
+    assert model.failures_.str.contains("collinear").tolist() == [True]
+    with pytest.raises(ValueError, match=r"No model could be fitted.*collinear"):
+        ModelBased(2, models="VVV", init=group).fit(X)
+
+
+def test_a_fit_that_leads_is_also_tried_without_its_smallest_component():
+    rng, group = np.random.default_rng(8), np.repeat([0, 1], 200)
+    along = 4 * rng.normal(size=400)
+    X = np.column_stack([along + rng.normal(shift, 0.4, 400) for shift in (0, 4 * group)])
+    assert ModelBased(range(1, 6), random_state=0).fit(X).n_clusters_ == 2
 
 
 def test_one_column_chooses_between_equal_and_varying_spreads(rng):
