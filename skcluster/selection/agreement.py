@@ -10,12 +10,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from skcluster._runtime.arrays import Floats, Integers, TableLike
-from skcluster._runtime.checks import check_number, draw_seed, read_counts, sample_of
+from skcluster._runtime.checks import check_number, draw_seed, sample_of
 from skcluster._runtime.memory import require_memory
 from skcluster._table import NOISE, expand
 from skcluster.hierarchy import Agglomerative
 from skcluster.selection import experiments
 from skcluster.selection.experiments import Data
+from skcluster.selection.ranges import range_for
 from skcluster.selection.resampling import by_count, repeat
 
 _APART, _TOGETHER = 0.1, 0.9  # between them, a pair is ambiguous
@@ -83,7 +84,7 @@ class Consensus:
 def consensus(
     estimator: BaseEstimator,
     X: TableLike,
-    n_clusters: int | Iterable[int] = range(2, 11),
+    n_clusters: int | Iterable[int] | None = None,
     *,
     n_resamples: int = 100,
     fraction: float = 0.8,
@@ -103,8 +104,9 @@ def consensus(
     X : table of shape (n_samples, n_features)
         The rows, in any form that ``estimator`` takes. Memory grows with the square of the rows: 3
         GB for 10,000.
-    n_clusters : int or iterable of int, default=range(2, 11)
-        The numbers of clusters to try.
+    n_clusters : int or iterable of int, default=None
+        The numbers of clusters to try. By default 2 to 10, and more if there seem to be more; see
+        :ref:`count_range`.
     n_resamples : int, default=100
         The number of subsamples. Use 1,000 for a figure that you publish.
     fraction : float, default=0.8
@@ -137,17 +139,27 @@ def consensus(
     (3, [50, 50, 50])
     """
     check_number("fraction", fraction, 0, inclusive=False, below=1)
-    data, ks, seed = Data.of(estimator, X), read_counts(n_clusters), draw_seed(random_state)
-    n_rows = data.table.shape[0]
-    _require_room(n_rows)
-    experiment = partial(experiments.subsample, data, ks, fraction)
-    runs = repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose)
-    draws = {
-        k: np.array([run[k] for run in runs if k in run])
-        for k in ks
-        if any(k in run for run in runs)
-    }
+    data = Data.of(estimator, X)
+    seed = draw_seed(random_state)
+    _require_room(data.table.shape[0])
+    index = X.index if isinstance(X, pd.DataFrame) else None
 
+    def attempt(ks: list[int]) -> tuple[Consensus, int]:
+        experiment = partial(experiments.subsample, data, ks, fraction)
+        runs = repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose)
+        draws = {
+            k: np.array([run[k] for run in runs if k in run])
+            for k in ks
+            if any(k in run for run in runs)
+        }
+        found = _summarise(draws, index, n_jobs)
+        return found, found.best_n_clusters
+
+    wanted = range_for(estimator, X, n_clusters, seed, n_jobs)
+    return wanted.search(attempt, len(data.rows), "consensus")
+
+
+def _summarise(draws: dict[int, Integers], index: pd.Index | None, n_jobs: int | None) -> Consensus:
     scores, labels, confidence = {}, {}, {}
     for k, drawn in draws.items():
         kept = (drawn != NOISE).any(axis=0)
@@ -165,7 +177,6 @@ def consensus(
     table = pd.DataFrame.from_dict(scores, "index", columns=["pac", "ambiguity"])
     ambiguity = table["ambiguity"].drop(1, errors="ignore")
     is_clear = ambiguity <= min(_MOST_AMBIGUITY, ambiguity.min() + _AS_CLEAR)
-    index = X.index if isinstance(X, pd.DataFrame) else None
     by_row = [
         pd.DataFrame(each, index).rename_axis(columns="n_clusters") for each in (labels, confidence)
     ]

@@ -12,6 +12,8 @@ from skcluster._runtime.arrays import Integers, Rows
 from skcluster.distance.base import is_output_of_distance
 from skcluster.selection.sweep import Sweep
 
+_FAINTEST, _CLEAR_RISE = 0.15, 1.15  # in one cloud, the silhouette is low or level
+
 
 def balanced_silhouettes(fits: Sweep, ks: list[int], *, standardise: bool = False) -> pd.DataFrame:
     """The score of each partition; if asked, on the metric's standardised rows where it has any."""
@@ -24,6 +26,17 @@ def balanced_silhouettes(fits: Sweep, ks: list[int], *, standardise: bool = Fals
 
     scores = [compare(fits.labels[k]).balanced_silhouette(space.weights) for k in ks]
     return pd.DataFrame({"balanced_silhouette": scores}, index=ks)
+
+
+def rises_to(silhouettes: pd.Series) -> int:
+    """The best k, if it clearly beats the first half of the range; else 1.
+
+    The balanced silhouette rises steadily towards the number of groups. The elbow, the vote and
+    the measures of stability give no sign of a number beyond their range.
+    """
+    early = silhouettes.iloc[: len(silhouettes) // 2].max()
+    is_rising = silhouettes.max() > max(_FAINTEST, _CLEAR_RISE * early)
+    return int(silhouettes.idxmax()) if is_rising else 1
 
 
 def _standardised(fits: Sweep) -> Rows | None:

@@ -20,12 +20,12 @@ from skcluster._runtime.checks import (
     check_integer,
     check_number,
     draw_seed,
-    read_counts,
 )
 from skcluster.distance import References
 from skcluster.distance.base import NoCoordinates
 from skcluster.metrics.indices.scatter import Scatter
 from skcluster.metrics.pairs import summarise_pairs
+from skcluster.selection.ranges import count_rows, range_for, search_tables
 from skcluster.selection.resampling import by_count, repeat
 from skcluster.selection.sweep import Sweep, seeded, sweep
 
@@ -44,7 +44,7 @@ class GapSettings(NamedTuple):
 def gap_statistic(
     estimator: BaseEstimator,
     X: TableLike,
-    n_clusters: int | Iterable[int] = range(1, 11),
+    n_clusters: int | Iterable[int] | None = None,
     *,
     n_references: int = 100,
     reference: str = "scaledPCA",
@@ -67,8 +67,9 @@ def gap_statistic(
         Any clusterer with ``n_clusters``, or a Pipeline that ends in one. It is cloned.
     X : table of shape (n_samples, n_features)
         The rows, in any form that ``estimator`` takes.
-    n_clusters : iterable of int, default=range(1, 11)
-        The numbers of clusters to try.
+    n_clusters : iterable of int, default=None
+        The numbers of clusters to try. By default 1 to 10, and more if there seem to be more; see
+        :ref:`count_range`.
     n_references : int, default=100
         The number of uniform tables. Try 20 for a quick look, and 500 for a figure that you
         publish.
@@ -121,9 +122,14 @@ def gap_statistic(
     check_choice("rule", rule, RULES)
     check_number("se_factor", se_factor, 0)
     settings = GapSettings(n_references, reference, power, draw_seed(random_state), n_jobs, verbose)
-    fits = sweep(seeded(estimator, settings.seed), X, read_counts(n_clusters), n_jobs)
-    table = gap_table(estimator, fits, settings)
-    return by_count(table, pick_by_gap(table, rule, se_factor))
+
+    def table_for(ks: list[int]) -> pd.DataFrame:
+        fits = sweep(seeded(estimator, settings.seed), X, ks, n_jobs)
+        table = gap_table(estimator, fits, settings)
+        return by_count(table, pick_by_gap(table, rule, se_factor))
+
+    wanted = range_for(estimator, X, n_clusters, settings.seed, n_jobs, first=1)
+    return search_tables(wanted, table_for, count_rows(estimator, X), "gap")
 
 
 def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,17 +17,18 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.clusterer import Clusterer
+from skcluster._core.count_range import CountRange
 from skcluster._core.display import ShowsBestEstimator
 from skcluster._core.partitions import apply_lazily
-from skcluster._core.space import final_step, takes_matrix, with_final_step
+from skcluster._core.space import Params, final_step, with_final_step
 from skcluster._runtime.arrays import Integers, TableLike
-from skcluster._runtime.checks import check_choice, check_number, draw_seed, read_counts
+from skcluster._runtime.checks import check_choice, check_number, draw_seed
 from skcluster._runtime.progress import progress_bar
 from skcluster._state import Estimator, all_or_nothing
 from skcluster._table import copy_columns, is_dask
-from skcluster.distance.resolve import as_training_table
 from skcluster.metrics.indices import PUBLISHED, Candidates, Index, choose_indices
 from skcluster.selection import curves, gap
+from skcluster.selection.ranges import count_rows
 from skcluster.selection.sweep import Sweep, seeded, sweep
 from skcluster.selection.vote import Ballots, poll, silence_biased, silence_uninformed
 
@@ -38,7 +40,7 @@ _CURVES: dict[str, Callable[[Sweep, list[int]], pd.DataFrame]] = {
 }
 _CRITERIA = ("auto", "vote", *_CURVES, *(name for name, index in PUBLISHED.items() if index.rule))
 
-_MOST_BY_DEFAULT = 15
+_USUALLY_MOST = 15
 _ROWS_PER_CLUSTER = 5  # on average; with fewer, most indices favour ever more clusters
 _NEARLY = 0.85  # of the best balanced silhouette
 
@@ -60,10 +62,10 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
         Any clusterer with ``n_clusters``, scikit-learn's too, or a Pipeline that ends in one. The
         indices use its metric, and the rows as they reach it.
     n_clusters : int or iterable of int, default=None
-        The numbers to try. By default 2 to 15. A table of under 75 rows stops sooner: at a fifth of
-        its rows, or at their square root if that is more. With ``definitions="nbclust"`` the
-        default is always 2 to 15. Include 1 if the gap statistic may answer "no clusters". Numbers
-        above the count of distinct rows are left out.
+        The numbers to try. By default 2 to 15, or fewer for under 75 rows, and more if there seem
+        to be more; see :ref:`count_range`. With ``definitions="nbclust"`` the default is always 2
+        to 15. Include 1 if the gap statistic may answer "no clusters". Numbers above the count of
+        distinct rows are left out.
     criterion : str, default="auto"
         - ``"auto"``: the rule above. With ``indices`` or ``definitions="nbclust"`` it is the vote.
         - ``"vote"``: the number that most indices pick.
@@ -183,43 +185,14 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
         check_choice("criterion", self.criterion, _CRITERIA)
         check_choice("gap_rule", self.gap_rule, gap.RULES)
         check_number("gap_se_factor", self.gap_se_factor, 0)
-        wanted, indices = self._counts(X), self._indices()
+        n_rows = count_rows(self.estimator, X)
+        wanted = self._counts(n_rows)
+        indices = self._indices()
         seed = draw_seed(self.random_state)
         if params and get_config()["enable_metadata_routing"]:
             params = process_routing(self, "fit", **params).estimator.fit
-        estimator = seeded(self.estimator, seed)
-        needs_neighbors = (
-            self.criterion == "elbow"
-            or self._is_own_vote
-            or any(index.needs_neighbors for index in indices.values())
-        )
-        steps = (-1, 0, 1) if needs_neighbors else (0,)
-        fitted = sorted({k + step for k in wanted for step in steps} - {0})
-        with progress_bar(self.verbose, "Numbers of clusters", len(fitted)) as progress:
-            fits = sweep(estimator, X, fitted, self.n_jobs, progress, wanted[0], params)
-        ks = [k for k in wanted if k in fits.labels]
-
-        ballots = self._judge(estimator, fits, ks, indices, seed)
-        picks = pd.Series(ballots.picks, dtype=int, name="n_clusters")
-        counted = picks if self.criterion in ("auto", "vote") else picks.filter([self.criterion])
-        self.votes_ = counted.value_counts().reindex(ks, fill_value=0).rename("votes")
-        leaders = self.votes_.index[self.votes_ == self.votes_.max()]
-        has_few_voters = not fits.space.has_coordinates
-        casting_vote = picks.get("silhouette") if self._is_own_vote and has_few_voters else None
-        best, scores = min(leaders, key=lambda k: (k != casting_vote, k)), ballots.scores
-        if self.criterion == "auto" and self._is_own_vote and self.indices is None:
-            check = curves.balanced_silhouettes(fits, ks, standardise=True)[_SCORE]
-            if counted.empty or check[best] < _NEARLY * check.max():
-                best = check.idxmax()
-            scores = scores.assign(**{_SCORE: check})
-        elif counted.empty and len(ks) > 1:
-            reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
-            raise ValueError(f"No index could pick a number of clusters:{reasons}")
-
-        self.scores_, self.picks_ = scores.rename_axis("n_clusters"), picks
-        self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
-        self.best_n_clusters_ = int(best)
-        self.best_estimator_ = fits.models[self.best_n_clusters_]
+        attempt = partial(self._try_counts, X, params, indices, seed, wanted.may_grow)
+        self.best_estimator_ = wanted.search(attempt, n_rows, repr(self.criterion))
         self.labels_ = final_step(self.best_estimator_).labels_
         copy_columns(self.best_estimator_, self)
         return self
@@ -319,6 +292,54 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
             {} if self.indices is None else listed
         )
 
+    def _try_counts(
+        self,
+        X: TableLike,
+        params: Params,
+        indices: Mapping[str, Index],
+        seed: int,
+        may_grow: bool,
+        wanted: list[int],
+    ) -> tuple[BaseEstimator, int]:
+        """Store the scores and the choice. Return its fit, and the largest k that has a case."""
+        estimator = seeded(self.estimator, seed)
+        needs_neighbors = (
+            self.criterion == "elbow"
+            or self._is_own_vote
+            or any(index.needs_neighbors for index in indices.values())
+        )
+        steps = (-1, 0, 1) if needs_neighbors else (0,)
+        fitted = sorted({k + step for k in wanted for step in steps} - {0})
+        with progress_bar(self.verbose, "Numbers of clusters", len(fitted)) as progress:
+            fits = sweep(estimator, X, fitted, self.n_jobs, progress, wanted[0], params)
+        ks = [k for k in wanted if k in fits.labels]
+
+        ballots = self._judge(estimator, fits, ks, indices, seed)
+        picks = pd.Series(ballots.picks, dtype=int, name="n_clusters")
+        counted = picks if self.criterion in ("auto", "vote") else picks.filter([self.criterion])
+        self.votes_ = counted.value_counts().reindex(ks, fill_value=0).rename("votes")
+        leaders = self.votes_.index[self.votes_ == self.votes_.max()]
+        has_few_voters = not fits.space.has_coordinates
+        casting_vote = picks.get("silhouette") if self._is_own_vote and has_few_voters else None
+        best, scores = min(leaders, key=lambda k: (k != casting_vote, k)), ballots.scores
+        is_checked = self.criterion == "auto" and self._is_own_vote and self.indices is None
+        looks_beyond = may_grow or self._is_own_vote
+        if looks_beyond:
+            check = curves.balanced_silhouettes(fits, ks, standardise=True)[_SCORE]
+        if is_checked:
+            if counted.empty or check[best] < _NEARLY * check.max():
+                best = check.idxmax()
+            scores = scores.assign(**{_SCORE: check})
+        elif counted.empty and len(ks) > 1:
+            reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
+            raise ValueError(f"No index could pick a number of clusters:{reasons}")
+
+        self.scores_, self.picks_ = scores.rename_axis("n_clusters"), picks
+        self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
+        self.best_n_clusters_ = int(best)
+        leader = max(int(best), curves.rises_to(check) if looks_beyond else 1)
+        return fits.models[self.best_n_clusters_], leader
+
     def _judge(
         self,
         estimator: BaseEstimator,
@@ -360,13 +381,8 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
     def _is_own_vote(self) -> bool:
         return self.criterion in ("auto", "vote") and self.definitions == "published"
 
-    def _counts(self, X: TableLike) -> list[int]:
-        if self.n_clusters is not None:
-            return read_counts(self.n_clusters)
-        if self.definitions == "nbclust":
-            return list(range(2, _MOST_BY_DEFAULT + 1))
-        n_rows = as_training_table(
-            X, "precomputed" if takes_matrix(self.estimator) else "auto"
-        ).shape[0]
+    def _counts(self, n_rows: int) -> CountRange:
+        if self.n_clusters is None and self.definitions == "nbclust":
+            return CountRange(list(range(2, _USUALLY_MOST + 1)), may_grow=False)
         most = max(n_rows // _ROWS_PER_CLUSTER, math.isqrt(n_rows), 3)
-        return list(range(2, min(most, _MOST_BY_DEFAULT) + 1))
+        return CountRange.of(self.n_clusters, range(2, min(most, _USUALLY_MOST) + 1))

@@ -8,13 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skcluster._runtime.checks import warn
 from skcluster.metrics.indices import Abstention, Candidates, Index
 from skcluster.metrics.indices.index import best
 
 _FAVOUR_MANY = ("cindex", "mcclain", "gamma", "gplus")
-_TRUSTED = ("ch", "silhouette")
-_CLEAR = 0.5  # Kaufman and Rousseeuw's silhouette for a reasonable structure
 _ROUNDING = 1e-9
 
 
@@ -65,11 +62,6 @@ def silence_uninformed(
         steps = indices[name].better * ballots.scores[name].dropna().diff()
         if not (steps < 0).any() or votes[last] == max(votes.values()):
             _withdraw(ballots, name, "keeps improving up to the end of the range of k")
-    if set(_TRUSTED) <= set(drifting) and ballots.scores["silhouette"][last] > _CLEAR:
-        warn(
-            f"The {' and '.join(_TRUSTED)} indices are still improving at {last} "
-            "clusters, so there may be more. Pass a longer range as n_clusters."
-        )
 
 
 def silence_biased(ballots: Ballots) -> None:
