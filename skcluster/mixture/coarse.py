@@ -9,6 +9,7 @@ from skcluster._runtime.arrays import Floats
 _COMMON_ROWS, _COMMON_SHARE = 5, 0.008  # their sum; each score from 0 to 100 has a larger share
 _PILE_HEIGHT = 4
 _LONGEST_SCALE = 11  # 0 to 10
+_FLOAT_ERROR = 1e-14
 _MOST_BARS = 24
 _BEYOND_CHANCE = 2  # the root of a count has a standard error of 1/2
 _MOST_GRID_VALUES, _ROWS_PER_GRID_VALUE = 50, 10
@@ -41,8 +42,9 @@ class Tally(NamedTuple):
         """What the values may be rounded to: a short gap between neighbours, but no stray one's."""
         if len(self.values) < 2:
             return 0.0
-        support = np.minimum(self.totals[1:], self.totals[:-1])
-        return _quantile(np.diff(self.values), support, 0.25)
+        gaps = np.diff(self.values)
+        is_real = gaps > _FLOAT_ERROR * abs(self.values[1:])
+        return _quantile(gaps, is_real * np.minimum(self.totals[1:], self.totals[:-1]), 0.25)
 
     @property
     def least_variance(self) -> float:

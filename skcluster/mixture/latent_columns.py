@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     def learn(cls, columns: Columns, tallies: list[Tally]) -> Self:
         cuts = {}
         for j, (name, tally) in enumerate(zip(columns.numeric_names, tallies, strict=True)):
-            if (columns.types[name] == "ordinal" and len(tally.values)) or tally.is_coarse:
+            if columns.types[name] == "ordinal" or tally.is_coarse:
                 cuts[j] = cuts_between_levels(tally)
         return cls(columns, cuts)
 

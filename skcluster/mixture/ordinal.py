@@ -30,7 +30,8 @@ def cuts_between_levels(tally: Tally) -> Floats:
     by_rank = (np.arange(len(values)) + 0.5) / len(values)
     by_share = (np.cumsum(totals) - totals / 2) / totals.sum()
     lasts = np.flatnonzero(np.diff(np.floor(_MOST_LEVELS * (by_rank + by_share) / 2)))
-    return values[lasts] / 2 + values[lasts + 1] / 2
+    below, above = values[lasts], values[lasts + 1]
+    return np.minimum(below / 2 + above / 2, np.nextafter(above, below))
 
 
 def with_levels(rows: MixedRows, cuts: Mapping[int, Floats], n_nominal_levels: int) -> MixedRows:
@@ -65,7 +66,8 @@ class Scales(NamedTuple):
         codes = np.where(places < sizes[:, None], firsts[:, None] + places, MISSING)
         scores = np.zeros(codes.shape)
         for row, (j, between) in enumerate(cuts.items()):
-            scores[row, : sizes[row]] = _level_scores(tallies[j], between)
+            if sizes[row] > 2:
+                scores[row, : sizes[row]] = _level_scores(tallies[j], between)
         return cls(codes[sizes > 2], scores[sizes > 2, :, None] ** np.arange(3))
 
     def smooth(

@@ -109,3 +109,10 @@ def test_no_gaussian_collapses_onto_one_value(kind, name, rng):
     X = INDEPENDENT[kind](rng)
     model = ModelBased(6, models=name, random_state=0).fit(X)
     assert (np.einsum("kii->ki", model.covariances_) > X.var(axis=0) / 100).all()
+
+
+@pytest.mark.parametrize("estimator", [LatentClass, ModelBased])
+def test_ratings_that_differ_in_their_last_bit(estimator, rng):
+    X = ratings(rng, 0.4) / 10
+    X[::3] = np.nextafter(X[::3], 1)
+    assert estimator(range(1, 5), random_state=0).fit(X).n_clusters_ == 2
