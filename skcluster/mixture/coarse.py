@@ -44,7 +44,8 @@ class Tally(NamedTuple):
             return 0.0
         gaps = np.diff(self.values)
         is_real = gaps > _FLOAT_ERROR * abs(self.values[1:])
-        return _quantile(gaps, is_real * np.minimum(self.totals[1:], self.totals[:-1]), 0.25)
+        support = np.where(is_real, np.minimum(self.totals[1:], self.totals[:-1]), 0.0)
+        return _quantile(gaps, support, 0.25)
 
     @property
     def least_variance(self) -> float:
