@@ -45,6 +45,7 @@ def test_discovery_finds_what_the_package_exports():
 
 @pytest.mark.filterwarnings("ignore:n_clusters=8 is more than the 4 distinct rows")
 @pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.filterwarnings("ignore:.* than the table can identify")
 def test_check_estimator(estimator):
     excused = INAPPLICABLE_CHECKS.get(estimator.__name__)
     estimator_checks.check_estimator(by_default(estimator), expected_failed_checks=excused)

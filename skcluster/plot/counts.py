@@ -21,6 +21,7 @@ from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
 from skcluster.plot.fitted import Fitted
 from skcluster.selection import ClusterCountSearch
+from skcluster.selection.ranges import range_for
 
 # The column that a table is drawn by, unless another is asked for: the first that it has.
 _MAIN_COLUMNS = (
@@ -54,7 +55,7 @@ def criterion(
     X: TableLike = None,
     *,
     index: str | None = None,
-    n_clusters: int | Iterable[int] = range(1, 11),
+    n_clusters: int | Iterable[int] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a criterion against the number of clusters, and circle its choice.
@@ -76,8 +77,9 @@ def criterion(
         What to draw: ``"elbow"``, ``"gap"``, ``"height"``, one of :ref:`indices`, or another column
         of the scores. By default it is the search's criterion. That is the silhouette for a vote,
         and the elbow for a plain clusterer.
-    n_clusters : iterable of int, default=range(1, 11)
-        The numbers to try, if ``estimator`` is a plain clusterer or Pipeline.
+    n_clusters : iterable of int, default=None
+        The numbers to try, if ``estimator`` is a plain clusterer or Pipeline. By default 1 to 10,
+        and more if there seem to be more; see :ref:`count_range`.
     ax : Axes, optional
         Where to draw; by default in a new figure.
 
@@ -109,6 +111,10 @@ def criterion(
             return _draw_grid(ax, part, index)
         if isinstance(part, ClusterCountSearch):
             break
+    else:
+        if X is not None:
+            plain = make_pipeline(*steps_of(estimator))
+            n_clusters = range_for(plain, X, n_clusters, seed=0, n_jobs=-1, first=1).ks
     search = _count_search(estimator, X, n_clusters=n_clusters, criterion=index or "elbow")
     own = None if search.criterion in ("auto", "vote") else search.criterion
     column = _column(search.scores_, index or own)

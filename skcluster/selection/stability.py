@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from skcluster._core.space import metric_of, steps_of
 from skcluster._runtime.arrays import TableLike
-from skcluster._runtime.checks import check_integer, check_number, draw_seed, read_counts
+from skcluster._runtime.checks import check_integer, check_number, draw_seed
 from skcluster._table import Table, as_table, read_labels, read_weights
 from skcluster.distance import Distance, References
 from skcluster.distance.resolve import resolve_metric
 from skcluster.selection import experiments
 from skcluster.selection.experiments import Data
+from skcluster.selection.ranges import range_for, search_tables
 from skcluster.selection.resampling import by_count, repeat
 from skcluster.selection.sweep import seeded
 
@@ -113,7 +114,7 @@ def bootstrap_stability(
 def prediction_strength(
     estimator: BaseEstimator,
     X: TableLike,
-    n_clusters: int | Iterable[int] = range(2, 11),
+    n_clusters: int | Iterable[int] | None = None,
     *,
     n_resamples: int = 20,
     cutoff: float = 0.8,
@@ -133,8 +134,9 @@ def prediction_strength(
         Any clusterer with ``n_clusters``, or a Pipeline that ends in one. It is cloned.
     X : table of shape (n_samples, n_features)
         The rows, in any form that ``estimator`` takes.
-    n_clusters : iterable of int, default=range(2, 11)
-        The numbers of clusters to try.
+    n_clusters : iterable of int, default=None
+        The numbers of clusters to try. By default 2 to 10, and more if there seem to be more; see
+        :ref:`count_range`.
     n_resamples : int, default=20
         The number of splits into halves. Try 100 if the choice changes with the seed.
     cutoff : float, default=0.8
@@ -172,19 +174,24 @@ def prediction_strength(
     5               0.49  0.06  False
     """
     check_number("cutoff", cutoff, 0, inclusive=False, below=1)
-    experiment = partial(experiments.halves, Data.of(estimator, X), read_counts(n_clusters))
+    data = Data.of(estimator, X)
     seed = draw_seed(random_state)
-    strengths = pd.DataFrame(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
-    means = strengths.mean()
-    return by_count(
-        {"strength": means, "sd": strengths.std()}, max([1, *means.index[means > cutoff]])
-    )
+
+    def table_for(ks: list[int]) -> pd.DataFrame:
+        experiment = partial(experiments.halves, data, ks)
+        strengths = pd.DataFrame(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
+        means = strengths.mean()
+        best = max([1, *means.index[means > cutoff]])
+        return by_count({"strength": means, "sd": strengths.std()}, best)
+
+    wanted = range_for(estimator, X, n_clusters, seed, n_jobs)
+    return search_tables(wanted, table_for, len(data.rows), "prediction strength")
 
 
 def clest(
     estimator: BaseEstimator,
     X: TableLike,
-    n_clusters: int | Iterable[int] = range(2, 11),
+    n_clusters: int | Iterable[int] | None = None,
     *,
     n_resamples: int = 10,
     n_references: int = 20,
@@ -203,8 +210,9 @@ def clest(
         Any clusterer with ``n_clusters``, or a Pipeline that ends in one. It is cloned.
     X : table of shape (n_samples, n_features)
         The rows, in any form that ``estimator`` takes.
-    n_clusters : iterable of int, default=range(2, 11)
-        The numbers of clusters to try.
+    n_clusters : iterable of int, default=None
+        The numbers of clusters to try. By default 2 to 10, and more if there seem to be more; see
+        :ref:`count_range`.
     n_resamples : int, default=10
         The number of splits of each table.
     n_references : int, default=20
@@ -238,35 +246,41 @@ def clest(
     >>> clest(PAM(), X, range(2, 6), n_resamples=4, random_state=0).attrs
     {'best_n_clusters': 3}
     """
-    data, ks, seed = Data.of(estimator, X), read_counts(n_clusters), draw_seed(random_state)
+    data = Data.of(estimator, X)
+    seed = draw_seed(random_state)
     check_integer("n_references", n_references, 2)
     if data.is_pairwise:
         raise ValueError("clest draws new rows, so it needs the table, not a precomputed matrix.")
     tables = _references(estimator, data.table)
-    experiment = partial(experiments.learning_and_test, data, ks)
-    observed = pd.DataFrame(
-        repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose)
-    ).median()
-    on_reference = partial(_clest_of_reference, tables, len(data.rows), ks, n_resamples)
-    references = pd.DataFrame(
-        repeat(on_reference, estimator, n_references, seed + 1, n_jobs, verbose)
-    )
-    references = references.reindex(columns=observed.index)
-    excess, p_values = observed - references.mean(), (references >= observed).mean()
-    significant = excess[(p_values <= _CLEST_P) & (excess >= _CLEST_EXCESS)]
-    columns = {
-        "agreement": observed,
-        "expected": references.mean(),
-        "excess": excess,
-        "p_value": p_values,
-    }
-    return by_count(columns, significant.idxmax() if len(significant) else 1)
+
+    def table_for(ks: list[int]) -> pd.DataFrame:
+        experiment = partial(experiments.learning_and_test, data, ks)
+        observed = pd.DataFrame(
+            repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose)
+        ).median()
+        on_reference = partial(_clest_of_reference, tables, len(data.rows), ks, n_resamples)
+        references = pd.DataFrame(
+            repeat(on_reference, estimator, n_references, seed + 1, n_jobs, verbose)
+        )
+        references = references.reindex(columns=observed.index)
+        excess, p_values = observed - references.mean(), (references >= observed).mean()
+        significant = excess[(p_values <= _CLEST_P) & (excess >= _CLEST_EXCESS)]
+        columns = {
+            "agreement": observed,
+            "expected": references.mean(),
+            "excess": excess,
+            "p_value": p_values,
+        }
+        return by_count(columns, significant.idxmax() if len(significant) else 1)
+
+    wanted = range_for(estimator, X, n_clusters, seed, n_jobs)
+    return search_tables(wanted, table_for, len(data.rows), "Clest")
 
 
 def subsample_stability(
     estimator: BaseEstimator,
     X: TableLike,
-    n_clusters: int | Iterable[int] = range(2, 11),
+    n_clusters: int | Iterable[int] | None = None,
     *,
     n_resamples: int = 50,
     fraction: float = 0.8,
@@ -285,8 +299,9 @@ def subsample_stability(
         Any clusterer with ``n_clusters``, or a Pipeline that ends in one. It is cloned.
     X : table of shape (n_samples, n_features)
         The rows, in any form that ``estimator`` takes.
-    n_clusters : iterable of int, default=range(2, 11)
-        The numbers of clusters to try.
+    n_clusters : iterable of int, default=None
+        The numbers of clusters to try. By default 2 to 10, and more if there seem to be more; see
+        :ref:`count_range`.
     n_resamples : int, default=50
         The number of pairs of subsamples.
     fraction : float, default=0.8
@@ -325,13 +340,19 @@ def subsample_stability(
     5                0.70    0.06  False
     """
     check_number("fraction", fraction, 0.5, inclusive=False, below=1)
-    data, ks, seed = Data.of(estimator, X), read_counts(n_clusters), draw_seed(random_state)
-    experiment = partial(experiments.two_subsamples, data, ks, fraction)
-    agreements = pd.DataFrame(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
-    means = agreements.mean()
-    is_stable = means > max(_STABLE, means.drop(1, errors="ignore").max() - _AS_STABLE)
-    columns = {"agreement": means, "stable": (agreements > _STABLE).sum() / agreements.count()}
-    return by_count(columns, max([1, *means.index[is_stable]]))
+    data = Data.of(estimator, X)
+    seed = draw_seed(random_state)
+
+    def table_for(ks: list[int]) -> pd.DataFrame:
+        experiment = partial(experiments.two_subsamples, data, ks, fraction)
+        agreements = pd.DataFrame(repeat(experiment, estimator, n_resamples, seed, n_jobs, verbose))
+        means = agreements.mean()
+        is_stable = means > max(_STABLE, means.drop(1, errors="ignore").max() - _AS_STABLE)
+        columns = {"agreement": means, "stable": (agreements > _STABLE).sum() / agreements.count()}
+        return by_count(columns, max([1, *means.index[is_stable]]))
+
+    wanted = range_for(estimator, X, n_clusters, seed, n_jobs)
+    return search_tables(wanted, table_for, len(data.rows), "stability")
 
 
 def _references(estimator: BaseEstimator, table: Table) -> References:

@@ -6,7 +6,14 @@ from sklearn.datasets import make_blobs
 
 from skcluster import Agglomerative, LatentClass, ModelBased
 from skcluster._core.count_range import CountRange
-from skcluster.selection import ClusterCountSearch, consensus, gap_statistic
+from skcluster.selection import (
+    ClusterCountSearch,
+    clest,
+    consensus,
+    gap_statistic,
+    prediction_strength,
+    subsample_stability,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -34,6 +41,8 @@ CHOOSERS = {criterion: by_search(criterion) for criterion in CRITERIA} | {
         consensus(TREE, X, ks, n_resamples=10, random_state=0).best_n_clusters
     ),
     "gap_statistic": by_table(gap_statistic, n_references=5),
+    "strength": by_table(prediction_strength, n_resamples=4),
+    "stability": by_table(subsample_stability, n_resamples=10),
 }
 
 
@@ -52,6 +61,10 @@ def test_a_given_range_warns_if_its_last_number_wins(name):
         assert CHOOSERS[name](groups(4), range(2, 5)) == 4
     assert len(caught) == 1
     assert CHOOSERS[name](groups(4), range(2, 7)) == CHOOSERS[name](groups(4), 4) == 4
+
+
+def test_clest_s_default_range_grows():
+    assert by_table(clest, n_resamples=3, n_references=2)(groups(18), None) == 18
 
 
 def test_a_default_range_stays_short_where_that_is_enough():
