@@ -3,6 +3,8 @@
 from inspect import signature
 from typing import Any
 
+import numpy as np
+
 
 def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     """Turn the attributes of an estimator in format 2 into those of format 3."""
@@ -21,4 +23,9 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
         state["_donors"] = None
     if "_is_fused" in state:  # a fitted PairwiseDistance, which took the latitude first
         state["_is_longitude_first"] = False
+    if "LatentClass" in bases:  # no column had ordered levels
+        state["_cuts"] = {}
+    if "ModelBased" in bases:  # no column was left out
+        state["_columns"] = np.arange(state["n_features_in_"])
+        state["redundant_columns_"] = []
     return state

@@ -20,7 +20,7 @@ _WORTH_MERGING = 4 * USUAL_MIN_SAMPLES
 
 
 def usual_min_samples(rows: Dissimilarities, counts: Floats) -> int:
-    """Five times as many as the copies that a typical row has, itself included.
+    """Five, or five for each other row that equals a typical one.
 
     The commonest row is left out. It is often all zeros, and says nothing of the others.
     """
@@ -33,7 +33,7 @@ def usual_min_samples(rows: Dissimilarities, counts: Floats) -> int:
     if not totals.any():
         return USUAL_MIN_SAMPLES
     copies = min(totals @ totals / totals.sum(), _MOST_TIMES_THE_MEAN * totals[totals > 0].mean())
-    wanted = min(USUAL_MIN_SAMPLES * copies, _LARGEST_NEIGHBORHOOD * counts.sum())
+    wanted = min(USUAL_MIN_SAMPLES * (copies - 1), _LARGEST_NEIGHBORHOOD * counts.sum())
     return max(USUAL_MIN_SAMPLES, round(wanted))
 
 

@@ -10,6 +10,7 @@ from skcluster._core.space import parts_of
 from skcluster._neighbors import suits_tree
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._table import NOISE
+from skcluster.density import DBSCAN
 from skcluster.metrics import silhouette_samples
 from skcluster.plot.fitted import FEWEST_OF_A_CLUSTER
 from skcluster.report.findings import percent
@@ -93,10 +94,8 @@ def stability(study: Study) -> Ratings:
             )
         rows = fitted.space.positions
     model, X, weights = study.to_refit(rows)
-    if getattr(model, "eps", "auto") != "auto":
-        model.set_params(
-            min_samples=getattr(fitted.model, "min_samples_", model.get_params()["min_samples"])
-        )
+    if isinstance(model, DBSCAN) and model.eps != "auto":
+        model.set_params(min_samples=fitted.model.min_samples_)
     for name in "min_samples", "min_cluster_size":  # in step with a resample's lower density
         if isinstance(count := getattr(model, name, None), Integral) and int(count) > 2:
             model.set_params(**{name: round(SHARE_DRAWN * int(count))})
