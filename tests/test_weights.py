@@ -1,4 +1,4 @@
-"""A whole weight is a repeat, and other weights are relative."""
+"""A count is a repeat, survey weights are relative, and neither is dropped in silence."""
 
 import dask.array as da
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.covariance import LedoitWolf
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -18,8 +19,9 @@ from sklearn.utils.validation import has_fit_parameter
 import skcluster as sk
 from skcluster._core.row_order import sorted_distinct
 from skcluster.hierarchy import routes
-from skcluster.metrics import profile, silhouette_samples, silhouette_score
-from skcluster.selection import ClusterCountSearch, NoSplit, scorer
+from skcluster.metrics import describe, profile, silhouette_samples, silhouette_score
+from skcluster.report import Report
+from skcluster.selection import ClusterCountSearch, NoSplit, bootstrap_stability, scorer
 from tests.benchmarks.workloads import blobs
 from tests.centroid import naive_kmeans
 
@@ -42,6 +44,10 @@ MODELS = [
     sk.CLARA(4),
     sk.DBSCAN(1.1, min_samples=9),
     *(sk.Agglomerative(4, linkage=name) for name in ("ward", "average", "complete", "centroid")),
+    sk.PAM(4, metric="seuclidean"),
+    sk.PAM(4, metric="mahalanobis"),
+    sk.CLARA(4, metric=sk.GowerDistance(weights="balanced", ranges="robust")),
+    sk.DBSCAN(),
 ]
 each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: repr(model)[:50])
 
@@ -267,3 +273,172 @@ def test_what_cannot_weigh_rows_says_so():
         search.set_params(criterion="gap").fit(X, sample_weight=COUNTS)
     with pytest.warns(UserWarning, match="dunn cannot weigh"):
         scorer("dunn")(sk.PAM(3).fit(X), X, sample_weight=COUNTS)
+
+
+@pytest.fixture
+def survey(rng):
+    """Two groups, and whole weights that add up to a population."""
+    group = rng.integers(2, size=400)
+    return rng.normal(size=(400, 2)) + 7 * group[:, None], group, rng.integers(500, 3000, 400)
+
+
+COUNTING = [
+    sk.LatentClass(random_state=0),
+    sk.ModelBased(random_state=0),
+    sk.DBSCAN(),
+    sk.DBSCAN(0.9),
+]
+
+
+@pytest.mark.parametrize("model", COUNTING, ids=repr)
+def test_population_weights_are_refused_until_their_type_is_given(model, survey):
+    rows, group, weights = survey
+    for given in weights, weights + 1e-7 * (np.arange(400) == 0):
+        with pytest.raises(ValueError, match="weight_type='survey'"):
+            fit(model, rows, given)
+    told = fit(clone(model).set_params(weight_type="survey"), rows, weights)
+    assert adjusted_rand_score(group, told.labels_) > 0.95
+    for scale in 1.0001, 1e-6:
+        assert_array_equal(fit(model, rows, weights * scale).labels_, told.labels_)
+    with pytest.raises(ValueError, match="weight_type must"):
+        fit(clone(model).set_params(weight_type="people"), rows, weights)
+
+
+def test_what_tests_the_clusters_asks_too(survey, rng):
+    _, group, weights = survey
+    noise = rng.normal(size=(400, 4))
+    model = sk.KMeansR(5, random_state=0).fit(noise, sample_weight=weights)
+    calls = [
+        lambda **told: describe(noise, group, sample_weight=weights, **told).p_value.min() > 0.005,
+        lambda **told: (
+            bootstrap_stability(
+                model, noise, sample_weight=weights, n_resamples=20, random_state=0, **told
+            ).jaccard.mean()
+            < 0.7
+        ),
+        lambda **told: "unstable" in Report(model, noise, **told).html,
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match="weight_type"):
+            call()
+        assert call(weight_type="survey")
+
+
+def test_a_models_own_weight_type_is_enough(survey):
+    rows, _, weights = survey
+    model = sk.LatentClass(2, weight_type="survey", random_state=0).fit(rows, sample_weight=weights)
+    assert "stability" not in Report(model, rows).omitted
+
+
+def test_uneven_survey_weights_make_no_noise_significant(rng):
+    weights, labels = rng.lognormal(0, 1.2, 1000), np.arange(1000) % 2
+    found = describe(rng.normal(size=(1000, 400)), labels, sample_weight=weights)
+    assert 0.02 < (found.p_value < 0.05).mean() < 0.08
+
+
+def test_a_frequency_table_is_known_as_counts(rng):
+    group = rng.integers(2, size=(3000, 1))
+    answers = pd.DataFrame(rng.random((3000, 5)) < 0.15 + 0.7 * group)
+    counts = answers.value_counts()
+    model = sk.LatentClass([1, 2], random_state=0)
+    assert_allclose(
+        fit(model, counts.index.to_frame(index=False), counts.to_numpy()).bic_,
+        model.fit(answers).bic_,
+    )
+    with pytest.raises(ValueError, match="weight_type"):
+        fit(model, answers, rng.integers(50, 99, 3000))
+
+
+def test_dbscan_sums_weights_that_are_in_the_units_of_min_samples():
+    towns, people = [[0], [1], [5], [9]], [9000, 4000, 700, 20_000]
+    labels = sk.DBSCAN(1.5, min_samples=10_000).fit(towns, sample_weight=people).labels_
+    assert labels.tolist() == [0, 0, -1, 1]
+
+
+@pytest.mark.parametrize("beta", [-1, -0.25, 0.3])
+def test_members_are_repeats_under_flexible_linkage(beta):
+    model, counts = sk.Agglomerative(linkage="flexible", beta=beta), COUNTS[:40] + 1
+    expected = clone(model).fit(X[:40].repeat(counts, axis=0)).distances_[-39:]
+    assert_allclose(model.fit(X[:40], members=counts).distances_, expected)
+
+
+@pytest.mark.parametrize(
+    "distance",
+    [
+        sk.MahalanobisDistance(),
+        sk.MahalanobisDistance(covariance=LedoitWolf()),
+        sk.PairwiseDistance("seuclidean"),
+        sk.PairwiseDistance("chisq"),
+        sk.GowerDistance(weights="balanced", column_types={0: "ordinal"}, ordinal="podani"),
+    ],
+    ids=repr,
+)
+def test_a_distance_learns_what_it_would_from_repeats(distance):
+    rows = abs(X).round(1) + 0.1
+    weighted = clone(distance).fit(rows, members=COUNTS).transform(rows[:9])[:, COUNTS > 0]
+    assert_allclose(
+        weighted,
+        distance.fit(rows.repeat(COUNTS, axis=0)).transform(rows[:9])[:, FIRSTS],
+        atol=1e-12,
+    )
+
+
+def test_a_forest_draws_its_rows_by_their_weights():
+    forest = sk.ForestDistance(200, random_state=0).fit(X, members=COUNTS)
+    shares = [forest.ensemble_.in_bag[:, count == COUNTS].mean() for count in range(5)]
+    assert_allclose(shares, 1 - np.exp(-np.arange(5) / COUNTS.mean()), atol=0.02)
+
+
+def test_a_covariance_estimator_refuses_survey_weights(rng):
+    with pytest.raises(ValueError, match="LedoitWolf cannot weigh"):
+        sk.MahalanobisDistance(covariance=LedoitWolf()).fit(X, members=rng.random(len(X)))
+
+
+@pytest.mark.parametrize("spread", ["sd", "mad", "range"])
+def test_scale(spread):
+    rows = np.where(X > 5, np.nan, X)
+    expected = sk.Scale(spread).fit(rows.repeat(COUNTS, axis=0)).transform(rows)
+    assert_allclose(sk.Scale(spread).fit(rows, sample_weight=COUNTS).transform(rows), expected)
+
+
+@pytest.mark.parametrize("scoring", [None, scorer("silhouette")])
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (sk.PAM(3), "members"),
+        (make_pipeline(sk.KMeansR(3, random_state=0)), "kmeansr__sample_weight"),
+    ],
+)
+def test_a_search_scores_with_the_weights_that_it_fits_with(model, name, scoring):
+    search = GridSearchCV(model, {}, cv=NoSplit(), scoring=scoring, error_score="raise")
+    assert search.fit(X, **{name: COUNTS}).best_score_ == pytest.approx(
+        clone(search).fit(REPEATED).best_score_
+    )
+    with pytest.warns(UserWarning, match="fitted with weights"):
+        search.set_params(cv=2).fit(X, **{name: COUNTS})
+
+
+def test_several_scorers_take_weights():
+    scoring = {name: scorer(name) for name in ("silhouette", "pseudo_f")}
+    search = GridSearchCV(
+        sk.KMeansR(3, random_state=0), {}, cv=NoSplit(), scoring=scoring, refit=False
+    )
+    found, expected = (
+        search.fit(X, sample_weight=COUNTS).cv_results_,
+        clone(search).fit(REPEATED).cv_results_,
+    )
+    for name in scoring:
+        assert_allclose(found[f"mean_test_{name}"], expected[f"mean_test_{name}"])
+
+
+def test_resampling_weighs_every_step(monkeypatch):
+    seen, learn = [], sk.Scale.fit
+    monkeypatch.setattr(
+        sk.Scale,
+        "fit",
+        lambda self, X, y=None, sample_weight=None: seen.append(sample_weight) or learn(self, X),
+    )
+    bootstrap_stability(
+        make_pipeline(sk.Scale(), sk.PAM(3)), X, sample_weight=COUNTS, n_resamples=2
+    )
+    assert all(weights is not None for weights in seen[-3:])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skcluster._core.clusterer import Clusterer
+from skcluster._core.clusterer import Clusterer, weights_to_score
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.weights import weights_of_kept
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
@@ -75,7 +75,8 @@ class MixtureClusterer(Clusterer):
         y : ignored
             Not used. Pipelines pass it.
         sample_weight : array of shape (n_rows,), optional
-            How much each of these rows counts in the mean.
+            How much each of these rows counts in the mean. For the training rows, it defaults to
+            the weights of the fit.
 
         Returns
         -------
@@ -83,6 +84,7 @@ class MixtureClusterer(Clusterer):
             The mean logarithm of the density.
         """
         self._require_labels("score")
+        sample_weight = weights_to_score(self, X, sample_weight)
         rows, kept, index = self._read_new(X)
         require_some_row(kept)
         weights = weights_of_kept("sample_weight", sample_weight, kept, index)

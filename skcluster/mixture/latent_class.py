@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.count_range import CountRange
 from skcluster._core.mixed import MISSING, Columns, MixedRows, level_totals, shares_within
-from skcluster._core.numeric import rows_that_count
+from skcluster._core.numeric import per_weight, rows_that_count
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.standard_scores import StandardScores
 from skcluster._core.weights import weights_of_kept
@@ -70,6 +70,9 @@ class LatentClass(MixtureClusterer):
         values.
     n_init : int, default=4
         The number of starts for each number of classes. Try 20 if two seeds disagree.
+    weight_type : {"auto", "counts", "survey"}, default="auto"
+        Whether a weight says how often a row was observed, or is a survey weight. ``"auto"`` tells
+        them apart where it can, and otherwise asks you. See :ref:`weight_type`.
     max_iter : int, default=1000
         The maximum number of EM iterations in each fit. Raise it if the fit warns that it has not
         converged.
@@ -140,6 +143,7 @@ class LatentClass(MixtureClusterer):
         smoothing: float = 1.0,
         unskew: bool = True,
         n_init: int = 4,
+        weight_type: str = "auto",
         max_iter: int = 1000,
         tol: float = 1e-6,
         random_state: int | np.random.RandomState | None = None,
@@ -152,6 +156,7 @@ class LatentClass(MixtureClusterer):
         self.smoothing = smoothing
         self.unskew = unskew
         self.n_init = n_init
+        self.weight_type = weight_type
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -179,9 +184,8 @@ class LatentClass(MixtureClusterer):
         y : ignored
             Not used. Pipelines pass it.
         sample_weight : array of shape (n_samples,), optional
-            How many observations each row stands for, such as a count or a survey weight. Weights
-            that are not whole numbers are rescaled to average 1, since the BIC depends on their
-            sum. See :ref:`weights`.
+            How many observations each row stands for, such as a count or a survey weight. See
+            :ref:`weights`.
 
         Returns
         -------
@@ -197,6 +201,7 @@ class LatentClass(MixtureClusterer):
         columns.warn_of_counters(table, values, self.column_types)
         weights = weights_of_kept("sample_weight", sample_weight, kept, table.index)
         training = rows_that_count(values, weights, kept, in_any_order=True)
+        training = training._replace(per_weight=per_weight(weights, self.weight_type, table))
         require_enough_distinct(len(training.rows), wanted.ks[0], len(values))
         del values
 

@@ -50,6 +50,9 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         How each fit starts. By default it starts twice, from Mclust's tree and from k-means, and
         the better result is kept. ``"kmeans"`` is quicker, but seldom finds a very small cluster.
         You can also pass labels, which fix the number of components.
+    weight_type : {"auto", "counts", "survey"}, default="auto"
+        Whether a weight says how often a row was observed, or is a survey weight. ``"auto"`` tells
+        them apart where it can, and otherwise asks you. See :ref:`weight_type`.
     max_iter : int, default=1000
         The maximum number of EM iterations in each fit. Raise it if the fit warns that it has not
         converged.
@@ -115,6 +118,7 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         *,
         models: str | Iterable[str] | None = None,
         init: str | ArrayLike | None = None,
+        weight_type: str = "auto",
         max_iter: int = 1000,
         tol: float = 1e-5,
         random_state: int | np.random.RandomState | None = None,
@@ -124,6 +128,7 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         self.n_clusters = n_clusters
         self.models = models
         self.init = init
+        self.weight_type = weight_type
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
@@ -141,9 +146,8 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         y : ignored
             Not used. Pipelines pass it.
         sample_weight : array of shape (n_samples,), optional
-            How many observations each row stands for, such as a count or a survey weight. Weights
-            that are not whole numbers are rescaled to average 1, since the BIC depends on their
-            sum. See :ref:`weights`.
+            How many observations each row stands for, such as a count or a survey weight. See
+            :ref:`weights`.
 
         Returns
         -------
@@ -155,7 +159,12 @@ class ModelBased(NumericClusterer, MixtureClusterer):
         check_integer("max_iter", self.max_iter, 1)
         check_number("tol", self.tol, 0)
         training = self._read_training(
-            X, wanted.ks[0], sample_weight, in_any_order=not self._has_labels, scales_columns=True
+            X,
+            wanted.ks[0],
+            sample_weight,
+            in_any_order=not self._has_labels,
+            scales_columns=True,
+            weight_type=self.weight_type,
         )
         counts = training.counts
         rows = training.rows.astype(np.float64, copy=False)

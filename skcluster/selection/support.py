@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from skcluster._core.dissimilarities import require_room
 from skcluster._core.space import distance_of, final_step, transform_by
 from skcluster._neighbors.merges import linkage_matrix
-from skcluster._runtime.arrays import Floats, Integers, TableLike
+from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.jit import kernel
 from skcluster._runtime.progress import SILENT, progress_bar
@@ -24,6 +24,7 @@ from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy import Agglomerative, stored
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.linkages import LINKAGES
+from skcluster.hierarchy.tree import node_heights
 from skcluster.selection.sweep import seeded
 
 _TENTHS = np.arange(5, 15)  # the resamples' sizes, in tenths of the columns
@@ -97,17 +98,23 @@ def branch_support(
     sizes = _TENTHS * n_columns // 10
 
     # A branch is known by the sum of its rows' random keys.
-    keys = np.random.default_rng(0).integers(2**63, size=2 * n_leaves - 1, dtype=np.uint64)
-    branches = _branch_keys(model.linkage_matrix_, keys.copy())
+    keys = np.random.default_rng(0).integers(2**63, size=n_leaves, dtype=np.uint64)
+    branches, leaves = _branch_keys(model.linkage_matrix_, keys), np.arange(n_leaves)
 
     def count(task: tuple[int, slice]) -> Integers:
         scale, part = task
         random, found = np.random.default_rng([seed, scale, part.start]), []
-        for condensed in compare(
-            random.integers(n_columns, size=(part.stop - part.start, sizes[scale]))
-        ):
+        draws = random.integers(n_columns, size=(part.stop - part.start, sizes[scale]))
+        for number, condensed in enumerate(compare(draws)):
             stop_if_abandoned()
-            found.append(_branch_keys(grow(condensed), keys.copy()))
+            if not number:
+                has_ties = len(np.unique(condensed)) < len(condensed)
+            order = leaves
+            if has_ties:  # which would otherwise fall the same way each time
+                order = random.permutation(n_leaves)
+                condensed = squareform(squareform(condensed)[np.ix_(order, order)], checks=False)
+            matrix = grow(condensed, order)
+            found.append(_branch_keys(matrix, keys[order])[_has_length(matrix)])
         places = pd.Index(branches).get_indexer(np.concatenate(found))
         return np.bincount(places + 1, minlength=n_leaves)[1:]
 
@@ -193,21 +200,18 @@ def _comparer(
     return all_at_once
 
 
-def _grower(model: Any) -> Callable[[Floats], Floats]:
-    """What gives the model's linkage matrix for other dissimilarities among its leaves."""
+def _grower(model: Any) -> Callable[[Floats, Integers], Floats]:
+    """What gives the model's linkage matrix for other dissimilarities, its leaves in any order."""
     leaves, weights = model.leaf_indices_, model.row_weights_in_
-    members = {} if weights is None else {"members": weights[leaves]}
     again = clone(model).set_params(
         metric="precomputed", n_clusters=1, distance_threshold=None, n_jobs=1, verbose=0
     )
 
-    def grow(condensed: Floats) -> Floats:
-        if members or not isinstance(model, Agglomerative):
-            return (
-                clone(again)
-                .fit(squareform(condensed).view(DistanceMatrix), **members)
-                .linkage_matrix_
-            )
+    def grow(condensed: Floats, order: Integers) -> Floats:
+        if weights is not None or not isinstance(model, Agglomerative):
+            members = {} if weights is None else {"members": weights[leaves[order]]}
+            matrix = squareform(condensed).view(DistanceMatrix)
+            return clone(again).fit(matrix, **members).linkage_matrix_
         # A fit's checks would take ten times as long as a small tree.
         linkage = LINKAGES[model.linkage]._replace(beta=float(model.beta))
         return linkage_matrix(
@@ -218,8 +222,15 @@ def _grower(model: Any) -> Callable[[Floats], Floats]:
 
 
 def _branch_keys(matrix: Floats, keys: Integers) -> Integers:
-    _add_up(matrix, keys)
-    return keys[len(matrix) + 1 :]
+    of_nodes = np.concatenate([keys, keys[1:]])
+    _add_up(matrix, of_nodes)
+    return of_nodes[len(keys) :]
+
+
+def _has_length(matrix: Floats) -> Flags:
+    """A branch that joins another at its own height is only the order of tied merges."""
+    complete, joins = node_heights(matrix)
+    return (complete != joins)[len(matrix) + 1 :]
 
 
 @kernel

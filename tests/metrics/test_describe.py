@@ -25,7 +25,12 @@ def by_key(found):
 def test_equals_catdes(table, params, expected):
     table = table.drop(columns="constant")
     table.loc[[2, 7, 19], "town"] = np.nan
-    found = describe(table, expected["labels"].astype(int), sample_weight=expected["weights"])
+    found = describe(
+        table,
+        expected["labels"].astype(int),
+        sample_weight=expected["weights"],
+        weight_type="counts",
+    )
     found = found[found["cluster"] == params["cluster"]]
     levels = ("=" + found["level"].astype(str)).where(found["level"].notna(), "")
     found = found.set_axis((found["column"] + levels).str.replace("(missing)", "NA"))
@@ -69,7 +74,12 @@ def test_the_test_value_of_a_level_stays_finite_in_a_long_table():
     found = describe(pd.DataFrame({"same": labels == 1}), labels).iloc[0]
     chance = stats.hypergeom.logpmf(20_000, 40_000, 20_000, 20_000) - np.log(2)
     assert stats.norm.logsf(found["v_test"]) == pytest.approx(chance)
-    huge = describe(pd.DataFrame({"a": list("xyxy")}), [0, 0, 1, 1], sample_weight=[1e30] * 4)
+    huge = describe(
+        pd.DataFrame({"a": list("xyxy")}),
+        [0, 0, 1, 1],
+        sample_weight=[1e30] * 4,
+        weight_type="counts",
+    )
     assert huge["v_test"].abs().max() < 0.01
 
 

@@ -101,3 +101,18 @@ def test_threads_change_nothing():
 def test_refusals(tree, rows, message):
     with pytest.raises(ValueError, match=message):
         branch_support(tree, rows, **QUICK)
+
+
+@pytest.mark.parametrize("linkage", ["average", "ward", "single"])
+def test_equal_rows_have_no_branches_among_them(linkage, rng):
+    rows = np.repeat(rng.normal(size=(2, 10)), 4, axis=0)
+    support = branch_support(Agglomerative(linkage=linkage), rows, n_resamples=50, random_state=0)
+    assert support["au"].tolist() == (support["size"] >= 4).tolist()
+
+
+def test_a_tie_does_not_always_fall_the_same_way():
+    rows = np.outer([0, 1, 2, 9], np.ones(10))
+    support = branch_support(
+        Agglomerative(linkage="complete"), rows, n_resamples=200, random_state=0
+    )
+    assert support["bp"].tolist() == pytest.approx([0.5, 1, 1], abs=0.05)
