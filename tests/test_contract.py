@@ -93,6 +93,7 @@ def test_changing_the_input_after_fit_changes_nothing(estimator):
 def test_progress_shows_only_when_asked_for(estimator, capsys):
     output(make(estimator).fit(X, GROUP), X)
     assert capsys.readouterr() == ("", "")
+    skcluster.selection.clear_cache()
     output(make(estimator, verbose=1).fit(X, GROUP), X)
     assert "100%" in capsys.readouterr().err
 

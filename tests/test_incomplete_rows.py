@@ -146,9 +146,10 @@ def test_missing_cells_keep_the_groups(model, metric, missing, rng):
 @pytest.mark.parametrize(
     "model", [Agglomerative(), Agglomerative(linkage="average"), Divisive()], ids=repr
 )
-@pytest.mark.filterwarnings("ignore:Some pairs of rows")
 def test_a_tree_of_incomplete_rows_labels_complete_ones(model, rng):
-    model = clone(model).fit(two_groups(rng, 0.05))
+    rows = two_groups(rng)
+    rows[rng.random(300) < 0.05, 0] = np.nan
+    model = clone(model).fit(rows)
     assert adjusted_rand_score(GROUP, model.predict(two_groups(rng))) == 1
 
 

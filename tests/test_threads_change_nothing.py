@@ -109,6 +109,7 @@ def test_threads_change_no_bit(estimator, shape, params, modules, helped):
     with parallel_config(n_jobs=1):  # so that only the estimator's own n_jobs brings threads
         alone = results(make(estimator, n_jobs=1, **params), X)
         assert not helped
+        skcluster.selection.clear_cache()
         shared = results(make(estimator, n_jobs=3, **params), X)
     assert helped and helped >= set(modules)
     assert alone.keys() == shared.keys()

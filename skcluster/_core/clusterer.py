@@ -242,7 +242,7 @@ class MetricClusterer(Clusterer):
             training_rows = encoded.training_rows
             if not (encoded.lack_values(encoded.rows) or encoded.lack_values(training_rows)):
                 return new
-            donors = replace(encoded, training_rows=training_rows[self._rows_for_predict()]).donors
+            donors = encoded.with_donors_among(self._rows_for_predict()).donors
             training_rows = encoded.complete(training_rows, self.n_jobs, donors)
         rows = encoded.complete(encoded.rows[new.kept], self.n_jobs, donors)
         return new.between(rows, training_rows[self._metric_labels != NOISE])

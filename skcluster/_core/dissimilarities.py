@@ -250,14 +250,15 @@ class Dissimilarities:
 
     def remember(self, name: tuple, compute: Callable[[], Result]) -> Result:
         """Work out a small result that only these entries and weights, and ``name``, decide."""
-        if (contents := self.source.contents) is None:
+        contents = self.source.contents or (self.matrix and self.matrix.contents)
+        if contents is None:
             return compute()
         key = name, digest((contents, self.weights))
         return remembered(key, compute, lambda: not self.undefined.were_met)  # each fit must warn
 
     def stored(self) -> Self:
         """The same with its entries in memory, for whatever will read them many times."""
-        if self.matrix is not None or isinstance(self.source, MatrixSource):
+        if self.matrix is not None or self.source.is_stored:
             return self
         is_square = self.is_square or self.source.is_symmetric
         fill = fill_symmetric if is_square else fill_full

@@ -101,8 +101,7 @@ class Partitions:
 
     def sample(self, size: int, seed: int) -> Integers:
         """Draw ascending positions."""
-        random = np.random.default_rng(seed)
-        return np.sort(random.choice(len(self), min(size, len(self)), replace=False))
+        return sample_positions(len(self), size, seed)
 
     def sample_to_learn_from(self, size: int, seed: int) -> Integers:
         """The same, with a value of every column."""
@@ -123,6 +122,11 @@ class Partitions:
 def require_no_weights(name: str, weights: Any) -> None:
     if weights is not None:
         raise ValueError(f"A fit on a Dask collection takes no {name}. Pass the rows in memory.")
+
+
+def sample_positions(n_rows: int, size: int, seed: int) -> Integers:
+    """The rows that a fit draws, in ascending order, be they in memory or in partitions."""
+    return np.sort(np.random.default_rng(seed).choice(n_rows, min(size, n_rows), replace=False))
 
 
 def lazy_on_dask(method: Method) -> Method:

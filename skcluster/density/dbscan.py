@@ -150,6 +150,7 @@ class DBSCAN(DensityClusterer):
         )
         rows = training.completed
         weights = self._as_counts(training.weights_or_ones, training.table, min_samples)
+        by_chance = 2 * weight_needed(min_samples)
         if self.eps == self.min_samples == "auto":
             min_samples = usual_min_samples(rows, weights)
         needed = weight_needed(min_samples)
@@ -157,7 +158,8 @@ class DBSCAN(DensityClusterer):
         neighbors = rows.neighbors()
         if self.eps == "auto":
             tree = Reachability.of(rows, neighbors, weights, needed)
-            eps, is_core = choose_radius(tree, needed), np.zeros(len(weights), bool)
+            eps = choose_radius(tree, needed, by_chance)
+            is_core = np.zeros(len(weights), bool)
             is_core[tree.leaves] = tree.heights[: len(tree.leaves)] <= eps
         else:
             eps = float(self.eps)

@@ -18,7 +18,7 @@ from skcluster._table import NOISE, expand
 from skcluster.density.base import DensityClusterer
 from skcluster.density.condensed_tree import NONE, CondensedTree
 from skcluster.density.reachability import TIE, Reachability
-from skcluster.density.repeats import core_distances, usual_min_samples
+from skcluster.density.repeats import USUAL_MIN_SAMPLES, core_distances, usual_min_samples
 from skcluster.distance.resolve import Metric
 from skcluster.distance.source import Source
 
@@ -160,7 +160,18 @@ class HDBSCAN(DensityClusterer):
         tree, leaves = CondensedTree.of(whole, least), whole.leaves
         members = np.full(len(rows), NONE)
         members[leaves] = tree.select(self.cluster_selection_method)[tree.last_clusters]
-        clusters, radii = _with_borders(rows, whole, tree, members, needed)
+        clusters, radii = members.copy(), tree.births
+        if (
+            self.min_cluster_size == "auto"
+            and self.min_samples is None
+            and needed > USUAL_MIN_SAMPLES
+        ):
+            # Among coarse values, half of the rows can tie at the radius at which clusters part.
+            radii, is_stray = radii * (1 + TIE), members[leaves] == NONE
+            strays, cores = leaves[is_stray], whole.heights[: len(leaves)][is_stray]
+            clusters[strays] = _join(
+                rows.streamed().take(rows=strays), cores, members, radii, self.n_jobs
+            )
         labels = np.full(len(rows), NOISE)
         labels[clusters != NONE], kept = number_by_first_appearance(clusters[clusters != NONE])
 
@@ -221,30 +232,11 @@ class HDBSCAN(DensityClusterer):
         return {name: kept[name].to_numpy() for name in ("radius", "stability")}
 
 
-def _with_borders(
-    rows: Dissimilarities, whole: Reachability, tree: CondensedTree, members: Integers, needed: int
-) -> tuple[Integers, Floats]:
-    """Each row's cluster, and each cluster's radius, with the rows that tie at that radius.
-
-    Among coarse values, half of the rows can drop out at the very radius at which clusters part.
-    """
-    strays = np.flatnonzero(members[whole.leaves] == NONE)
-    exits = np.sort(tree.exits[strays])
-    is_tied = exits.searchsorted(tree.births, "right") - exits.searchsorted(tree.births) >= needed
-    radii, clusters = tree.births * (1 + TIE * is_tied), members.copy()
-    if is_tied[members[members != NONE]].any():
-        source = rows.streamed().take(rows=whole.leaves[strays])
-        clusters[whole.leaves[strays]] = _join(
-            source, whole.heights[strays], members, radii, rows.n_jobs
-        )
-    return clusters, radii
-
-
 def _join(
     source: Source, cores: Floats, labels: Integers, radii: Floats, n_jobs: int | None
 ) -> Integers:
     """Give the source's rows the label of their nearest labelled row, if that is within reach."""
-    if not len(members := np.flatnonzero(labels != NOISE)):
+    if not (len(cores) and len(members := np.flatnonzero(labels != NOISE))):
         return np.full(source.shape[0], NOISE)
     rows, distances = neighbors_of(source.take(columns=members), n_jobs).k_nearest(1)
     nearest = labels[members[rows[:, 0]]]

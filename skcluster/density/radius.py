@@ -7,14 +7,17 @@ from skcluster.density.condensed_tree import NONE, CondensedTree
 from skcluster.density.reachability import TIE, Reachability
 
 
-def choose_radius(tree: Reachability, needed: float) -> float:
-    """The radius whose clusters agree best with those that last longest, which HDBSCAN keeps."""
+def choose_radius(tree: Reachability, needed: float, by_chance: float) -> float:
+    """The radius whose clusters agree best with those that last longest, which HDBSCAN keeps.
+
+    Close clusters of fewer than ``by_chance`` rows do not count.
+    """
     if not len(tree.leaves):
         return 0.0
     least = max(needed, np.sqrt(tree.sizes[-1]) / 2, 2)
     low, high = _best_radii(tree, least)
-    if least < 2 * needed and high < 2 * low:  # clusters so small and so close arise by chance
-        low, high = _best_radii(tree, 2 * needed)
+    if least < by_chance and high < 2 * low:
+        low, high = _best_radii(tree, by_chance)
     return min((low + high) / 2, 2 * low)  # the middle is safe from rounding
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -29,6 +30,11 @@ class Encoded:
     def donors(self) -> Rows:
         return completion.choose_donors(self.training_rows, self.weights, self.as_numbers)
 
+    def with_donors_among(self, rows: Integers) -> Self:
+        """Let only some of the training rows give values."""
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, training_rows=self.training_rows[rows], weights=weights)
+
     def lack_values(self, rows: Rows) -> bool:
         """Whether any of these rows is incomplete, and not blank."""
         if sparse.issparse(rows):
@@ -48,8 +54,6 @@ class Encoded:
         rows = self.training_rows.copy()
         is_incomplete = np.isnan(self.as_numbers(rows)[0]).any(axis=1)
         for label in np.unique(labels[is_incomplete]):
-            own = labels == label
-            weights = None if self.weights is None else self.weights[own]
-            cluster = replace(self, training_rows=rows[own], weights=weights)
-            rows[own] = cluster.complete(rows[own], n_jobs)
+            own = np.flatnonzero(labels == label)
+            rows[own] = self.with_donors_among(own).complete(rows[own], n_jobs)
         return self.complete(rows, n_jobs)

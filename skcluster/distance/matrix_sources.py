@@ -22,6 +22,7 @@ class MatrixSource(Source):
     matrix: np.ndarray
     rows: Integers
     columns: Integers
+    is_stored = True
 
     @classmethod
     def of(cls, matrix: np.ndarray) -> Self:

@@ -13,6 +13,8 @@ from skcluster._runtime.arrays import TableLike
 from skcluster._state.sharing import digest
 from skcluster.distance.encoded import Encoded
 
+_ATTRIBUTE = "_skcluster_origin"
+
 
 @dataclass(frozen=True)
 class _Origin:
@@ -42,12 +44,12 @@ def _restored(array: np.ndarray, attributes: dict[str, Any]) -> DistanceMatrix:
 
 def attach_rows(matrix: Any, encoded: Encoded) -> None:
     """Let this very array or frame carry the rows that it was computed from."""
-    matrix._skcluster_origin = _Origin(encoded, _digest(matrix))
+    setattr(matrix, _ATTRIBUTE, _Origin(encoded, _digest(matrix)))
 
 
 def attached_rows(matrix: TableLike) -> Encoded | None:
     """The rows that a matrix carries, unless the user has changed it since."""
-    origin = getattr(matrix, "_skcluster_origin", None)
+    origin = getattr(matrix, _ATTRIBUTE, None)
     return origin.encoded if origin and origin.digest == _digest(matrix) else None
 
 

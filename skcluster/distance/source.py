@@ -52,6 +52,9 @@ class Source(ABC):
     #: Whether an entry takes so long that it is better stored than computed twice.
     is_slow = False
 
+    #: Whether the entries are read from memory, so that storing them would gain nothing.
+    is_stored = False
+
     @property
     @abstractmethod
     def shape(self) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice, check_number
 from skcluster._runtime.progress import progress_bar
@@ -155,9 +156,10 @@ class Agglomerative(TreeClusterer):
         rows = training.completed if linkage.formula == SINGLE else training
         require_distinct_rows(rows.without_weightless()[0].source, n_distinct)
 
-        with progress_bar(self.verbose, "Merges", len(rows) - 1) as progress:
-            build = partial(routes.agglomerate, rows, linkage, classic, progress)
-            merges = rows.remember((linkage, classic), build)
+        def merge() -> Merges:
+            with progress_bar(self.verbose, "Merges", len(rows) - 1) as progress:
+                return routes.agglomerate(rows, linkage, classic, progress)
 
+        merges = rows.remember((linkage, classic), merge)
         self._store_tree(training, merges)
         return self

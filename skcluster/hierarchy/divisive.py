@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from skcluster._core.dissimilarities import Dissimilarities, check_square_fits
+from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.progress import progress_bar
 from skcluster._state import all_or_nothing
@@ -111,10 +112,9 @@ class Divisive(TreeClusterer):
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, check_square_fits)
         require_distinct_rows(training.source, n_distinct)
 
-        with progress_bar(self.verbose, "Splits", len(training) - 1) as progress:
-            splits = training.remember(
-                ("splits",), lambda: divide(training.square(), self.n_jobs, progress)
-            )
+        def split() -> Merges:
+            with progress_bar(self.verbose, "Splits", len(training) - 1) as progress:
+                return divide(training.square(), self.n_jobs, progress)
 
-        self._store_tree(training, splits)
+        self._store_tree(training, training.remember(("splits",), split))
         return self

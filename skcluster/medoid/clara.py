@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.partitions import Partitions, require_no_weights
+from skcluster._core.partitions import Partitions, require_no_weights, sample_positions
 from skcluster._core.weights import sampled_weights
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
@@ -155,6 +155,7 @@ class CLARA(MedoidClusterer):
             check_size=lambda table, _: self._rows_per_sample(table.shape[0]),
             members=members,
         )
+        training = _with_sampled_donors(training)
         counted, places = training.without_weightless()
         require_distinct_rows(counted.source, self.n_clusters)
         weights = counted.weights_or_ones
@@ -181,15 +182,17 @@ class CLARA(MedoidClusterer):
         distance = with_n_jobs(distance, self.n_jobs).fit_partitions(parts, sample)
         kept = remote.rows_with_values(parts, distance)
         parts = parts.keep(kept)
+        kept_sample = parts.sample(_ROWS_LEARNT_FROM, seed=0)
+        donors = distance.towards(parts.take(kept_sample))
 
         def fetch(rows: Integers) -> Dissimilarities:
             table = as_table(parts.take(rows))
             moved = distance.towards(table)
             among_rows = Dissimilarities.under(moved, moved.source(), table.index, self.n_jobs)
-            return replace(among_rows, table=table, encoded=distance.encoded(table))
+            return replace(among_rows, table=table, encoded=donors.encoded(table))
 
         def on_workers(function: Callable, medoids: Integers, farthest: float) -> list:
-            encoded = distance.encoded(parts.take(medoids))
+            encoded = donors.encoded(parts.take(medoids))
             completed = encoded.complete(encoded.rows, self.n_jobs)
             return parts.map(function, with_n_jobs(distance.with_rows(completed), 1), farthest)
 
@@ -203,7 +206,7 @@ class CLARA(MedoidClusterer):
         found = Partition.of(medoids, *map(np.concatenate, nearest))
 
         # The model keeps a sample, and then gets the labels and figures of the whole.
-        training = fetch(rows := np.union1d(parts.sample(_ROWS_LEARNT_FROM, seed=0), medoids))
+        training = fetch(rows := np.union1d(kept_sample, medoids))
         columns = np.searchsorted(rows, found.medoids)
         self._store_medoids(
             training, Partition(found.labels[rows], columns, found.distances[rows]), farthest
@@ -260,6 +263,15 @@ class CLARA(MedoidClusterer):
         else:
             medoids = search.swap_eagerly(matrix, start, None, self.n_jobs, SILENT).medoids
         return prefer_complete(matrix, medoids, sample), matrix.farthest
+
+
+def _with_sampled_donors(training: Dissimilarities) -> Dissimilarities:
+    """The rows that complete the others are those of a fit on Dask, which has only a sample."""
+    if training.encoded is None or len(training) <= _ROWS_LEARNT_FROM:
+        return training
+    counted = training.positions[training.weights_or_ones > 0]
+    donors = counted[sample_positions(len(counted), _ROWS_LEARNT_FROM, seed=0)]
+    return replace(training, encoded=training.encoded.with_donors_among(donors))
 
 
 def _sample(

@@ -25,7 +25,9 @@ def test_two_groups_of_ratings(method, metric, shape, rng):
     rows, group = ratings(rng, *shape)
     model = method(metric=metric).fit(rows)
     assert model.labels_.max() == 1
-    assert adjusted_rand_score(group, model.labels_) > 0.9
+    is_clustered = model.labels_ >= 0
+    assert is_clustered.mean() > 0.8
+    assert adjusted_rand_score(group[is_clustered], model.labels_[is_clustered]) > 0.95
     assert_array_equal(model.predict(rows), model.labels_)
 
 

@@ -36,7 +36,9 @@ def asking(step, alias=True):
 
 
 def code_of(model, sample_weight=None):
-    return call.reproduction(Study.of(model, TABLE, None, sample_weight, is_confidential=False))
+    return call.reproduction(
+        Study.of(model, TABLE, None, sample_weight, "auto", is_confidential=False)
+    )
 
 
 def assert_repeats(code, model, **variables):

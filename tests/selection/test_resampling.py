@@ -114,14 +114,21 @@ def test_bootstrap_agrees_with_clusterboot_on_tiny_clusters(table, params, expec
 def test_bootstrap_draws_the_observations_that_counts_stand_for():
     rows, counts = np.array([[0.0], [1], [10], [11], [30]]), [200, 200, 200, 200, 200]
     options = {"labels": [0, 0, 1, 1, 2], "n_resamples": 20, "random_state": 0}
-    counted = bootstrap_stability(PAM(3), rows, sample_weight=counts, **options)
+    counted = bootstrap_stability(
+        PAM(3), rows, sample_weight=counts, weight_type="counts", **options
+    )
     assert counted["jaccard"].tolist() == [1, 1, 1]
 
 
 def test_bootstrap_weighs_the_rows_that_clusters_share():
     rows, options = np.array([[0.0], [1], [10]]), {"n_resamples": 5, "random_state": 0}
     found = bootstrap_stability(
-        PAM(2), rows, labels=[0, 1, 2], sample_weight=[90_000, 10_000, 50_000], **options
+        PAM(2),
+        rows,
+        labels=[0, 1, 2],
+        sample_weight=[90_000, 10_000, 50_000],
+        weight_type="counts",
+        **options,
     )
     assert_allclose(found["jaccard"], [0.9, 0.1, 1], atol=0.01)
 
