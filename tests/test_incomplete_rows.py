@@ -253,7 +253,10 @@ def test_completion_equals_its_naive_twin(rng):
     for i, j in np.argwhere(np.isnan(rows)):
         terms = np.minimum(abs(rows - rows[i]) / (high - low), 1)[:, ~np.isnan(rows[i])]
         totals = np.nan_to_num(terms, nan=0.5).sum(axis=1)
-        expected[i, j] = rows[np.where(np.isnan(rows[:, j]), np.inf, totals).argmin(), j]
+        similar = np.where(np.isnan(rows[:, j]), np.inf, totals).argsort()[:10]
+        values = rows[similar, j]
+        differences = np.minimum(abs(values[:, None] - values) / (high - low)[j], 1)
+        expected[i, j] = values[(differences @ totals[similar] ** -2).argmin()]
     assert_array_equal(completed(rows), expected)
 
 

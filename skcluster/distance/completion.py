@@ -1,4 +1,4 @@
-"""Complete rows: give each missing cell the value of the most similar row that has it, its donor.
+"""Complete rows: give each missing cell the value of a very similar row that has it, its donor.
 
 Compared on the columns that they share, as in R, an incomplete row is close to rows that are far
 from each other. As a medoid it would win, and as a link it would join clusters.
@@ -23,6 +23,8 @@ _DONORS_PER_SAMPLE = 1024
 _MOST_DONORS = 32 * _DONORS_PER_SAMPLE
 _LEAST_SHARE_FILLED = 0.1  # the values of a rarer column would be copied so often that they cluster
 _CHARGE = np.float32(0.5)  # for a value that a donor lacks: about what a random one would cost
+_N_SIMILAR = 10  # the most similar row alone would pass on its own noise
+_TINY = 1e-6
 _CELLS_PER_TASK = 2**13
 
 
@@ -96,15 +98,16 @@ def _most_similar(rows: Floats, donors: Floats, n_jobs: int | None) -> Integers:
     chosen = np.full(rows.shape, -1)
 
     def search(part: slice) -> None:
-        _find_donors(rows[part], by_column, np.empty(len(donors), np.float32), chosen[part])
+        totals, similar = np.empty(len(donors), np.float32), np.empty(_N_SIMILAR, np.intp)
+        _find_donors(rows[part], by_column, totals, similar, chosen[part])
 
     parallel_map(search, chunks(len(rows), 1 + _CELLS_PER_TASK // rows.shape[1]), n_jobs)
     return chosen
 
 
 @kernel
-def _find_donors(rows: Floats, donors_by_column: Floats, totals: Floats, out: Integers) -> None:
-    """For each missing cell, the first of the donors with a value there that differ least.
+def _find_donors(rows: Floats, donors_by_column: Floats, totals: Floats, similar: Integers, out: Integers) -> None:
+    """For each missing cell, the most typical of the few donors with a value that differ least.
 
     The difference is Gower's, over the row's own values. A donor is charged for those it lacks.
     """
@@ -116,7 +119,8 @@ def _find_donors(rows: Floats, donors_by_column: Floats, totals: Floats, out: In
                 _add_differences(rows[i, c], donors_by_column[c], totals)
         for c in range(rows.shape[1]):
             if np.isnan(rows[i, c]):
-                out[i, c] = _least_with_value(totals, donors_by_column[c])
+                count = _list_similar(totals, donors_by_column[c], similar)
+                out[i, c] = _most_typical(similar[:count], totals, donors_by_column[c])
 
 
 @inlined
@@ -127,9 +131,30 @@ def _add_differences(value: float, others: Floats, totals: Floats) -> None:
 
 
 @inlined
-def _least_with_value(totals: Floats, values: Floats) -> int:
-    best, least = -1, np.float32(np.inf)
+def _list_similar(totals: Floats, values: Floats, out: Integers) -> int:
+    """List the donors with a value that have the least totals, in order, and count them."""
+    count, worst = 0, np.float32(np.inf)
     for j in range(len(totals)):
-        if totals[j] < least and not np.isnan(values[j]):
-            best, least = j, totals[j]
+        if totals[j] < worst and not np.isnan(values[j]):
+            count = min(count + 1, len(out))
+            place = count - 1
+            while place and totals[out[place - 1]] > totals[j]:
+                out[place] = out[place - 1]
+                place -= 1
+            out[place] = j
+            if count == len(out):
+                worst = totals[out[-1]]
+    return count
+
+
+@inlined
+def _most_typical(similar: Integers, totals: Floats, values: Floats) -> int:
+    """The one whose value is closest to the others', the more similar counting for more."""
+    best, least = -1, np.inf
+    for j in similar:
+        cost = 0.0
+        for other in similar:
+            cost += min(abs(values[j] - values[other]), 1.0) / (totals[other] + _TINY) ** 2
+        if cost < least * (1 - _TINY):  # the more similar wins a tie
+            best, least = j, cost
     return best
