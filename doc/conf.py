@@ -18,11 +18,49 @@ html_show_copyright = False
 smartquotes = False  # they would curl the quotes of default="auto"
 templates_path = ["_templates"]
 exclude_patterns = ["_build", "_templates"]
+BOILERPLATE = [
+    "get_metadata_routing",
+    "set_fit_request",
+    "set_score_request",
+    "set_output",
+    "set_transform_request",
+]
+# What the methods ask of a Distance or a Source, and the author of a metric need not know.
+FOR_THE_METHODS = [
+    "blocks",
+    "contents",
+    "encoded",
+    "finish",
+    "fit_partitions",
+    "fit_source",
+    "frozen",
+    "graph",
+    "has_missing",
+    "in_float64",
+    "is_single_precision",
+    "is_sparse",
+    "is_stored",
+    "is_symmetric",
+    "is_tiled",
+    "keeps_columns",
+    "limit_for",
+    "map_strips",
+    "may_have_coordinates",
+    "number_rows",
+    "on_columns",
+    "right_by_column",
+    "row_key",
+    "rule",
+    "stored",
+    "towards",
+    "upper_bound",
+    "with_rows",
+]
 autodoc_default_options = {
     "members": True,
     # scikit-learn's own docstrings link to labels in its manual.
     "inherited-members": "BaseEstimator, ClassifierMixin",
-    "exclude-members": "get_metadata_routing, set_fit_request, set_score_request, set_output",
+    "exclude-members": ", ".join(BOILERPLATE + FOR_THE_METHODS),
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False

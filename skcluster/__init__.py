@@ -1,7 +1,6 @@
 """R's cluster-analysis toolbox as scikit-learn estimators."""
 
 from skcluster import metrics, selection
-from skcluster._state import format_1, publish
 from skcluster.auto import AutoCluster
 from skcluster.centroid import FuzzyCMeans, KMeansR
 from skcluster.density import DBSCAN, HDBSCAN
@@ -47,6 +46,3 @@ __all__ = [
     "metrics",
     "selection",
 ]
-
-publish(__name__)
-format_1.register_paths()

@@ -16,7 +16,9 @@ def public_estimators():
         for module in pkgutil.iter_modules(skcluster.__path__)
         if not module.name.startswith("_")
     ]
-    exported = {getattr(package, name) for package in packages for name in package.__all__}
+    exported = {
+        getattr(package, name) for package in packages for name in getattr(package, "__all__", [])
+    }
     classes = [item for item in exported if inspect.isclass(item)]
     estimators = [c for c in classes if issubclass(c, BaseEstimator) and not inspect.isabstract(c)]
     # Precomputed takes no table; the clusterers' tests cover it as metric="precomputed".

@@ -113,6 +113,7 @@ def test_summary_has_a_row_for_each_cluster(estimator):
     model = make(estimator).fit(X)
     sizes = pd.Series(model.labels_[model.labels_ >= 0]).value_counts()
     assert model.summary()["size"].to_dict() == sizes.to_dict()
+    assert model.n_clusters_ == model.compact().n_clusters_ == len(sizes)
 
 
 @pytest.mark.parametrize("estimator", CLUSTERERS)

@@ -27,6 +27,7 @@ from skcluster import (
 from skcluster.distance import completion
 from skcluster.distance.pairwise import METRICS
 from skcluster.metrics import dbcv
+from skcluster.selection import bootstrap_stability
 
 LINKING = [
     PAM(2),
@@ -156,11 +157,10 @@ def test_a_tree_of_incomplete_rows_labels_complete_ones(model, rng):
 def test_one_missing_cell_does_not_spoil_a_measure_of_density(rng):
     rows, new = two_groups(rng), two_groups(rng)
     model, before = DBSCAN().fit(rows), dbcv(rows, GROUP)
-    score, labels = model.score(new), GROUP.copy()
-    rows[0, 0] = new[0, 0] = np.nan
-    labels[0] = completed(rows)[0, 0] > 10
+    score = model.score(new)
+    rows[:4, 0] = new[:2, 0] = np.nan
     assert model.score(new) == pytest.approx(score, abs=0.02)
-    assert dbcv(rows, labels) == pytest.approx(before, abs=0.02)
+    assert dbcv(rows, GROUP) == pytest.approx(before, abs=0.02)
 
 
 @pytest.mark.parametrize("model", [*LINKING, Agglomerative(4)], ids=repr)
@@ -272,3 +272,24 @@ def test_on_a_long_table_rows_do_not_pile_up_on_few_donors(rng):
     rows = rng.normal(size=(100_000, 2))
     rows[:15_000, 1] = np.nan
     assert np.unique(completed(rows)[:15_000, 1], return_counts=True)[1].max() < 15
+
+
+def test_a_rank_and_its_tie_come_from_one_donor(rng):
+    codes = np.where(rng.random(300) < 0.1, -1, 2 * GROUP + (rng.random(300) < 0.2))
+    table = pd.DataFrame(
+        {"x": 9.0 * GROUP, "size": pd.Categorical.from_codes(codes, list("abcd"), ordered=True)}
+    )
+    encoded = GowerDistance(ordinal="podani").fit(table).encoded()
+    rows = encoded.complete(encoded.rows, 1)
+    assert_array_equal(np.unique(rows, axis=0), np.unique(encoded.rows[codes >= 0], axis=0))
+
+
+def test_a_marked_matrix_is_resampled_completed(rng):
+    matrix = PairwiseDistance().fit_transform(two_groups(rng, 0.02))
+    assert bootstrap_stability(HDBSCAN(), matrix, n_resamples=4, random_state=0).jaccard.min() > 0.9
+
+
+def test_rows_that_are_equal_once_completed_still_count_as_distinct():
+    rows = [[1, np.nan], [1, 2], [3, 4]]
+    for model in PAM(3), CLARA(3), Agglomerative(3, linkage="single"):
+        assert model.fit_predict(rows).tolist() == [0, 1, 2]

@@ -35,11 +35,13 @@ LAYERS = [
     {"report"},
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
+FORMER_PATHS = "partition/", "fuzzy/", "distance/scale.py"  # which only old pickles import
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
     .removesuffix("__init__")
     .rstrip("."): ast.parse(path.read_text(encoding="utf-8"))
     for path in sorted(PACKAGE.rglob("*.py"))
+    if not path.relative_to(PACKAGE).as_posix().startswith(FORMER_PATHS)
 }
 each_module = pytest.mark.parametrize("module", MODULES)
 

@@ -1,6 +1,7 @@
 """What users store must open, whole, in every later version."""
 
 import datetime
+import inspect
 import io
 import pickle
 import subprocess
@@ -28,12 +29,17 @@ from tests.pickles import FOLDER, GROUP, INPUTS, MIXED, NUMBERS, behaviour, fit_
 
 STORED = sorted(FOLDER.glob("*/*.pkl"))
 PLAIN = {"builtins", "numpy", "math"}  # the last for FunctionDistance's own function
-PUBLIC = {"skcluster", "skcluster.distance", "skcluster.selection"}
+PUBLIC = {
+    (getattr(package, name).__module__, name)
+    for package in (sk, sk.distance, sk.selection)
+    for name in package.__all__
+    if name[0].isupper()
+}
 
 
 class OnlyPublicClassesAndPlainData(pickle.Unpickler):
     def find_class(self, module, name):
-        is_public = module in PUBLIC and name in sys.modules[module].__all__
+        is_public = (module, name) in PUBLIC
         assert is_public or module.partition(".")[0] in PLAIN, (module, name)
         return super().find_class(module, name)
 
@@ -200,6 +206,11 @@ def test_missing_text_stays_missing_in_a_pandas_without_a_type_for_text(monkeypa
     monkeypatch.setattr(plain, "pandas_dtype", np.dtype)  # as in pandas 2
     cells = plain.from_plain(stored)
     assert cells.dtype == object and cells[0] == "None" and pd.isna(cells[1])
+
+
+def test_a_class_lives_where_it_says():
+    for module, name in PUBLIC:
+        assert f"class {name}" in inspect.getsource(getattr(sys.modules[module], name))
 
 
 def test_a_later_format_is_refused(monkeypatch):

@@ -32,6 +32,7 @@ class Clusterer(ClusterMixin, Estimator, ABC):
     """An estimator that labels rows from 0, with -1 for noise and for rows with no values."""
 
     labels_: Integers
+    n_clusters_: int
     n_jobs: int | None
     verbose: int
     _row_names: pd.Index | None
@@ -312,6 +313,7 @@ class MetricClusterer(Clusterer):
             None if training.weights is None else training.expand(training.weights, 0)
         )
         self.labels_ = training.expand(labels)
+        self.n_clusters_ = int(labels.max()) + 1
         self._metric_labels = self.labels_  # of the rows that metric_ keeps: on Dask, a sample
         # A precomputed matrix is not kept, so the pseudo-F takes what it needs of it now.
         is_needed = is_precomputed(self.metric_) and farthest != np.inf

@@ -235,6 +235,14 @@ class Dissimilarities:
         completed = self.between(rows, rows)
         return completed if self.matrix is None else completed.stored()
 
+    def completed_within(self, labels: Integers) -> Self:
+        """The same for rows that have ``labels``: each takes its values from its own cluster."""
+        encoded = self.encoded
+        if encoded is None or self.observed is None or not encoded.lack_values(encoded.rows):
+            return self
+        rows = encoded.complete_within(self.expand(labels), self.n_jobs)[self.kept]
+        return self.between(rows, rows)
+
     def between(self, rows: Rows, training_rows: Rows) -> Self:
         """With other encoded cells in the kept rows, and other training rows."""
         assert self.encoded is not None

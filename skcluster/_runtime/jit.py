@@ -5,14 +5,13 @@ use ``parallel=True``, whose threading layers abort after a fork or under concur
 """
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, register_jitable
 
 from skcluster._runtime.kernel_cache import KernelCache
@@ -24,24 +23,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-@contextmanager
-def _jit_enabled() -> Iterator[None]:
-    """Override NUMBA_DISABLE_JIT for a moment: lanes and intrinsics cannot run as plain Python."""
-    with global_compiler_lock:
-        config: Any = numba.config
-        disabled, config.DISABLE_JIT = config.DISABLE_JIT, 0
-        try:
-            yield
-        finally:
-            config.DISABLE_JIT = disabled
-
-
-@_jit_enabled()
 def _compile(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _refuse  # type: ignore[return-value]
     dispatcher = numba.njit(**_OPTIONS | options)(function)
-    dispatcher.compile = _jit_enabled()(dispatcher.compile)
     dispatcher._cache = KernelCache(function)
     return dispatcher
+
+
+def _refuse(*_: Any) -> None:
+    raise RuntimeError("skcluster's vector instructions must be compiled. Unset NUMBA_DISABLE_JIT.")
 
 
 class _Announcer(event.Listener):

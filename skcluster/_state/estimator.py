@@ -1,6 +1,5 @@
 """The base of every estimator."""
 
-import sys
 from collections.abc import Callable
 from copy import copy
 from functools import wraps
@@ -71,11 +70,3 @@ def all_or_nothing(fit: Method) -> Method:
         return self if result is draft else result
 
     return wrapper  # type: ignore[return-value]
-
-
-def publish(package: str) -> None:
-    """Make pickles name a package's classes by its path, so that their modules may move."""
-    for name in sys.modules[package].__all__:
-        exported = getattr(sys.modules[package], name)
-        if isinstance(exported, type):
-            exported.__module__ = package

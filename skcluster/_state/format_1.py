@@ -1,32 +1,15 @@
-"""Open the pickles of version 0.1.0. Only this module knows their paths and attribute names."""
+"""Open the pickles of version 0.1.0. Only this module knows their attributes' names.
 
-import sys
-from types import ModuleType
+They find the classes that have moved through ``partition/``, ``fuzzy/`` and ``distance/scale.py``.
+"""
+
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-#: The modules that format 1 names and that no longer exist, with the class that each held.
-_MOVED = {
-    "partition.kmeans": "KMeansR",
-    "partition.pam": "PAM",
-    "partition.clara": "CLARA",
-    "partition.ordered": "OrderedPartition",
-    "fuzzy.cmeans": "FuzzyCMeans",
-    "fuzzy.fanny": "Fanny",
-    "distance.scale": "Scale",
-}
 _RENAMED = {"_farthest": "_undefined_as", "_rulers": "_scales"}
 _KEEP_ROW_NAMES = ("Clusterer", "Forest")
-
-
-def register_paths() -> None:
-    """Let ``pickle.load`` find the moved classes. Call it once the package has imported them."""
-    for path, name in _MOVED.items():
-        for part in f"skcluster.{path.partition('.')[0]}", f"skcluster.{path}":
-            module = sys.modules.setdefault(part, ModuleType(part))
-        setattr(module, name, getattr(sys.modules["skcluster"], name))
 
 
 def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,8 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
     bases = {base.__name__ for base in estimator.__mro__}
     if "MetricClusterer" in bases:
         state |= {"_completed_rows": None, "_donors": None}
+    if "Clusterer" in bases and "n_clusters_" not in state:
+        state["n_clusters_"] = _count_clusters(state)
     if "DBSCAN" in bases:
         state["min_samples_"] = state["min_samples"]
     if "MedoidClusterer" in bases:
@@ -29,3 +31,11 @@ def migrate(estimator: type, old: dict[str, Any]) -> dict[str, Any]:
         state["_columns"] = np.arange(state["n_features_in_"])
         state["redundant_columns_"] = []
     return state
+
+
+def _count_clusters(state: dict[str, Any]) -> int:
+    """From what a compact copy has too."""
+    for name in "_means", "_cluster_spreads":
+        if name in state:
+            return len(state[name])
+    return int(state["_metric_labels"].max()) + 1

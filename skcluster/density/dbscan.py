@@ -59,6 +59,8 @@ class DBSCAN(DensityClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's cluster, numbered from 0 in the order of their first core rows; -1 is noise.
+    n_clusters_ : int
+        The number of clusters.
     core_sample_indices_ : ndarray
         The positions of the core rows.
     eps_ : float

@@ -182,7 +182,6 @@ class HDBSCAN(DensityClusterer):
         self._weights = training.expand(weights, 0)
         self._needed = needed
         self._radii = radii[kept]
-        self.n_clusters_ = len(kept)
         self.min_cluster_size_, self.min_samples_ = least, needed
         self.linkage_matrix_ = whole.linkage.copy()
         self.leaf_indices_ = training.positions[leaves]

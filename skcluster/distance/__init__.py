@@ -1,6 +1,5 @@
 """From a table to blocks of dissimilarities."""
 
-from skcluster._state import publish
 from skcluster.distance.base import Distance
 from skcluster.distance.function import FunctionDistance
 from skcluster.distance.gower import GowerDistance
@@ -23,5 +22,3 @@ __all__ = [
     "RowSource",
     "Source",
 ]
-
-publish(__name__)

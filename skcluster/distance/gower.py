@@ -199,7 +199,10 @@ class GowerDistance(Distance):
 
     def as_numbers(self, rows: Rows) -> tuple[Floats, Flags]:
         is_nominal = [scale["method"] == "codes" for scale in self._scales.values()]
-        return rows, np.pad(is_nominal, (0, rows.shape[1] - len(is_nominal)))
+        # The width of a tie must come from the donor of its rank, so it is shown as that rank.
+        ranks = [j for j, scale in enumerate(self._scales.values()) if scale["method"] == "podani"]
+        columns = [*range(len(is_nominal)), *ranks]
+        return rows[:, columns] if ranks else rows, np.take(is_nominal, columns)
 
     def standardised(self, source: Any, weights: Floats | None) -> Rows | None:
         """Standard scores, and a 0/1 column for each level, if the table has categories.

@@ -71,6 +71,8 @@ class CLARA(MedoidClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's cluster, numbered from 0 in order of first appearance.
+    n_clusters_ : int
+        The number of clusters.
     medoid_indices_ : ndarray of shape (n_clusters,)
         The position of each cluster's medoid.
     cluster_centers_ : table of shape (n_clusters, n_features)

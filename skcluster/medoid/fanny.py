@@ -55,6 +55,8 @@ class Fanny(MetricClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         The cluster of each row's largest membership, numbered in order of first appearance.
+    n_clusters_ : int
+        The number of clusters.
     membership_ : ndarray of shape (n_samples, n_clusters)
         Each row's memberships, which sum to 1.
     objective_ : float
@@ -155,6 +157,7 @@ class Fanny(MetricClusterer):
 
         self._store(training, shares[:, order].argmax(axis=1))
         self._weights, self._cluster_spreads = fit.weights[order], fit.spreads[order]
+        self.n_clusters_ = len(order)
         self.membership_ = training.expand(shares[:, order], np.nan)
         self.m_, self.objective_, self.n_iter_ = m, fit.objective, fit.n_iter
         self.partition_coefficient_ = tally.partition_coefficient

@@ -62,6 +62,8 @@ class PAM(MedoidClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's cluster, numbered from 0 in order of first appearance.
+    n_clusters_ : int
+        The number of clusters.
     medoid_indices_ : ndarray of shape (n_clusters,)
         The position of each cluster's medoid.
     cluster_centers_ : table of shape (n_clusters, n_features)
@@ -146,8 +148,8 @@ class PAM(MedoidClusterer):
 
         training = Dissimilarities.of(X, self.metric, self.n_jobs, self.verbose, members=members)
         counted, places = training.without_weightless()
+        require_distinct_rows(counted.source, self.n_clusters)
         completed = counted.completed
-        require_distinct_rows(completed.source, self.n_clusters)
         if not can_store(completed):
             _check_streamed_size(len(completed), self.n_clusters)
         matrix = matrix_rows(completed)

@@ -38,6 +38,8 @@ class OrderedPartition(NumericClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's run, rising from 0.
+    n_clusters_ : int
+        The number of clusters.
     boundaries_ : ndarray of shape (n_clusters - 1,)
         The position of the first row of each run after the first.
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
@@ -110,6 +112,7 @@ class OrderedPartition(NumericClusterer):
         self.all_boundaries_ = {k: positions[cut] for k, cut in zip(counts, cuts, strict=True)}
         self.boundaries_, self.inertia_ = positions[cuts[-1]], float(losses[-1])
         self._means = cluster_means(rows, runs, self.n_clusters)
+        self.n_clusters_ = len(self._means)
         self._spreads = sums_of_squares(rows, runs, self._means) / np.bincount(runs)
         self.cluster_centers_ = self._means + self._origin
         return self

@@ -1,6 +1,5 @@
 """Choose the number of clusters, and find out how far a clustering can be trusted."""
 
-from skcluster._state import publish
 from skcluster._state.sharing import clear_cache
 from skcluster.selection.agreement import Consensus, consensus
 from skcluster.selection.gap import gap_statistic
@@ -30,5 +29,3 @@ __all__ = [
     "scorer",
     "subsample_stability",
 ]
-
-publish(__name__)

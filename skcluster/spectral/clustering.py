@@ -52,6 +52,8 @@ class Spectral(MetricClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's cluster, numbered from 0 in order of first appearance.
+    n_clusters_ : int
+        The number of clusters.
     eigenvalues_ : ndarray
         The smallest eigenvalues of the graph's normalised Laplacian. There are more than
         ``n_clusters``, if the rows allow. A jump after the first k suggests k clusters.

@@ -65,7 +65,7 @@ CASES = {
 
 def seconds(model, X):
     y = np.digitize(X["x0"], [-1, 0, 1]) if isinstance(model, sk.BreimanForest) else None
-    return min(timeit.repeat(lambda: model.fit(X, y), number=1, repeat=2))
+    return min(timeit.repeat(lambda: model.fit(X, y), sk.selection.clear_cache, number=1, repeat=2))
 
 
 def main():

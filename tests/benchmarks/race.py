@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from skcluster.selection import clear_cache
+
 ENOUGH_SECONDS = 10  # of timing one side; a warm-up no longer shows in so long a run
 
 
@@ -92,6 +94,7 @@ def _best_time(function, data, repeats, calls):
         result = None  # frees the last one
         start = time.perf_counter()
         for _ in range(calls):
+            clear_cache()  # or a fit would find the last one's tree
             result = function(data)
         best = min(best, (time.perf_counter() - start) / calls)
         if time.perf_counter() > deadline:

@@ -33,19 +33,13 @@ def test_a_kernel_with_nowhere_to_cache_still_runs():
     assert kernel(eval("lambda x: x + 1"))(1) == 2
 
 
-WITHOUT_JIT = """
-import numba, skcluster
-rows = [[0], [1], [8], [9]]
-print(skcluster.KMeansR(2, init=[[0], [9]]).fit_predict(rows))
-print(skcluster.PairwiseDistance().fit_transform(rows)[0])
-print(numba.njit(plain := lambda: 0) is plain)
-"""
-
-
-def test_kernels_work_under_numba_disable_jit_and_leave_it_in_force(tmp_path):
-    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    printed = subprocess.check_output([sys.executable, "-c", WITHOUT_JIT], env=environment)
-    assert printed.decode().splitlines() == ["[0 0 1 1]", "[0. 1. 8. 9.]", "True"]
+def test_numba_disable_jit_allows_the_import_and_names_itself_in_a_fit():
+    code = "import skcluster; print('imported'); skcluster.PAM(1).fit([[0], [1]])"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    run = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True
+    )
+    assert run.stdout == "imported\n" and "Unset NUMBA_DISABLE_JIT" in run.stderr
 
 
 def test_compilation_is_announced_once(capsys):

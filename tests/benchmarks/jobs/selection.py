@@ -1,10 +1,13 @@
+from itertools import count
+
 import numpy as np
 from scipy.cluster.hierarchy import fcluster
 from scipy.spatial.distance import pdist
 from sklearn import metrics
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
-from skcluster import Agglomerative
+from skcluster import Agglomerative, GowerDistance
 from skcluster.metrics import silhouette_score
 from skcluster.selection import ClusterCountSearch, NoSplit, branch_support
 from tests.benchmarks.race import InR, Job
@@ -25,6 +28,23 @@ GRID = {"linkage": ["ward", "average", "complete"], "n_clusters": range(2, 16)}
 
 def grid_search(X):
     return GridSearchCV(Agglomerative(), GRID, cv=NoSplit()).fit(X)
+
+
+FACTORS = count(1)
+
+
+def on_workers(X):
+    """In new units each time, since the workers would remember their trees."""
+    return GridSearchCV(Agglomerative(), GRID, cv=NoSplit(), n_jobs=-1).fit(X * next(FACTORS))
+
+
+def with_a_step(X):
+    grid = {f"agglomerative__{name}": values for name, values in GRID.items()}
+    return GridSearchCV(make_pipeline(GowerDistance(), Agglomerative()), grid, cv=NoSplit()).fit(X)
+
+
+def same_scores(*searches):
+    return np.allclose(*(search.cv_results_["mean_test_score"] for search in searches))
 
 
 def loop_over_cuts(X):
@@ -82,10 +102,20 @@ JOBS = {
         grid_search,
         {"fastcluster": loop_over_cuts},
         same_cut,
-        target=2,
+        target=1.5,
+    ),
+    "search-workers": Job(
+        lambda: blobs(5_000, 10, 8),
+        on_workers,
+        {"no workers": grid_search},
+        same_scores,
+        target=0.4,
+    ),
+    "search-step": Job(
+        lambda: mixed(4_000), with_a_step, {"metric=": grid_search}, same_scores, target=0.3
     ),
     "search-mixed": Job(
-        lambda: mixed(4_000), grid_search, {"three plain fits": plain_fits}, target=0.2
+        lambda: mixed(4_000), grid_search, {"three plain fits": plain_fits}, target=0.15
     ),
     "silhouette": Job(
         lambda: labelled(blobs(20_000, 10, 20)),
