@@ -15,6 +15,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.offers import Offers
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.score import Comparison, spreads_of
 from skcluster._core.weights import Sizes, weights_of_kept
@@ -36,6 +37,8 @@ class Clusterer(ClusterMixin, Estimator, ABC):
     verbose: int
     _row_names: pd.Index | None
     _row_weights: Floats | None  # as they were given, with 0 for a blank row
+
+    offers: ClassVar[Offers] = Offers()
 
     #: What a subclass stores about the training rows, and does not need for new ones.
     _NOT_FOR_PREDICT: ClassVar[tuple[str, ...]] = ()

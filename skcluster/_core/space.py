@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import canberra
+from narwhals.stable.v2.dependencies import is_into_dataframe
+from scipy.spatial.distance import squareform
 from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
@@ -15,28 +16,23 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.validation import has_fit_parameter
 
-from skcluster._core.clusterer import Clusterer
+from skcluster._core.adapter import (
+    column_names_of,
+    foreign_metric,
+    has_labels,
+    n_columns_of,
+    n_jobs_of,
+)
+from skcluster._core.clusterer import Clusterer, MetricClusterer
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, TableLike
-from skcluster._runtime.checks import sample_of
 from skcluster._table import as_table, open_table
-from skcluster.distance import Distance, PairwiseDistance
+from skcluster.distance import Distance
 from skcluster.distance.base import is_output_of_distance
-from skcluster.distance.pairwise import METRICS
 from skcluster.distance.precomputed import looks_precomputed
 from skcluster.distance.resolve import Metric, is_precomputed
 
 Params: TypeAlias = dict[str, Any]
-
-#: The names of scikit-learn and SciPy, with the metric here that has the same values.
-_EQUIVALENTS: dict[str, Metric] = {
-    **{name: name for name in [*METRICS, "precomputed"]},
-    "nan_euclidean": "euclidean",
-    "infinity": "maximum",
-    "matching": "hamming",
-    "canberra": canberra,  # R scales up for the columns in which both rows are 0
-}
-_EUCLIDEAN_AFFINITIES = ("euclidean", "rbf", "nearest_neighbors")
 
 
 def parts_of(model: BaseEstimator) -> Iterator[BaseEstimator]:
@@ -62,7 +58,7 @@ def final_step(model: BaseEstimator) -> Any:
 
 def labelled_part(model: BaseEstimator) -> Any:
     """The outermost part with ``labels_``, or the last. An inner one may have seen a sample."""
-    return next((part for part in parts_of(model) if hasattr(part, "labels_")), final_step(model))
+    return next((part for part in parts_of(model) if has_labels(part)), final_step(model))
 
 
 def named_steps(model: BaseEstimator, prefix: str = "") -> Iterator[tuple[str, BaseEstimator]]:
@@ -92,21 +88,12 @@ def settings_of(search: Any) -> pd.DataFrame:
     return settings.drop(columns=search.get_params().get("resource", []), errors="ignore")
 
 
-def centers_of(clusterer: BaseEstimator) -> Floats | None:
-    """The centres or the means of any clusterer that has them, in its own columns."""
-    vectors = getattr(clusterer, "cluster_centers_", getattr(clusterer, "means_", None))
-    return None if vectors is None else np.asarray(vectors, dtype=np.float64)
-
-
-def is_unseeded(estimator: BaseEstimator) -> bool:
-    return getattr(estimator, "random_state", 0) is None
-
-
 def with_final_step(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
     """A copy of a Pipeline that ends in ``last``; or just that, for any other model."""
     if not isinstance(model, Pipeline):
         return last
-    whole, (name, tail) = model[:], model.steps[-1]
+    name, tail = model.steps[-1]
+    whole = model[:]
     whole.steps = [*model.steps[:-1], (name, with_final_step(tail, last))]
     return whole
 
@@ -114,6 +101,18 @@ def with_final_step(model: BaseEstimator, last: BaseEstimator) -> BaseEstimator:
 def input_of(model: BaseEstimator, X: TableLike) -> TableLike:
     """The rows as they reach the final step of a fitted model."""
     return transform_by(steps_of(model)[:-1], X)
+
+
+def columns_seen_at_fit(model: BaseEstimator, X: TableLike) -> TableLike:
+    """``X`` without any columns that are only there to be shown; None if it lacks some."""
+    first = steps_of(model)[0]
+    if (names := column_names_of(first)) and is_into_dataframe(X):
+        table = as_table(X)
+        return table.select_original(names) if set(names) <= set(table.column_names) else None
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X, dtype=object).shape
+    if len(shape) == 1:  # texts, or a condensed matrix
+        return squareform(X, checks=False) if takes_matrix(model) else X
+    return X if n_columns_of(first) in (None, shape[1]) else None
 
 
 def fit_transformers(
@@ -126,7 +125,8 @@ def fit_transformers(
     """
     if not isinstance(estimator, Pipeline):
         return X, params or {}, estimator
-    head, (name, tail) = clone(estimator[:-1]), estimator.steps[-1]
+    head = clone(estimator[:-1])
+    name, tail = estimator.steps[-1]
     for_head, for_tail = _split(estimator, params or {})
     rows = head.fit_transform(X, **for_head) if len(head) else X
     rows, for_last, tail = fit_transformers(tail, rows, for_tail)
@@ -153,28 +153,10 @@ def weights_parameter(clusterer: BaseEstimator) -> str:
 
 def metric_of(clusterer: BaseEstimator) -> Metric:
     """The metric of any clusterer, in this package's terms. Raises if it cannot be reproduced."""
-    metric: Any = getattr(clusterer, "metric", "euclidean")
-    if isinstance(clusterer, Clusterer):
-        return "precomputed" if metric == "auto" and takes_matrix(clusterer) else metric
-    options = dict(getattr(clusterer, "metric_params", None) or {})
-    affinity = getattr(clusterer, "affinity", "euclidean")
-    if affinity not in _EUCLIDEAN_AFFINITIES:
-        culprit = f"affinity={affinity!r}"
-    elif metric == "minkowski" and options.keys() <= {"p"}:
-        return PairwiseDistance("minkowski", p=options.get("p", getattr(clusterer, "p", 2)) or 2)
-    elif options:
-        culprit = f"metric={metric!r} with the metric_params {sample_of(options)}"
-    elif callable(metric):
-        return metric
-    elif metric in _EQUIVALENTS:
-        return _EQUIVALENTS[metric]
-    else:
-        culprit = f"metric={metric!r}"
-    raise ValueError(
-        f"{type(clusterer).__name__} has {culprit}, which skcluster cannot reproduce, so it cannot "
-        "judge or draw the rows as that model saw them. Give the model its metric as a function "
-        "of two rows, or a matrix with metric='precomputed'."
-    )
+    if not isinstance(clusterer, Clusterer):
+        return foreign_metric(clusterer)
+    metric = clusterer.metric if isinstance(clusterer, MetricClusterer) else "euclidean"
+    return "precomputed" if metric == "auto" and takes_matrix(clusterer) else metric
 
 
 def takes_matrix(estimator: BaseEstimator, X: TableLike = None) -> bool:
@@ -203,6 +185,15 @@ def kept_rows(distance: Distance) -> Floats | None:
     return rows if isinstance(rows, np.ndarray) and rows.dtype.kind == "f" else None
 
 
+def new_and_kept_cells(model: BaseEstimator, X: TableLike) -> tuple[Floats, Floats] | None:
+    """``X`` as the model's distance encodes it, and as many training rows that it keeps."""
+    transformers, distance = distance_of(model)
+    if distance is None or (kept := kept_rows(distance)) is None:
+        return None
+    new = distance.encode(open_table(distance, transform_by(transformers, X), reset=False))
+    return (new, kept) if isinstance(new, np.ndarray) and new.shape == kept.shape else None
+
+
 def space_of(
     model: BaseEstimator, X: TableLike = None, *, training: bool = False
 ) -> Dissimilarities:
@@ -210,8 +201,9 @@ def space_of(
 
     If they are its ``training`` rows, those that the model keeps are used, and ``X`` may be None.
     """
-    last, (transformers, distance) = final_step(model), distance_of(model)
-    n_jobs = getattr(last, "n_jobs", -1)
+    last = final_step(model)
+    transformers, distance = distance_of(model)
+    n_jobs = n_jobs_of(last)
     if distance is not None and training:
         source = distance.source()
         if source.shape[0] == len(getattr(labelled_part(model), "labels_", source.blank)):

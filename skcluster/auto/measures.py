@@ -1,5 +1,6 @@
 """What a partition of some points is judged by. No measure needs the true groups."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +13,9 @@ from skcluster._core.score import Comparison
 from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._table import NOISE
+from skcluster.metrics.contingency import pairs_together
+from skcluster.metrics.links import Links
 
-_N_NEIGHBORS = 10
 _CLEARLY_CLOSER = 0.85
 _LEAST_VARIANCE = 1e-5  # of standardised points
 
@@ -29,9 +31,8 @@ class Points:
         return self.space.coordinates
 
     @cached_property
-    def _links(self) -> tuple[Integers, Floats]:
-        nearest, distances = self.space.neighbors().k_nearest(min(_N_NEIGHBORS + 1, len(self.rows)))
-        return nearest[:, 1:], distances[:, 1:]
+    def _links(self) -> Links:
+        return Links.of(self.space)
 
     def without_noise(self, labels: Integers) -> Integers:
         """Give noise to the nearest cluster, so that no method gains by leaving hard rows out."""
@@ -47,7 +48,7 @@ class Points:
 
     def cuts(self, labels: Integers) -> Floats:
         """For each row, the share of its links that lead to another cluster."""
-        return (labels[self._links[0]] != labels[:, None]).mean(axis=1)
+        return self._links.cut_by(labels).mean(axis=1)
 
     def crossing(self, labels: Integers) -> float:
         """The share of links that are cut, over the share that random labels would cut."""
@@ -58,14 +59,15 @@ class Points:
         """The share of rows that are clearly denser than any place on their cluster's border."""
         nearest, distances = self._links
         spacings, at_border = distances.mean(axis=1), np.full(labels.max() + 1, np.inf)
-        rows, places = np.nonzero(labels[nearest] != labels[:, None])
+        rows, places = np.nonzero(self._links.cut_by(labels))
         across = np.maximum(spacings[rows], spacings[nearest[rows, places]])
         np.minimum.at(at_border, labels[rows], across)
         return float(np.mean(spacings < _CLEARLY_CLOSER * at_border[labels]))
 
     def gaussian_fit(self, labels: Integers) -> float:
         """Half the BIC for each row, but for a constant, with a Gaussian for each cluster."""
-        (n, width), sizes = self.rows.shape, np.bincount(labels)
+        n, width = self.rows.shape
+        sizes = np.bincount(labels)
         means = cluster_means(self.rows, labels, len(sizes), None)
         own, covariances = self.rows - means[labels], np.zeros((len(sizes), width, width))
         np.add.at(covariances, labels, own[:, :, None] * own[:, None])
@@ -79,20 +81,8 @@ class Points:
 
 
 def agreement(first: Integers, second: Integers) -> float:
-    """The adjusted Rand index, in which a row of noise is a cluster of its own.
-
-    Thousands of pairs are compared, and scikit-learn's function spends most of its time on checks.
-    """
-    table = crosstab(first + 1, second + 1)
-    both, in_first, in_second = (
-        (sizes * (sizes - 1.0)).sum()
-        for sizes in (table[1:, 1:], table[1:].sum(axis=1), table[:, 1:].sum(axis=0))
-    )
-    expected = in_first * in_second / (len(first) * (len(first) - 1))
+    """The adjusted Rand index, in which a row of noise is a cluster of its own."""
+    both, in_first, in_second = pairs_together(first, second)
+    expected = in_first * in_second / math.comb(len(first), 2)
     room = (in_first + in_second) / 2 - expected
     return float((both - expected) / room) if room else 1.0
-
-
-def crosstab(first: Integers, second: Integers) -> Integers:
-    height, width = first.max() + 1, second.max() + 1
-    return np.bincount(first * width + second, minlength=height * width).reshape(height, width)

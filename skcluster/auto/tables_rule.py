@@ -7,9 +7,10 @@ import pandas as pd
 
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster.auto.candidates import Candidate
-from skcluster.auto.measures import Points, agreement, crosstab
+from skcluster.auto.measures import Points, agreement
 from skcluster.auto.sample import MOST_COLUMNS_OF_SHAPES, Sample
 from skcluster.auto.structure import compare_with_one_cluster, verdict
+from skcluster.metrics.contingency import crosstab
 
 _SHARPNESS = 10  # a merit 7% short of the best halves a candidate's vote
 _MOST_CUT = 0.01  # of a cluster's links, if there is empty space round it

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
 from skcluster._core.means import cluster_means, cluster_sums, sums_of_squares
+from skcluster._core.offers import Offers
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.weights import Sizes
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
@@ -97,6 +98,7 @@ class FuzzyCMeans(CentroidClusterer):
            [0.5 , 0.5 ]])
     """
 
+    offers = Offers(centers=True, memberships=True, probabilities=True)
     _NOT_FOR_PREDICT = ("membership_", "_means")
 
     def __init__(

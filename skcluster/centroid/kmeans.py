@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from skcluster._core.means import cluster_means, sums_of_squares
 from skcluster._core.numeric import Training
+from skcluster._core.offers import Offers
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, warn_of_no_convergence
 from skcluster._state import all_or_nothing
@@ -110,6 +111,7 @@ class KMeansR(CentroidClusterer):
     2          38    23.879               0.884
     """
 
+    offers = Offers(centers=True)
     _NOT_FOR_PREDICT = ("_means",)
     _spots_bad_rows = True
 

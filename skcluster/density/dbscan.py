@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 
 from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.offers import Offers
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number
 from skcluster._state import all_or_nothing
@@ -91,6 +92,7 @@ class DBSCAN(DensityClusterer):
     array([ 0, -1])
     """
 
+    offers = Offers(density=True, any_shape=True, radius=True)
     _NOT_FOR_PREDICT = ("core_sample_indices_", "_weights")
 
     def __init__(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from skcluster._core.clusterer import number_by_first_appearance
 from skcluster._core.dissimilarities import USE_A_SAMPLE, Dissimilarities
+from skcluster._core.offers import Offers
 from skcluster._neighbors import neighbors_of
 from skcluster._neighbors.merges import leaf_order
 from skcluster._runtime.arrays import Floats, Integers, TableLike
@@ -105,6 +106,7 @@ class HDBSCAN(DensityClusterer):
     array([ 0, -1])
     """
 
+    offers = Offers(density=True, any_shape=True)
     _NOT_FOR_PREDICT = (
         "probabilities_",
         "outlier_scores_",

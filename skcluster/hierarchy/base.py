@@ -6,6 +6,7 @@ import numpy as np
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.offers import Offers
 from skcluster._neighbors.merges import Merges, leaf_order, linkage_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.checks import check_integer, check_number
@@ -21,6 +22,7 @@ class TreeClusterer(MetricClusterer):
     n_clusters: int | None
     distance_threshold: float | None
 
+    offers = Offers(heights=True)
     _NOT_FOR_PREDICT = ("linkage_matrix_", "children_", "distances_")
 
     @property

@@ -7,6 +7,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.offers import Offers
 from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.memory import allocate
@@ -111,6 +112,7 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricC
 
     _figures: dict[str, Any]
 
+    offers = Offers(medoids=True)
     _NOT_FOR_PREDICT = ("medoid_indices_", "cluster_centers_", "_figures")
 
     def transform(self, X: TableLike) -> Floats:

@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from skcluster._core.clusterer import MetricClusterer
 from skcluster._core.dissimilarities import Dissimilarities, check_square_fits
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
+from skcluster._core.offers import Offers
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, check_number, warn_of_no_convergence
@@ -87,6 +88,7 @@ class Fanny(MetricClusterer):
            [0.5 , 0.5 ]])
     """
 
+    offers = Offers(memberships=True, probabilities=True)
     _NOT_FOR_PREDICT = ("membership_",)
 
     def __init__(

@@ -1,5 +1,6 @@
 """Sums and extremes of the dissimilarities by cluster, for several partitions in one pass."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from skcluster._runtime.lanes import load, maximum, minimum, store
 from skcluster._runtime.memory import require_memory
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.source import BLOCK_SIDE, Source
+from skcluster.metrics.contingency import pairs_among
 
 _LANES = 16
 _SUMS_AT_ONCE = 2**20
@@ -52,11 +54,11 @@ class Pairs:
 
     @property
     def n_pairs(self) -> int:
-        return len(self.labels) * (len(self.labels) - 1) // 2
+        return math.comb(len(self.labels), 2)
 
     @property
     def n_within(self) -> int:
-        return int(self.sizes @ (self.sizes - 1)) // 2
+        return int(pairs_among(self.sizes).sum())
 
     @property
     def n_between(self) -> int:

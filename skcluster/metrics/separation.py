@@ -8,6 +8,7 @@ from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
 from skcluster.distance.resolve import Metric
+from skcluster.metrics.links import Links
 from skcluster.metrics.pairs import silhouette_widths
 from skcluster.metrics.partition import without_noise
 
@@ -215,11 +216,5 @@ def connectivity(
 
 
 def connectivity_in(space: Dissimilarities, labels: Integers, n_neighbors: int = 10) -> float:
-    n_neighbors = min(n_neighbors, len(labels) - 1)
-
-    nearest = space.neighbors().k_nearest(n_neighbors + 1)[0]
-    is_self = nearest == np.arange(len(labels))[:, None]
-    is_self[:, -1] |= ~is_self.any(axis=1)  # earlier copies of a row may crowd it out
-    others = nearest[~is_self].reshape(len(labels), n_neighbors)
-    n_strangers = (labels[others] != labels[:, None]).sum(axis=0)
-    return float((n_strangers / np.arange(1, n_neighbors + 1)).sum())
+    n_cut = Links.of(space, n_neighbors).cut_by(labels).sum(axis=0)
+    return float((n_cut / np.arange(1, len(n_cut) + 1)).sum())

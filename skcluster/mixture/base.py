@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skcluster._core.clusterer import Clusterer, weights_to_score
+from skcluster._core.offers import Offers
 from skcluster._core.partitions import lazy_on_dask
 from skcluster._core.weights import weights_of_kept
 from skcluster._runtime.arrays import Flags, Floats, Integers, TableLike
@@ -23,6 +24,8 @@ class MixtureClusterer(Clusterer):
 
     n_clusters_: int
     weights_: Floats
+
+    offers = Offers(probabilities=True, bic=True, chosen={"n_clusters": "n_clusters_"})
 
     @lazy_on_dask
     def predict_proba(self, X: TableLike) -> Floats:

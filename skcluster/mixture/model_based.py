@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from skcluster._core.count_range import CountRange
 from skcluster._core.numeric import NumericClusterer, Training
+from skcluster._core.offers import Offers
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import (
     check_choice,
@@ -111,6 +112,13 @@ class ModelBased(NumericClusterer, MixtureClusterer):
     >>> model.model_, model.n_clusters_, round(model.log_likelihood_, 1)
     ('VEV', 2, -215.7)
     """
+
+    offers = Offers(
+        probabilities=True,
+        gaussians=True,
+        bic=True,
+        chosen={"n_clusters": "n_clusters_", "models": "model_"},
+    )
 
     def __init__(
         self,

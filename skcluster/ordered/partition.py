@@ -7,6 +7,7 @@ import pandas as pd
 
 from skcluster._core.means import cluster_means, sums_of_squares
 from skcluster._core.numeric import NumericClusterer
+from skcluster._core.offers import Offers
 from skcluster._neighbors import nearest_rows
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer
@@ -67,6 +68,8 @@ class OrderedPartition(NumericClusterer):
     >>> model.boundaries_, model.losses_.round(1).tolist()
     (array([2, 5]), [126.9, 89.7, 3.0])
     """
+
+    offers = Offers(centers=True, repeats_labels=False)
 
     def __init__(self, n_clusters: int = 2, *, n_jobs: int | None = -1, verbose: int = 0) -> None:
         self.n_clusters = n_clusters

@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.adapter import column_names_of, importances_of
+from skcluster._core.clusterer import MetricClusterer
 from skcluster._core.space import steps_of
 from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice, check_integer
 from skcluster._table import NOISE, Names
+from skcluster.forest import BreimanForest, ProximityImputer
 from skcluster.plot import canvas
 from skcluster.plot.colors import GREY, INK, color_of, marker_of
 from skcluster.plot.features import as_numbers, keeps_order, most_telling, standardized
@@ -135,7 +138,7 @@ def importances(
     forest, names = _find_forest(estimator)
     if kind == "impurity":
         values, errors = forest.feature_importances_, None
-    elif hasattr(forest, "permutation_importance"):
+    elif isinstance(forest, BreimanForest):
         values, errors = forest.permutation_importance()[["importance", "se"]].to_numpy().T
     else:
         raise ValueError(
@@ -169,20 +172,26 @@ def _name_lines(ax: Axes, names: Collection[Any], n_all: int) -> None:
         ax.set_ylabel(f"The first {len(names)} of {n_all:,}")
 
 
+def _forest_in(step: BaseEstimator) -> BaseEstimator:
+    if isinstance(step, MetricClusterer):
+        return step.metric_
+    return step.forest_ if isinstance(step, ProximityImputer) else step
+
+
 def _find_forest(estimator: BaseEstimator) -> tuple[Any, Any]:
     """The last forest, and the names of the columns that reach it."""
     steps = steps_of(estimator)
     check_is_fitted(steps[-1])
     for position, step in reversed(list(enumerate(steps))):
-        forest = getattr(step, "metric_", getattr(step, "forest_", step))
-        if not hasattr(forest, "feature_importances_"):
+        forest = _forest_in(step)
+        if (shares := importances_of(forest)) is None:
             continue
-        if hasattr(step, "feature_names_in_"):
-            return forest, step.feature_names_in_
+        if names := column_names_of(step):
+            return forest, names
         before = steps[:position]
         if before and all(hasattr(each, "get_feature_names_out") for each in before):
             return forest, make_pipeline(*before).get_feature_names_out()
-        return forest, [f"Column {j}" for j in range(len(forest.feature_importances_))]
+        return forest, [f"Column {j}" for j in range(len(shares))]
     raise ValueError(
         f"{type(estimator).__name__} holds no forest. Pass a BreimanForest, a "
         "RandomForestEmbedding, or a clusterer with metric=ForestDistance()."

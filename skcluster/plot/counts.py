@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.adapter import has_trials, offers_of
 from skcluster._core.space import parts_of, settings_of, steps_of, trials_of
 from skcluster._runtime.arrays import TableLike
 from skcluster._runtime.checks import check_choice
@@ -106,9 +107,9 @@ def criterion(
                 "To draw a criterion for these rows, pass a clusterer first and them second."
             )
         column = _column(estimator, index)
-        return _draw_curve(ax, estimator, column, estimator.attrs.get("best_n_clusters"))
+        return _draw_curve(ax, estimator, column, estimator.attrs.get("n_clusters_"))
     for part in parts_of(estimator):
-        if hasattr(part, "cv_results_"):
+        if has_trials(part):
             return _draw_grid(ax, part, index)
         if isinstance(part, ClusterCountSearch):
             break
@@ -154,7 +155,7 @@ def votes(estimator: BaseEstimator, X: TableLike = None, *, ax: Axes | None = No
     search = _count_search(estimator, X)
     counts = search.votes_
     ax = canvas.open_axes(ax)
-    colors = np.where(counts.index == search.best_n_clusters_, INK, GREY)
+    colors = np.where(counts.index == search.n_clusters_, INK, GREY)
     bars = ax.bar(counts.index, counts, color=colors)
     ax.bar_label(bars, [str(count or "") for count in counts], padding=2)
     ax.margins(y=0.08)
@@ -191,7 +192,7 @@ def bic(estimator: BaseEstimator, *, ax: Axes | None = None) -> Axes:
     ['VEV', 'EII', 'Best: VEV, 2']
     """
     model = Fitted.of(estimator).model
-    if not hasattr(model, "bic_"):
+    if not offers_of(model).bic:
         raise ValueError(
             f"Expected a fitted ModelBased or LatentClass; got {type(model).__name__}."
         )

@@ -10,9 +10,13 @@ from narwhals.stable.v2.dependencies import is_into_dataframe
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from skcluster._core.adapter import column_names_of, has_labels, offers_of
+from skcluster._core.clusterer import Clusterer
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.numeric import NumericClusterer
+from skcluster._core.offers import Offers
 from skcluster._core.space import (
+    columns_seen_at_fit,
     final_step,
     input_of,
     labelled_part,
@@ -27,7 +31,7 @@ from skcluster.distance.resolve import as_training_table
 from skcluster.hierarchy.base import TreeClusterer
 from skcluster.hierarchy.compare import fitted_tree
 from skcluster.plot.sampling import sample_rows
-from skcluster.plot.training_rows import columns_seen_at_fit, require_training_rows
+from skcluster.plot.training_rows import require_training_rows
 
 _MOST_MOVED = 0.25  # a fit that has not converged may relabel some of its own rows
 FEWEST_OF_A_CLUSTER = 10
@@ -52,7 +56,7 @@ class Fitted:
     ) -> Self:
         check_is_fitted(final_step(estimator))
         model = labelled_part(estimator)
-        if labels is None and not hasattr(model, "labels_"):
+        if labels is None and not has_labels(model):
             raise ValueError(
                 f"{type(model).__name__} has no labels_ to draw. Pass a fitted clusterer, or a "
                 "Pipeline or a refitted search that ends in one."
@@ -62,7 +66,7 @@ class Fitted:
         if X is None:
             return cls(estimator, labels, X, named)
         _require_as_many_rows(estimator, X, len(labels))
-        if isinstance(X, list | tuple) and hasattr(steps_of(estimator)[0], "feature_names_in_"):
+        if isinstance(X, list | tuple) and column_names_of(steps_of(estimator)[0]):
             X = as_table(X).original  # records become the frame that the fit saw
         ordered = in_training_order(X, _row_names_of(estimator))
         if takes_matrix(estimator) and ordered is not X:
@@ -75,9 +79,13 @@ class Fitted:
         return final_step(self.estimator)
 
     @property
+    def offers(self) -> Offers:
+        return offers_of(self.model)
+
+    @property
     def weights(self) -> Floats | None:
         """Those that the model was fitted with."""
-        return getattr(self.model, "row_weights_in_", None)
+        return self.model.row_weights_in_ if isinstance(self.model, Clusterer) else None
 
     @property
     def transformers(self) -> list[BaseEstimator]:
@@ -108,7 +116,7 @@ class Fitted:
     @cached_property
     def training_columns(self) -> TableLike:
         """``X`` without any columns that are only there to be shown."""
-        if self.X is None or not hasattr(steps_of(self.estimator)[0], "feature_names_in_"):
+        if self.X is None or not column_names_of(steps_of(self.estimator)[0]):
             return self.X
         seen = columns_seen_at_fit(self.estimator, self.X)
         return self.X if seen is None else seen
@@ -117,9 +125,10 @@ class Fitted:
     def space(self) -> Dissimilarities:
         """The training rows under the model's own metric, with no matrix unless one was given."""
         space = space_of(self.estimator, self.training_columns, training=True)
-        if isinstance(self.model, NumericClusterer):  # a table on another scale is cheap to catch
+        # A table on another scale is cheap to catch.
+        if isinstance(self.model, NumericClusterer) and self.offers.repeats_labels:
             n_moved = np.count_nonzero(self.model.predict(self.model_input) != self.labels)
-            if n_moved > _MOST_MOVED * len(self.labels) and not hasattr(self.model, "boundaries_"):
+            if n_moved > _MOST_MOVED * len(self.labels):
                 raise ValueError(
                     f"{n_moved:,} rows of X are not in the cluster that labels_ gives them. Pass "
                     "the training rows, in their order and on the scale they were fitted on."
@@ -150,8 +159,8 @@ class Fitted:
 
 
 def _row_names_of(estimator: BaseEstimator) -> pd.Index | None:
-    parts = (part for part in parts_of(estimator) if hasattr(part, "row_names_in_"))
-    return next((part.row_names_in_ for part in parts if hasattr(part, "labels_")), None)
+    parts = (part for part in parts_of(estimator) if isinstance(part, Clusterer))
+    return next((part.row_names_in_ for part in parts if has_labels(part)), None)
 
 
 def _require_as_many_rows(estimator: BaseEstimator, X: TableLike, n_fitted: int) -> None:

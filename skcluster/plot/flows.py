@@ -9,13 +9,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patheffects import withStroke
 from sklearn.base import BaseEstimator
-from sklearn.metrics.cluster import contingency_matrix
 from sklearn.pipeline import make_pipeline
 
+from skcluster._core.adapter import n_jobs_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import read_counts
 from skcluster._table import NOISE, Names
 from skcluster.hierarchy.base import TreeClusterer
+from skcluster.metrics.contingency import crosstab
 from skcluster.plot import canvas
 from skcluster.plot.colors import INK, cluster_colors
 from skcluster.plot.fitted import Fitted
@@ -106,7 +107,7 @@ def _partitions(fitted: Fitted, ks: list[int]) -> Mapping[int, Integers]:
         return {k: fitted.tree.cut(k)[leaves] for k in ks if k <= len(leaves)}
     X = fitted.require_rows(f"{type(fitted.model).__name__} must be fitted again for each k")
     pipeline = seeded(make_pipeline(*fitted.transformers, fitted.model), 0)
-    partitions = dict(sweep(pipeline, X, ks, getattr(fitted.model, "n_jobs", -1)).labels)
+    partitions = dict(sweep(pipeline, X, ks, n_jobs_of(fitted.model)).labels)
     found, own = np.unique(fitted.labels[fitted.labels != NOISE], return_inverse=True)
     if len(found) in partitions:  # an unseeded fit need not come out the same twice
         partitions[len(found)] = own
@@ -127,7 +128,7 @@ def _places(n_nodes: int) -> Floats:
 
 
 def _draw_flows(ax: Axes, depth: int, upper: Integers, lower: Integers) -> None:
-    counts = contingency_matrix(upper, lower)
+    counts = crosstab(upper, lower)[1:, 1:]
     sources, targets = np.nonzero(counts)
     x = np.column_stack([_places(len(counts))[sources], _places(counts.shape[1])[targets]])
     lines = np.stack(np.broadcast_arrays(x, [depth, depth + 1]), axis=-1)
@@ -138,9 +139,9 @@ def _draw_flows(ax: Axes, depth: int, upper: Integers, lower: Integers) -> None:
 
 
 def _draw_nodes(ax: Axes, depth: int, labels: Integers, fitted_labels: Integers) -> None:
-    counts = contingency_matrix(labels, fitted_labels)
+    counts = crosstab(labels, fitted_labels)[1:, 1:]
     sizes, places = counts.sum(axis=1), _places(len(counts))
-    colors = cluster_colors(np.unique(fitted_labels)[counts.argmax(axis=1)])
+    colors = cluster_colors(counts.argmax(axis=1))
     colors[counts.max(axis=1) <= _PURE * sizes] = 1
     areas = np.maximum(_LARGEST_AREA * sizes / len(labels), 12)
     ax.scatter(places, np.full(len(places), depth), areas, colors, edgecolors=INK, linewidths=0.8)

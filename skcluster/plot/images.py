@@ -128,7 +128,7 @@ def consensus(
     if n_clusters is None:
         ambiguity = result.scores["ambiguity"]
         least = (ambiguity + (ambiguity.index == 1)).idxmin()
-        n_clusters = result.best_n_clusters if result.best_n_clusters > 1 else int(least)
+        n_clusters = result.n_clusters_ if result.n_clusters_ > 1 else int(least)
     rows = sample_rows(len(result.labels), max_rows)
     matrix, labels = result.matrix(n_clusters, rows), result.labels[n_clusters].to_numpy()
     named, index = read_names(names, np.unique(labels).tolist()), result.labels.index

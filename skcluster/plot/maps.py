@@ -13,7 +13,7 @@ from scipy import stats
 from scipy.spatial import ConvexHull
 from sklearn.base import BaseEstimator
 
-from skcluster._core.space import centers_of
+from skcluster._core.adapter import centers_of, offers_of
 from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice
@@ -105,7 +105,7 @@ def clusters(
         names, row_names = None, bool(names)
     fitted = Fitted.of(estimator, X, names)
     outside = None if color_by is None else _outside_variable(fitted, color_by)
-    medoids = getattr(fitted.model, "medoid_indices_", np.empty(0, np.intp))
+    medoids = fitted.model.medoid_indices_ if fitted.offers.medoids else np.empty(0, np.intp)
     rows = np.union1d(fitted.sample(max_rows), medoids)
     projection = project(fitted, rows)
     is_placed = ~np.isnan(projection.points).any(axis=1)
@@ -181,9 +181,9 @@ def _outside_variable(fitted: Fitted, color_by: Any) -> Annotation:
 
 
 def _memberships(fitted: Fitted) -> Floats | None:
-    if hasattr(fitted.model, "membership_"):
+    if fitted.offers.memberships and "membership_" in vars(fitted.model):  # Dask's is not stored
         return fitted.model.membership_.max(axis=1)
-    if hasattr(fitted.model, "predict_proba"):
+    if fitted.offers.probabilities:
         return fitted.model.predict_proba(fitted.model_input).max(axis=1)
     return None
 
@@ -217,21 +217,17 @@ def _draw_points(ax: Axes, points: Floats, labels: Integers, areas: Floats, colo
 def _outlines(
     model: Any, projection: Projection, labels: Integers, outline: str | None
 ) -> Iterator[tuple[int, Patch]]:
-    is_mixture = hasattr(model, "covariances_")
+    offers = offers_of(model)
     if outline == "auto":
         # The hull of a ring would cover what the ring surrounds.
-        if (
-            hasattr(model, "min_samples")
-            or hasattr(model, "n_neighbors")
-            or labels.max() >= _MOST_MARKED
-        ):
+        if offers.any_shape or labels.max() >= _MOST_MARKED:
             return
-        outline = "ellipse" if is_mixture else "hull"
+        outline = "ellipse" if offers.gaussians else "hull"
     for label in np.flatnonzero(np.bincount(labels[labels != NOISE]) >= 3).tolist():
         points = projection.points[labels == label]
         if outline == "hull":
             yield label, _hull(points)
-        elif outline and is_mixture and projection.place:
+        elif outline and offers.gaussians and projection.place:
             mean = model.means_[label]
             center = projection.place(mean[None])[0]
             axes = projection.place(mean + np.eye(len(mean))) - center
@@ -256,9 +252,9 @@ def _ellipse(center: Floats, covariance: Floats) -> Patch:
 
 def _centers(fitted: Fitted, projection: Projection, rows: Integers) -> Floats | None:
     """A medoid that is not on the map, or a centre that cannot be placed, goes amid its rows."""
-    medoids = getattr(fitted.model, "medoid_indices_", None)
-    vectors = centers_of(fitted.model) if medoids is None else None
-    if medoids is None and vectors is None:
+    has_medoids = fitted.offers.medoids
+    vectors = None if has_medoids else centers_of(fitted.model)
+    if vectors is None and not has_medoids:
         return None
     if vectors is not None and projection.place is not None:
         return projection.place(vectors)
@@ -266,6 +262,8 @@ def _centers(fitted: Fitted, projection: Projection, rows: Integers) -> Floats |
     weights = pd.Series(or_ones(fitted.weights, len(fitted.labels))[rows], rows)
     sums = points.mul(weights, axis=0).groupby(labels).sum()
     means = sums.div(weights.groupby(labels).sum(), axis=0).reindex(range(fitted.labels.max() + 1))
-    if medoids is None:
+    if not has_medoids:
         return means.to_numpy()
-    return points.reindex(medoids).reset_index(drop=True).fillna(means).to_numpy()
+    return (
+        points.reindex(fitted.model.medoid_indices_).reset_index(drop=True).fillna(means).to_numpy()
+    )

@@ -11,15 +11,15 @@ from scipy import linalg, sparse
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
+from skcluster._core.adapter import column_names_of
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.space import distance_of, kept_rows, takes_matrix
+from skcluster._core.space import columns_seen_at_fit, distance_of, kept_rows, takes_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._table import as_table
 from skcluster.plot import canvas
 from skcluster.plot.features import has_columns
 from skcluster.plot.fitted import Fitted
 from skcluster.plot.sampling import sample_rows
-from skcluster.plot.training_rows import columns_seen_at_fit
 
 _MOST_LANDMARKS = 1000
 _ROUNDING = 1e-10  # of the largest eigenvalue
@@ -94,7 +94,7 @@ def _two_columns_of_x(fitted: Fitted) -> pd.DataFrame | None:
 def _input_names(fitted: Fitted) -> list[str]:
     """Those of the columns that reach the clusterer, if they have any."""
     if not fitted.transformers:
-        return list(getattr(fitted.model, "feature_names_in_", []))
+        return column_names_of(fitted.model)
     try:
         names = make_pipeline(*fitted.transformers).get_feature_names_out()
     except (AttributeError, ValueError):  # not every transformer can name its output

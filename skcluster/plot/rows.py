@@ -9,6 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.ticker import PercentFormatter
 from sklearn.base import BaseEstimator
 
+from skcluster._core.adapter import core_rule_of
 from skcluster._neighbors import neighbors_of
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._table import Names
@@ -123,20 +124,17 @@ def knn_distances(
     array([1., 1., 2., 6.])
     """
     fitted = Fitted.of(estimator, X)
-    model = fitted.model
-    if not hasattr(model, "core_sample_indices_"):
-        raise ValueError(f"Expected a fitted DBSCAN; got {type(model).__name__}.")
+    if not fitted.offers.radius:
+        raise ValueError(f"Expected a fitted DBSCAN; got {type(fitted.model).__name__}.")
     space = fitted.space.completed
     rows = sample_rows(len(space), max_rows)
     neighbors = neighbors_of(space.source.take(rows=rows), space.n_jobs)
-    weights = getattr(model, "sample_weight_", np.ones(len(space.kept)))[space.kept]
-    min_samples = getattr(model, "min_samples_", model.min_samples)
-    radii = np.sort(neighbors.core_distances(weights, weight_needed(min_samples)))
+    eps, min_samples, weights = core_rule_of(fitted.model)
+    radii = np.sort(neighbors.core_distances(weights[space.kept], weight_needed(min_samples)))
     if np.isinf(radii[0]):
         raise ValueError(
             f"No row has min_samples={min_samples} rows within any distance. Lower it."
         )
-    eps = getattr(model, "eps_", model.eps)
 
     ax = canvas.open_axes(ax)
     ax.plot(np.arange(1, len(rows) + 1) / len(rows), radii, color=INK)

@@ -83,7 +83,7 @@ def tanglegram(
         branches.draw(panel, root="right" if side else "left")
         panel.spines[["top", "left", "right"]].set_visible(False)
         panel.yaxis.set_ticks_position("left" if side else "right")
-        title = titles[side] if titles else getattr(fit.model, "linkage", "divisive")
+        title = titles[side] if titles else fit.model.get_params().get("linkage", "divisive")
         panel.set_title(title, **canvas.LITERAL)
         panel.locator_params("x", nbins=4)
         panel.set_xlabel("Height")

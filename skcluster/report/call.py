@@ -11,7 +11,8 @@ import sklearn
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from skcluster import __version__
-from skcluster._core.space import is_unseeded, parts_of
+from skcluster._core.adapter import is_unseeded
+from skcluster._core.space import parts_of
 from skcluster.report.privacy import is_table
 from skcluster.report.study import Study
 from skcluster.report.weighting import WEIGHTS, fit_arguments

@@ -6,6 +6,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skcluster import AutoCluster, plot
+from skcluster._core.adapter import has_trials
 from skcluster._core.space import final_step, parts_of, settings_of, trials_of, weights_parameter
 from skcluster.metrics.pairs import silhouette_widths
 from skcluster.report.figures import as_image
@@ -35,34 +36,34 @@ def how_chosen(study: Study) -> Choice:
 
 
 def _in_full(study: Study) -> Choice:
-    model, k = study.fitted.model, len(study.clusters)
     for part in parts_of(study.fitted.estimator):
         if isinstance(part, AutoCluster):
             return _by_auto_cluster(part)
         if isinstance(part, ClusterCountSearch):
             return _by_count_search(part)
-        if hasattr(part, "cv_results_") and (found := _by_grid(part)) is not None:
+        if has_trials(part) and (found := _by_grid(part)) is not None:
             return found
-    if hasattr(model, "bic_") and len(model.bic_) > 1:
+    model = study.fitted.model
+    k = len(study.clusters)
+    params = model.get_params()
+    if study.fitted.offers.bic and len(model.bic_) > 1:
         text = (
             f"Models with {model.bic_.index.min()} to {model.bic_.index.max()} clusters were "
             "compared by a criterion that rewards a close fit and charges for complexity. "
             f"The best has {model.n_clusters_}."
         )
         return Choice(text, as_image(lambda ax: plot.bic(model, ax=ax), 5.6, 3.6))
-    if getattr(model, "distance_threshold", None) is not None:
+    if params.get("distance_threshold") is not None:
         return Choice(
             f"The tree was cut at the height {model.distance_threshold:g}, which the analyst set. "
             f"That leaves {k:,}."
         )
-    if hasattr(model, "min_samples"):
+    if study.fitted.offers.density:
         return Choice(
             f"It was not set. The method looks for dense regions, and found {k:,} of them."
         )
-    if not hasattr(model, "n_clusters"):
+    if "n_clusters" not in params:
         return Choice(f"It was not set. The method's other settings led to {k:,}.")
-    if hasattr(model, "eigenvalues_") and model.n_clusters != k:
-        return Choice(f"The method chose {k:,} from how the rows link up with their neighbours.")
     return _beside_other_counts(study)
 
 
@@ -79,7 +80,7 @@ def _by_auto_cluster(model: AutoCluster) -> Choice:
 
 
 def _by_count_search(search: ClusterCountSearch) -> Choice:
-    ks, best = search.scores_.index, search.best_n_clusters_
+    ks, best = search.scores_.index, search.n_clusters_
     text = f"{len(ks)} numbers of clusters were tried, from {ks.min()} to {ks.max()}. "
     if search.criterion not in ("auto", "vote"):
         text += f"The criterion “{search.criterion}” chose {best}."
@@ -96,7 +97,7 @@ def _by_count_search(search: ClusterCountSearch) -> Choice:
 
 def _by_grid(search: Any) -> Choice | None:
     settings = settings_of(search)
-    has_count = hasattr(final_step(search), "n_clusters")
+    has_count = "n_clusters" in final_step(search).get_params()
     if has_count and not any(name.endswith("n_clusters") for name in settings):
         return None
     best = ", ".join(
@@ -124,7 +125,8 @@ def _in_brief(setting: Any) -> str:
 
 
 def _beside_other_counts(study: Study) -> Choice:
-    k, (model, X, weights) = len(study.clusters), study.to_refit(study.sample)
+    k = len(study.clusters)
+    model, X, weights = study.to_refit(study.sample)
     text, first = f"The analyst set it to {k:,}.", max(2, k - 4)
     params = None if weights is None else {weights_parameter(model): weights}
     ks = [each for each in range(first, first + 9) if each < len(study.sample) / 2]
@@ -139,7 +141,7 @@ def _beside_other_counts(study: Study) -> Choice:
         {each: silhouette_widths(fits.space, labels).mean() for each, labels in fits.labels.items()}
     )
     scores = widths.rename_axis("n_clusters").to_frame("silhouette")
-    scores.attrs["best_n_clusters"] = k
+    scores.attrs["n_clusters_"] = k
     text += (
         f" For comparison, the method was run with {widths.index.min()} to {widths.index.max()} "
         "clusters. "

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.colors import to_hex
 from sklearn.base import BaseEstimator, clone
 
+from skcluster._core.adapter import chosen_params
 from skcluster._core.clusterer import MetricClusterer
 from skcluster._core.space import takes_matrix
 from skcluster._core.weighing import weight_type_for
@@ -179,11 +180,10 @@ class Study:
 
     def to_refit(self, rows: Integers) -> tuple[BaseEstimator, TableLike, Floats | None]:
         """The winning clusterer alone, with its input and weights for these rows."""
-        model, again = self.fitted.model, clone(self.fitted.model)
-        if hasattr(model, "bic_"):  # a mixture keeps the form that it chose
-            again.set_params(n_clusters=model.n_clusters_)
-            again.set_params(**{"models": model.model_} if hasattr(model, "model_") else {})
-        again.set_params(**{"verbose": 0} if hasattr(again, "verbose") else {})
+        model = self.fitted.model
+        again = clone(model).set_params(**chosen_params(model))
+        if "verbose" in again.get_params():
+            again.set_params(verbose=0)
         weights = None if self.fitted.weights is None else self.fitted.weights[rows]
         if rows is self.sample and (isinstance(model, MetricClusterer) or takes_matrix(model)):
             return again.set_params(metric="precomputed"), self.matrix, weights

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.space import parts_of
 from skcluster._neighbors import suits_tree
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._table import NOISE
+from skcluster.auto import AutoCluster
 from skcluster.density import DBSCAN
 from skcluster.metrics import silhouette_samples
+from skcluster.metrics.links import Links
 from skcluster.plot.fitted import FEWEST_OF_A_CLUSTER
 from skcluster.report.findings import percent
 from skcluster.report.privacy import FEWEST_SHOWN
@@ -19,7 +22,7 @@ from skcluster.report.study import MOST_SAMPLED, Study
 from skcluster.selection import bootstrap_stability
 from skcluster.selection.experiments import SHARE_DRAWN
 
-_N_NEIGHBORS, _N_RESAMPLES = 10, 20
+_N_RESAMPLES = 20
 _FAIR_WIDTH, _FAIR_PURITY, _GOOD_PURITY = 0.25, 0.9, 0.95
 _MOST_AT_BORDER = 0.025  # half of an even cloud has about 0.07
 _STABLE, _FAIRLY_STABLE = 0.85, 0.6  # Hennig's
@@ -74,11 +77,12 @@ def _purities(matrix: Floats, labels: Integers) -> Floats:
     Repeats count once, since they are one another's neighbours in any case.
     """
     distinct, places = np.unique(matrix.argmin(axis=1), return_inverse=True)
-    matrix, labels = matrix[np.ix_(distinct, distinct)], labels[distinct]
-    is_own = labels[matrix.argsort(axis=1)[:, : _N_NEIGHBORS + 1]] == labels[:, None]
-    n_asked = (np.bincount(labels)[labels] // 2).clip(max=is_own.shape[1] - 1)
-    n_own = is_own.cumsum(axis=1)[np.arange(len(labels)), n_asked] - 1  # less the row itself
-    return np.where(n_asked, n_own / n_asked.clip(min=1), 1)[places]
+    space = Dissimilarities.of(matrix[np.ix_(distinct, distinct)], "precomputed", -1)
+    labels = labels[distinct]
+    is_cut = Links.of(space).cut_by(labels)
+    is_asked = np.arange(is_cut.shape[1]) < np.bincount(labels)[labels, None] // 2
+    n_asked = is_asked.sum(axis=1).clip(min=1)
+    return ((n_asked - (is_cut & is_asked).sum(axis=1)) / n_asked)[places]
 
 
 def stability(study: Study) -> Ratings:
@@ -86,7 +90,7 @@ def stability(study: Study) -> Ratings:
         raise ValueError("There are no clusters.")
     rows, fitted = study.sample, study.fitted
     # A sample is sparser than the table, and a density method would find other clusters in it.
-    if hasattr(fitted.model, "min_samples") and len(fitted.model.labels_) > MOST_SAMPLED:
+    if fitted.offers.density and len(fitted.model.labels_) > MOST_SAMPLED:
         if not suits_tree(fitted.space.completed.source):
             raise ValueError(
                 "A density method must be refitted on all the rows, which would take long on this "
@@ -97,7 +101,7 @@ def stability(study: Study) -> Ratings:
     if isinstance(model, DBSCAN) and model.eps != "auto":
         model.set_params(min_samples=fitted.model.min_samples_)
     for name in "min_samples", "min_cluster_size":  # in step with a resample's lower density
-        if isinstance(count := getattr(model, name, None), Integral) and int(count) > 2:
+        if isinstance(count := model.get_params().get(name), Integral) and int(count) > 2:
             model.set_params(**{name: round(SHARE_DRAWN * int(count))})
     found = bootstrap_stability(
         model,
@@ -146,7 +150,8 @@ def verdict(study: Study, separate: Ratings | None, stable: Ratings | None) -> s
             f"Do not rely on {', '.join(unstable[:_MOST_NAMED])}{others}: other rows would give "
             "other clusters there."
         )
-    if any(getattr(part, "structure_", "") == "none" for part in parts_of(study.fitted.estimator)):
+    parts = parts_of(study.fitted.estimator)
+    if any(isinstance(part, AutoCluster) and part.structure_ == "none" for part in parts):
         sentences = [
             "The table shows no sign of natural groups: tables with no clusters divide just as "
             "well. These clusters only slice one cloud.",

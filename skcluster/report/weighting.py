@@ -1,6 +1,6 @@
 """Which steps of a model were fitted with weights, and how a fit sends them there."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
@@ -10,10 +10,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from skcluster._core.adapter import is_unseeded
+from skcluster._core.attempt import quietly
 from skcluster._core.clusterer import Clusterer
-from skcluster._core.space import is_unseeded, named_steps, weights_parameter
+from skcluster._core.space import named_steps, weights_parameter
 from skcluster._runtime.arrays import Floats, TableLike
-from skcluster.plot.training_rows import quietly
 from skcluster.report.study import Study
 
 #: The variable for the weights that the report knows. Any others are named after their step.
@@ -34,7 +35,8 @@ def fit_arguments(study: Study, aliases: set[str]) -> dict[str, str]:
         rows = quietly(steps[position - 1][1].transform, rows) if position else rows
         if isinstance(step, FrozenEstimator):
             continue
-        own = [name for name in [weights_parameter(step)] if has_fit_parameter(step, name)]
+        name = weights_parameter(step)
+        own = [name] if has_fit_parameter(step, name) else []
         routing = get_routing_for_object(step)
         asked = routing.consumes("fit", aliases) | routing.consumes("fit_transform", aliases)
         keywords = sorted(asked) if aliases else [prefix + name for name in own]
@@ -42,30 +44,28 @@ def fit_arguments(study: Study, aliases: set[str]) -> dict[str, str]:
         if not keywords:
             continue
         with config_context(enable_metadata_routing=bool(aliases)):
-            if _repeats_without_weights(step, rows, known):
-                continue
-            is_known = _repeats_with(step, rows, known, own or keywords)
-        variable = WEIGHTS if is_known else f"{prefix.replace('__', '_')}{WEIGHTS}"
+            had = _weights_of(step, rows, known, own or keywords)
+        if had == "none":
+            continue
+        variable = WEIGHTS if had == "known" else f"{prefix.replace('__', '_')}{WEIGHTS}"
         arguments |= dict.fromkeys(keywords, variable if variable.isidentifier() else "...")
     # What only a search's scorer asks for leaves no trace in the steps.
     return dict.fromkeys(sorted(unclaimed) if known is not None else [], WEIGHTS) | arguments
 
 
-def _repeats_without_weights(step: BaseEstimator, rows: TableLike, known: Floats | None) -> bool:
+def _weights_of(
+    step: BaseEstimator, rows: TableLike, known: Floats | None, keywords: list[str]
+) -> Literal["none", "known", "others"]:
     """Only this package's clusterers record their weights. Any other step is fitted again."""
     if isinstance(step, Clusterer):
-        return step.row_weights_in_ is None
-    repeats = quietly(_repeats, step, rows, {})
-    is_in_doubt = repeats is None or (not repeats and is_unseeded(step))
-    return known is None if is_in_doubt else bool(repeats)
-
-
-def _repeats_with(
-    step: BaseEstimator, rows: TableLike, known: Floats | None, keywords: list[str]
-) -> bool:
-    if known is None or isinstance(step, Clusterer) or is_unseeded(step):
-        return known is not None
-    return quietly(_repeats, step, rows, dict.fromkeys(keywords, known)) is not False
+        return "none" if step.row_weights_in_ is None else "known"
+    if repeats := quietly(_repeats, step, rows, {}):
+        return "none"
+    if repeats is None or is_unseeded(step):  # a fit can tell nothing
+        return "none" if known is None else "known"
+    if known is None or quietly(_repeats, step, rows, dict.fromkeys(keywords, known)) is False:
+        return "others"
+    return "known"
 
 
 def _repeats(step: Any, rows: TableLike, arguments: dict[str, Any]) -> bool:

@@ -54,9 +54,13 @@ class Consensus:
     _draws: dict[int, Integers] = field(repr=False)  # (resamples, rows), with -1 if not drawn
 
     @property
-    def best_n_clusters(self) -> int:
+    def n_clusters_(self) -> int:
         """The largest k within 0.02 of the least ``ambiguity``; 1 if that is above 0.5."""
-        return int(self.scores.attrs["best_n_clusters"])
+        return int(max([1, *self.scores.index[self.scores["best"]]]))
+
+    @property
+    def best_n_clusters(self) -> int:
+        return self.n_clusters_  # its name in version 0.2
 
     def matrix(self, n_clusters: int, rows: Integers | None = None) -> Floats:
         """Compute the consensus of each pair of rows.
@@ -135,7 +139,7 @@ def consensus(
     >>> from skcluster.selection import consensus
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [4, 8]], random_state=0)
     >>> found = consensus(PAM(), X, range(2, 6), random_state=0)
-    >>> found.best_n_clusters, found.labels[3].value_counts().tolist()
+    >>> found.n_clusters_, found.labels[3].value_counts().tolist()
     (3, [50, 50, 50])
     """
     check_number("fraction", fraction, 0, inclusive=False, below=1)
@@ -153,7 +157,7 @@ def consensus(
             if any(k in run for run in runs)
         }
         found = _summarise(draws, index, n_jobs)
-        return found, found.best_n_clusters
+        return found, found.n_clusters_
 
     wanted = range_for(estimator, X, n_clusters, seed, n_jobs)
     return wanted.search(attempt, len(data.rows), "consensus")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from skcluster._core.adapter import offers_of
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.means import cluster_means, sums_of_squares
 from skcluster._core.score import Comparison, spreads_of
@@ -61,7 +62,7 @@ def elbow(fits: Sweep, ks: list[int]) -> pd.DataFrame:
 def height_jumps(fits: Sweep, ks: list[int]) -> pd.DataFrame:
     """For each k, how far the next merge lies above the last one made."""
     tree = final_step(fits.models[ks[0]])
-    if not hasattr(tree, "distances_"):
+    if not offers_of(tree).heights:
         raise ValueError(
             f"criterion='height' needs a tree with distances_, and {type(tree).__name__} has none. "
             "Use Agglomerative, or scikit-learn's with compute_distances=True."

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.metrics.cluster import contingency_matrix
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.space import (
@@ -16,7 +15,6 @@ from skcluster._core.space import (
     takes_matrix,
 )
 from skcluster._core.weighing import fit_weighted
-from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, Table, as_table, expand, typed_frame
@@ -24,6 +22,7 @@ from skcluster.distance.output import DistanceMatrix
 from skcluster.distance.resolve import as_training_table, resolve_metric
 from skcluster.distance.source import nearest_columns
 from skcluster.distance.storage import fill_symmetric
+from skcluster.metrics.contingency import crosstab, pairs_among, pairs_together
 from skcluster.selection.sweep import Sweep, sweep
 
 SHARE_DRAWN = 1 - np.exp(-1)  # of the observations, in a bootstrap resample
@@ -86,10 +85,10 @@ def bootstrap(
     """
     rows, weights = _resample(data.rows, weights, weight_type, random)
     resampled = np.maximum(fit_labels(estimator, data.part(rows), weights), NOISE)
-    shared = np.zeros((labels.max() + 2, resampled.max() + 2))  # the last places take the noise
-    np.add.at(shared, (labels[rows], resampled), or_ones(weights, len(rows)))
+    shared = crosstab(labels[rows], resampled, weights)
     either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
-    return (shared / np.where(shared > 0, either, 1))[:-1, :-1].max(axis=1, initial=0)
+    jaccards = (shared / np.where(shared > 0, either, 1))[1:, 1:].max(axis=1, initial=0)
+    return np.pad(jaccards, (0, labels.max() + 1 - len(jaccards)))
 
 
 def _resample(
@@ -112,8 +111,9 @@ def halves(
 
     def strength(k: int, test: int) -> float:
         predicted = _predict(fits[1 - test].models[k], data, parts[1 - test], parts[test])
-        counts = contingency_matrix(_labels(fits[test], k), predicted)
-        together, possible = _pairs(counts).sum(axis=1), _pairs(counts.sum(axis=1))
+        counts = crosstab(_labels(fits[test], k), predicted)
+        together = pairs_among(counts).sum(axis=1)
+        possible = pairs_among(counts.sum(axis=1))
         return np.min(together[possible > 0] / possible[possible > 0], initial=1)
 
     shared = [k for k in ks if all(k in fit.labels for fit in fits)]
@@ -130,7 +130,7 @@ def learning_and_test(
     for k in (fits := sweep(estimator, data.part(test), ks, 1)).labels:
         if k in models:
             labels = _labels(fits, k)
-            both, first, second = _pairs_together(labels, _predict(models[k], data, learning, test))
+            both, first, second = pairs_together(labels, _predict(models[k], data, learning, test))
             agreements[k] = both / np.sqrt(first * second) if both else 0.0
     return agreements
 
@@ -144,7 +144,7 @@ def two_subsamples(
     firsts, seconds = (sweep(estimator, data.part(rows), ks, 1) for rows in parts)
     agreements = {}
     for k in sorted(firsts.labels.keys() & seconds.labels.keys()):
-        both, first, second = _pairs_together(
+        both, first, second = pairs_together(
             _labels(firsts, k)[in_first], _labels(seconds, k)[in_second]
         )
         agreements[k] = both / (first + second - both) if both else 0.0
@@ -170,16 +170,6 @@ def _labels(fits: Sweep, k: int) -> Integers:
 def _split(data: Data, share: float, random: np.random.Generator) -> list[Integers]:
     order = random.permutation(data.rows)
     return [np.sort(part) for part in np.split(order, [round(share * len(order))])]
-
-
-def _pairs(counts: Integers) -> Floats:
-    return counts * (counts - 1.0) / 2
-
-
-def _pairs_together(first: Integers, second: Integers) -> list[float]:
-    """The pairs that share a cluster in both labellings, in the first, and in the second."""
-    counts = contingency_matrix(first, second)
-    return [_pairs(part).sum() for part in (counts, counts.sum(axis=1), counts.sum(axis=0))]
 
 
 def _predict(model: Any, data: Data, training: Integers, rows: Integers) -> Integers:

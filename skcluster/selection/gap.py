@@ -97,7 +97,7 @@ def gap_statistic(
     DataFrame
         One row for each k. ``log_w`` is the logarithm of the spread within clusters, and
         ``expected`` is its mean in the uniform tables. ``gap`` is their difference, and ``se`` its
-        standard error. ``best`` marks the chosen k, which is also ``attrs["best_n_clusters"]``.
+        standard error. ``best`` marks the chosen k, which is also ``attrs["n_clusters_"]``.
 
     References
     ----------

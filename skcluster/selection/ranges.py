@@ -47,6 +47,6 @@ def search_tables(
 
     def attempt(ks: list[int]) -> tuple[pd.DataFrame, int]:
         table = table_for(ks)
-        return table, table.attrs["best_n_clusters"]
+        return table, table.attrs["n_clusters_"]
 
     return wanted.search(attempt, n_rows, criterion)

@@ -53,7 +53,8 @@ def by_count(columns: Mapping[str, Any], best: int) -> pd.DataFrame:
     """A table with a row for each number of clusters, and the choice both marked and noted."""
     frame = pd.DataFrame(columns).rename_axis("n_clusters")
     frame["best"] = frame.index == best
-    frame.attrs["best_n_clusters"] = int(best)
+    frame.attrs["n_clusters_"] = int(best)
+    frame.attrs["best_n_clusters"] = int(best)  # its name in version 0.2
     return frame
 
 

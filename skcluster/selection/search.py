@@ -89,7 +89,7 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
 
     Attributes
     ----------
-    best_n_clusters_ : int
+    n_clusters_ : int
         The chosen number. A tie in the vote goes to the smallest number. If the metric gives no
         coordinates, as Gower's does not, it goes to the silhouette's choice.
     best_estimator_ : clusterer or Pipeline
@@ -123,7 +123,7 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
     >>> from skcluster import Agglomerative
     >>> from skcluster.selection import ClusterCountSearch
     >>> search = ClusterCountSearch(Agglomerative(linkage="ward.D"), definitions="nbclust")
-    >>> search.fit(load_iris().data).best_n_clusters_
+    >>> search.fit(load_iris().data).n_clusters_
     3
     >>> search.votes_[search.votes_ > 0].to_dict()
     {2: 9, 3: 10, 6: 3, 10: 1, 15: 1}
@@ -196,6 +196,10 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
         self.labels_ = final_step(self.best_estimator_).labels_
         copy_columns(self.best_estimator_, self)
         return self
+
+    @property
+    def n_clusters_(self) -> int:
+        return self.best_n_clusters_  # its name in version 0.2, and in stored searches
 
     @available_if(_estimator_has("predict"))
     def predict(self, X: TableLike) -> Integers:
@@ -338,7 +342,7 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
         self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
         self.best_n_clusters_ = int(best)
         leader = max(int(best), curves.rises_to(check) if looks_beyond else 1)
-        return fits.models[self.best_n_clusters_], leader
+        return fits.models[self.n_clusters_], leader
 
     def _judge(
         self,

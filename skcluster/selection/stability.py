@@ -160,7 +160,7 @@ def prediction_strength(
     -------
     DataFrame
         For each k: the mean ``strength``, its ``sd`` over the splits, and ``best``.
-        ``attrs["best_n_clusters"]`` is the choice, 1 if no k is strong enough.
+        ``attrs["n_clusters_"]`` is the choice, 1 if no k is strong enough.
 
     References
     ----------
@@ -238,7 +238,7 @@ def clest(
         One row for each k. ``agreement`` is the median index, ``expected`` its mean in the tables
         without clusters, and ``excess`` their difference. ``p_value`` is the share of those tables
         that do as well. ``best`` marks the largest excess, provided that it is at least 0.05 and
-        its p-value is at most 0.05. ``attrs["best_n_clusters"]`` is that k, or 1 if there is none.
+        its p-value is at most 0.05. ``attrs["n_clusters_"]`` is that k, or 1 if there is none.
 
     References
     ----------
@@ -251,8 +251,8 @@ def clest(
     >>> from skcluster import PAM
     >>> from skcluster.selection import clest
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [4, 8]], random_state=0)
-    >>> clest(PAM(), X, range(2, 6), n_resamples=4, random_state=0).attrs
-    {'best_n_clusters': 3}
+    >>> clest(PAM(), X, range(2, 6), n_resamples=4, random_state=0).attrs["n_clusters_"]
+    3
     """
     data = Data.of(estimator, X)
     seed = draw_seed(random_state)
@@ -325,7 +325,7 @@ def subsample_stability(
     -------
     DataFrame
         For each k: the mean ``agreement``, the share of resamples in which it is ``stable`` (above
-        0.9), and ``best``. ``attrs["best_n_clusters"]`` is the largest k whose mean is above 0.9
+        0.9), and ``best``. ``attrs["n_clusters_"]`` is the largest k whose mean is above 0.9
         and within 0.02 of the highest, or 1.
 
     References

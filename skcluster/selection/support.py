@@ -1,5 +1,6 @@
 """How strongly the columns support each branch of a tree, by the multiscale bootstrap."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
@@ -177,7 +178,7 @@ def _comparer(
     distance: Distance, table: Table, leaves: Integers
 ) -> Callable[[Integers], Iterable[Floats]]:
     """What gives the leaves' condensed matrix on each of some draws of the columns."""
-    n_pairs, n_columns = len(leaves) * (len(leaves) - 1) // 2, table.shape[1]
+    n_pairs, n_columns = math.comb(len(leaves), 2), table.shape[1]
     whole = cast(MinkowskiSource, distance.source())
 
     def one_by_one(draws: Integers) -> Iterable[Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
 from skcluster._core.dissimilarities import Dissimilarities
+from skcluster._core.offers import Offers
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_integer, draw_seed
 from skcluster._runtime.memory import require_memory
@@ -77,6 +78,8 @@ class Spectral(MetricClusterer):
     >>> sorted(Spectral(2, random_state=0).fit(X).summary()["size"])
     [200, 300]
     """
+
+    offers = Offers(any_shape=True)
 
     def __init__(
         self,

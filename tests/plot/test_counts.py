@@ -33,7 +33,7 @@ def test_the_gap_has_error_bars_from_a_search_or_a_table(blobs):
 
 def test_any_index_of_a_vote_is_ringed_at_its_own_pick(blobs):
     search = ClusterCountSearch(Agglomerative(), range(2, 8)).fit(blobs)
-    other = search.picks_[search.picks_ != search.best_n_clusters_].index[0]
+    other = search.picks_[search.picks_ != search.n_clusters_].index[0]
     ax = plot.criterion(search, index=other)
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), search.scores_[other])
     assert ring_of(ax)[0] == search.picks_[other]
@@ -43,7 +43,7 @@ def test_any_index_of_a_vote_is_ringed_at_its_own_pick(blobs):
     bars = plot.votes(search).patches
     assert [bar.get_height() for bar in bars] == search.votes_.tolist()
     darkest = min(bars, key=lambda bar: bar.get_facecolor())
-    assert darkest.get_center()[0] == pytest.approx(search.best_n_clusters_)
+    assert darkest.get_center()[0] == pytest.approx(search.n_clusters_)
 
 
 def test_a_grid_search_has_a_line_for_each_other_setting(blobs):

@@ -70,21 +70,18 @@ def test_other_names_and_other_units(model):
     "model",
     [
         sk.PAM(3),
-        sk.PAM(3, metric="gower"),
         sk.KMeansR(3, random_state=0),
-        make_pipeline(sk.Scale(), sk.KMeansR(3, random_state=0)),
         cluster.KMeans(3, random_state=0),
+        sk.OrderedPartition(3),
     ],
 )
-def test_other_rows_with_fewer_columns(model):
-    for other in SECOND[["a", "b"]], named(SECOND[["a"]], "q"):
-        with pytest.raises(ValueError, match=REFUSAL):
-            Fitted.of(model.fit(FIRST), other)
+def test_reversed_rows_are_refused_though_their_columns_go_with_the_labels(model):
+    iris = load_iris().data
+    with pytest.raises(ValueError, match=REFUSAL):
+        Fitted.of(model.fit(iris), iris[::-1])
 
 
-@pytest.mark.parametrize(
-    "model", [sk.Agglomerative(1), sk.PAM(2), sk.KMeansR(3, random_state=0), sk.DBSCAN(1e-3)]
-)
+@pytest.mark.parametrize("model", [sk.Agglomerative(1), sk.PAM(2), sk.DBSCAN(1e-3)])
 def test_other_rows_that_are_sorted_alike(model):
     iris = load_iris().data
     with pytest.raises(ValueError, match=REFUSAL):
@@ -121,12 +118,9 @@ def test_columns_that_the_model_never_saw_go_by_name_or_else_by_position():
             Fitted.of(sk.PAM(3).fit(rows), other)
 
 
-def test_stray_rows_are_checked_by_a_refit():
-    model = cluster.AgglomerativeClustering(2, linkage="single")
-    rows = np.random.default_rng(0).normal(size=(2, 60, 2))
-    Fitted.of(model.fit(rows[0]), rows[0])
-    with pytest.raises(ValueError, match="finds other clusters"):
-        Fitted.of(model, rows[1])
+def test_clusters_that_no_column_shows_are_repeated_by_a_refit(rng):
+    series = rng.normal(size=(60, 1))
+    assert Fitted.of(sk.OrderedPartition(4).fit(series), series).X is series
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -30,13 +30,13 @@ def test_the_figures_follow_their_definitions():
 @pytest.mark.parametrize("model", [PAM(), KMeans(n_init=3)])
 def test_three_groups_are_found(model):
     found = consensus(model, X, range(1, 6), **QUICK)
-    assert found.best_n_clusters == 3 and adjusted_rand_score(GROUP, found.labels[3]) == 1
+    assert found.n_clusters_ == 3 and adjusted_rand_score(GROUP, found.labels[3]) == 1
     assert found.confidence[3].min() == 1 > found.confidence[5].mean()
 
 
 def test_noise_has_one_cluster_although_pac_falls_with_k(rng):
     found = consensus(Agglomerative(), rng.normal(size=(100, 8)), [2, 12], **QUICK)
-    assert found.best_n_clusters == 1 and found.scores["pac"].idxmin() == 12
+    assert found.n_clusters_ == 1 and found.scores["pac"].idxmin() == 12
 
 
 def test_rows_keep_their_names_and_a_blank_one_has_no_cluster(customers):

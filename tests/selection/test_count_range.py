@@ -23,13 +23,13 @@ TREE = Agglomerative()
 def by_search(criterion):
     def choose(X, ks):
         search = ClusterCountSearch(TREE, ks, criterion=criterion, n_references=5, random_state=0)
-        return search.fit(X).best_n_clusters_
+        return search.fit(X).n_clusters_
 
     return choose
 
 
 def by_table(function, **options):
-    return lambda X, ks: function(TREE, X, ks, random_state=0, **options).attrs["best_n_clusters"]
+    return lambda X, ks: function(TREE, X, ks, random_state=0, **options).attrs["n_clusters_"]
 
 
 CRITERIA = ["auto", "vote", "balanced_silhouette", "silhouette", "ch", "gap", "elbow", "height"]
@@ -37,9 +37,7 @@ CHOOSERS = {criterion: by_search(criterion) for criterion in CRITERIA} | {
     "classes": lambda X, ks: LatentClass(ks, random_state=0).fit(X).n_clusters_,
     "icl": lambda X, ks: LatentClass(ks, criterion="icl", random_state=0).fit(X).n_clusters_,
     "gaussians": lambda X, ks: ModelBased(ks, models="EII", random_state=0).fit(X).n_clusters_,
-    "consensus": lambda X, ks: (
-        consensus(TREE, X, ks, n_resamples=10, random_state=0).best_n_clusters
-    ),
+    "consensus": lambda X, ks: consensus(TREE, X, ks, n_resamples=10, random_state=0).n_clusters_,
     "gap_statistic": by_table(gap_statistic, n_references=5),
     "strength": by_table(prediction_strength, n_resamples=4),
     "stability": by_table(subsample_stability, n_resamples=10),

@@ -53,13 +53,13 @@ def test_gap_equals_r(table, params, expected):
 )
 def test_the_planted_k_is_found(method, estimator):
     result = run(method, estimator, X)
-    assert result.attrs["best_n_clusters"] == 4 and result.index[result["best"]].tolist() == [4]
+    assert result.attrs["n_clusters_"] == 4 and result.index[result["best"]].tolist() == [4]
 
 
 @pytest.mark.parametrize("method", QUICK)
 def test_uniform_rows_have_one_cluster(method, rng):
     rows = rng.random((200, 5))
-    assert run(method, Agglomerative(), rows).attrs["best_n_clusters"] == 1
+    assert run(method, Agglomerative(), rows).attrs["n_clusters_"] == 1
 
 
 def test_the_search_can_answer_one(rng):
@@ -71,7 +71,7 @@ def test_the_search_can_answer_one(rng):
 
 @pytest.mark.parametrize("method", WITHOUT_COORDINATES)
 def test_a_mixed_table(method, customers):
-    assert run(method, PAM(), customers.drop(columns="member")).attrs["best_n_clusters"] == 3
+    assert run(method, PAM(), customers.drop(columns="member")).attrs["n_clusters_"] == 3
 
 
 @pytest.mark.parametrize("method", [prediction_strength, subsample_stability])

@@ -91,7 +91,7 @@ def test_the_default_vote_ignores_shifts_and_row_order(rng):
 @pytest.mark.parametrize("criterion", ["vote", "elbow", "silhouette"])
 def test_it_finds_the_planted_k(estimator, criterion):
     search = ClusterCountSearch(estimator, range(2, 9), criterion=criterion, random_state=0).fit(X)
-    assert search.best_n_clusters_ == 4 and search.summary()["size"].tolist() == [50] * 4
+    assert search.n_clusters_ == 4 and search.summary()["size"].tolist() == [50] * 4
     assert not hasattr(estimator, "n_features_in_")
     if hasattr(estimator, "predict"):
         assert_array_equal(search.predict(X), search.labels_)
@@ -108,7 +108,7 @@ def test_any_set_of_counts(criterion, ks):
     assert search.scores_.index.isin(np.atleast_1d(ks)).all() and search.votes_.index.max() <= len(
         rows
     )
-    assert search.best_n_clusters_ == 4
+    assert search.n_clusters_ == 4
 
 
 @pytest.mark.parametrize("estimator", [PAM, Agglomerative])
@@ -137,7 +137,7 @@ def test_the_matrix_and_the_tree_are_built_once(monkeypatch):
 
 def test_precomputed():
     search = ClusterCountSearch(PAM(metric="precomputed"), range(2, 7)).fit(pdist(X))
-    assert get_tags(search).input_tags.pairwise and search.best_n_clusters_ == 4
+    assert get_tags(search).input_tags.pairwise and search.n_clusters_ == 4
     assert_array_equal(search.predict(cdist(X[:9], X)), search.labels_[:9])
     assert "precomputed matrix" in search.abstentions_["ch"]
 
@@ -146,7 +146,7 @@ def test_precomputed():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mixed_table_with_known_groups(k, seed):
     search = ClusterCountSearch(Agglomerative()).fit(mixed(300, k=k, missing=0.05, seed=seed))
-    assert search.best_n_clusters_ == k
+    assert search.n_clusters_ == k
     assert "coordinates, and GowerDistance gives none" in search.abstentions_["ch"]
     assert re.search("keeps improving|favour large k", search.abstentions_["mcclain"])
     assert search.scores_["mcclain"].notna().all()
@@ -165,14 +165,14 @@ def test_partitions_that_are_not_nested():
 def test_the_rest_vote_when_the_scatter_is_singular(rows):
     search = ClusterCountSearch(Agglomerative(), range(2, 9)).fit(rows)
     assert {"ccc", "scott", "marriot", "friedman", "rubin"} <= set(search.abstentions_.index)
-    assert search.best_n_clusters_ == 4
+    assert search.n_clusters_ == 4
 
 
 @pytest.mark.parametrize("criterion", ["vote", "elbow", "height", "gap"])
 def test_clusters_of_identical_rows(criterion):
     rows = np.repeat([[0, 0], [1, 0], [0, 1], [1, 1.1]], 10, axis=0)
     search = ClusterCountSearch(Agglomerative(), criterion=criterion, n_references=5).fit(rows)
-    assert search.best_n_clusters_ == 4 and search.votes_.index.tolist() == [2, 3, 4]
+    assert search.n_clusters_ == 4 and search.votes_.index.tolist() == [2, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_the_balanced_silhouette_is_the_score():
     search = ClusterCountSearch(model, range(1, 6), criterion="balanced_silhouette").fit(X)
     expected = [model.set_params(n_clusters=k).fit(X).score(X) for k in range(1, 6)]
     assert search.scores_["balanced_silhouette"].tolist() == expected
-    assert search.best_n_clusters_ == 1 + np.argmax(expected)
+    assert search.n_clusters_ == 1 + np.argmax(expected)
 
 
 def test_by_default_it_overrules_a_vote_that_it_clearly_disagrees_with():
@@ -208,11 +208,9 @@ def test_by_default_it_overrules_a_vote_that_it_clearly_disagrees_with():
         ClusterCountSearch(make_pipeline(Scale(), Agglomerative()), **options).fit(digits)
         for options in ({}, {"criterion": "vote"}, {"indices": "all"})
     )
-    assert default.best_n_clusters_ == default.scores_["balanced_silhouette"].idxmax() >= 9
+    assert default.n_clusters_ == default.scores_["balanced_silhouette"].idxmax() >= 9
     for vote in votes:
-        assert (
-            vote.votes_.equals(default.votes_) and vote.best_n_clusters_ == vote.votes_.idxmax() < 9
-        )
+        assert vote.votes_.equals(default.votes_) and vote.n_clusters_ == vote.votes_.idxmax() < 9
 
 
 def test_a_mixed_table_is_checked_on_standard_scores_and_indicators():

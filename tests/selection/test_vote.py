@@ -34,7 +34,7 @@ def test_nbclust_s_default_is_its_own():
 def test_drift_does_not_elect_the_end_of_a_range_that_is_too_long(seed):
     rows = make_blobs(30, 6, centers=3, cluster_std=5, random_state=seed)[0]
     search = ClusterCountSearch(KMeansR(random_state=0), range(2, 16)).fit(rows)
-    assert search.best_n_clusters_ < 15
+    assert search.n_clusters_ < 15
 
 
 def test_an_index_that_improves_at_every_step_abstains():
@@ -50,7 +50,7 @@ def test_an_index_that_improves_at_every_step_abstains():
 def test_the_true_number_may_end_the_range(k):
     with pytest.warns(UserWarning, match="last number tried"):
         search = ClusterCountSearch(PAM(), range(2, k + 1)).fit(blobs(120, k))
-    assert search.best_n_clusters_ == search.picks_["ch"] == search.picks_["silhouette"] == k
+    assert search.n_clusters_ == search.picks_["ch"] == search.picks_["silhouette"] == k
 
 
 def test_a_range_that_is_too_short_gets_a_warning():

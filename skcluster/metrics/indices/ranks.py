@@ -1,5 +1,6 @@
 """What the indices need of the dissimilarities in sorted order. One sort serves every k."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def ranked_pairs(space: Dissimilarities) -> RankedPairs:
 
 
 def _condensed(space: Dissimilarities, most_pairs: int, bytes_per_pair: int) -> Floats:
-    n_pairs = len(space) * (len(space) - 1) // 2
+    n_pairs = math.comb(len(space), 2)
     if n_pairs > most_pairs or n_pairs * bytes_per_pair > available_bytes():
         raise Inapplicable(f"has too many pairs of rows to sort ({n_pairs:,})")
     return space.condensed()
