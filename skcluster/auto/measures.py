@@ -58,7 +58,8 @@ class Points:
     def peaks(self, labels: Integers) -> float:
         """The share of rows that are clearly denser than any place on their cluster's border."""
         nearest, distances = self._links
-        spacings, at_border = distances.mean(axis=1), np.full(labels.max() + 1, np.inf)
+        spacings = distances.mean(axis=1)
+        at_border = np.full(labels.max() + 1, np.inf)
         rows, places = np.nonzero(self._links.cut_by(labels))
         across = np.maximum(spacings[rows], spacings[nearest[rows, places]])
         np.minimum.at(at_border, labels[rows], across)
@@ -69,7 +70,8 @@ class Points:
         n, width = self.rows.shape
         sizes = np.bincount(labels)
         means = cluster_means(self.rows, labels, len(sizes), None)
-        own, covariances = self.rows - means[labels], np.zeros((len(sizes), width, width))
+        own = self.rows - means[labels]
+        covariances = np.zeros((len(sizes), width, width))
         np.add.at(covariances, labels, own[:, :, None] * own[:, None])
         covariances = covariances / sizes[:, None, None] + _LEAST_VARIANCE * np.eye(width)
         whiteners = np.linalg.inv(np.linalg.cholesky(covariances))

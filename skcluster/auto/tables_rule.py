@@ -44,7 +44,8 @@ def rank(
     table: pd.DataFrame, wanted: int | None, candidates: list[Candidate], sample: Sample
 ) -> tuple[int, pd.DataFrame]:
     """Return the winner, and the measures with each candidate's ``verdict``."""
-    counts, voters = table["n_clusters"], table[table["method"] != "spectral"]
+    counts = table["n_clusters"]
+    voters = table[table["method"] != "spectral"]
     k = wanted or counts[voters["support"].idxmax()]
     best = int(voters["agreement"][counts == k].idxmax())
     verdicts = pd.Series(np.where(counts == k, "less agreement", f"less support than k={k}"))
@@ -60,9 +61,11 @@ def rank(
         labels, parts = candidates[best].labels, candidates[finest].labels
         cells = crosstab(labels, parts)
         if cells.max(axis=1).sum() < _NESTED * cells.sum():
-            verdicts[best], best = "a cluster spans empty space", finest
+            verdicts[best] = "a cluster spans empty space"
+            best = finest
         elif counts[finest] < k and _only_slices(sample, labels, parts):
-            verdicts[best], best = "it slices a well-separated cluster", finest
+            verdicts[best] = "it slices a well-separated cluster"
+            best = finest
     return best, table.assign(verdict=verdicts)
 
 

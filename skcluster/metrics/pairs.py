@@ -91,7 +91,8 @@ def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> l
     slots = np.array([labels + part.start for labels, part in zip(partitions, parts, strict=True)])
     require_memory(48 * int(ends[-1]) * len(space), "Summing by cluster", "Use fewer clusters.")
 
-    source, ones = space.defined(), np.ones(len(space))
+    source = space.defined()
+    ones = np.ones(len(space))
     strips = parallel_map(
         lambda rows: _read_strip(source, rows, slots, ones, 3), *_strips(source, space.n_jobs)
     )
@@ -108,7 +109,8 @@ def summarise_pairs(space: Dissimilarities, partitions: Sequence[Integers]) -> l
 
 def silhouette_widths(space: Dissimilarities, labels: Integers) -> Floats:
     """Each row's silhouette, in memory linear in the rows however many clusters there are."""
-    sizes, weights = Sizes.of(labels, space.weights), space.weights_or_ones
+    sizes = Sizes.of(labels, space.weights)
+    weights = space.weights_or_ones
     if (directions := space.source.directions) is not None:
         return _widths_by_angle(directions[0], labels, weights, sizes)
 
@@ -160,7 +162,8 @@ def _read_strip(
 
 
 def _widths(sums: Floats, labels: Integers, sizes: Sizes) -> Floats:
-    rows, others = np.arange(len(labels)), sizes.less_one[labels]
+    rows = np.arange(len(labels))
+    others = sizes.less_one[labels]
     means = np.divide(
         sums, sizes.totals[:, None], np.full(sums.shape, np.inf), where=sizes.totals[:, None] > 0
     )

@@ -79,7 +79,8 @@ def profiles(
     sums, totals = (
         each.mul(weights, axis=0).groupby(fitted.labels).sum() for each in (shown, shown.notna())
     )
-    means, n_shown = sums / totals - sums.sum() / totals.sum(), shown.shape[1]
+    means = sums / totals - sums.sum() / totals.sum()
+    n_shown = shown.shape[1]
     means = means.iloc[: canvas.MOST_IN_LEGEND + (NOISE in means.index)]
 
     ax = _open_for(ax, shown.columns, width=6, least_height=1 + 0.2 * max(len(means), 10))

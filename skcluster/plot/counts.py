@@ -271,7 +271,8 @@ def _draw_grid(ax: Axes | None, search: Any, index: str | None) -> Axes:
             "have a score for some candidate. Read its cv_results_ instead."
         )
     along = min(numeric, key=lambda name: not name.endswith("n_clusters"))
-    x, others = settings.pop(along).astype(float), settings
+    x = settings.pop(along).astype(float)
+    others = settings
     if results["round"].any():  # scores on different numbers of rows cannot be compared
         unit = "rows" if search.resource == "n_samples" else search.resource.rpartition("__")[2]
         rounds = zip(results["round"], results["n_resources"], strict=True)

@@ -141,7 +141,8 @@ class Fitted:
 
     def sample_of_each_cluster(self, max_rows: int) -> Integers:
         """The same, topped up to ten rows of each cluster."""
-        labels, sampled = self.labels, self.sample(max_rows)
+        labels = self.labels
+        sampled = self.sample(max_rows)
         shuffled = pd.Series(labels).sample(frac=1, random_state=0)
         firsts = shuffled[shuffled != NOISE].groupby(shuffled).head(FEWEST_OF_A_CLUSTER)
         counts = np.bincount(labels[sampled] + 1, minlength=labels.max() + 2)

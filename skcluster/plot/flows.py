@@ -140,7 +140,8 @@ def _draw_flows(ax: Axes, depth: int, upper: Integers, lower: Integers) -> None:
 
 def _draw_nodes(ax: Axes, depth: int, labels: Integers, fitted_labels: Integers) -> None:
     counts = crosstab(labels, fitted_labels)[1:, 1:]
-    sizes, places = counts.sum(axis=1), _places(len(counts))
+    sizes = counts.sum(axis=1)
+    places = _places(len(counts))
     colors = cluster_colors(counts.argmax(axis=1))
     colors[counts.max(axis=1) <= _PURE * sizes] = 1
     areas = np.maximum(_LARGEST_AREA * sizes / len(labels), 12)

@@ -68,12 +68,14 @@ def dissimilarity(
     >>> ax.images[0].get_array().tolist()
     [[0.0, 1.0, 9.0], [1.0, 0.0, 8.0], [9.0, 8.0, 0.0]]
     """
-    last, labels = final_step(estimator), None
+    last = final_step(estimator)
+    labels = None
     if isinstance(last, Distance):
         check_is_fitted(last)
         labels = np.full(len(last.get_feature_names_out()), MIXED)
     fitted = Fitted.of(estimator, X, names, labels)
-    bars, rows = read_annotations(annotations, fitted.row_names), fitted.sample(max_rows)
+    bars = read_annotations(annotations, fitted.row_names)
+    rows = fitted.sample(max_rows)
     matrix = fitted.space_at(rows).square()
     order = strips.row_order(fitted, rows, squareform(matrix, checks=False))
     pairs = _Pairs(matrix[np.ix_(order, order)], rows[order], fitted.row_names, len(fitted.space))
@@ -130,8 +132,10 @@ def consensus(
         least = (ambiguity + (ambiguity.index == 1)).idxmin()
         n_clusters = result.n_clusters_ if result.n_clusters_ > 1 else int(least)
     rows = sample_rows(len(result.labels), max_rows)
-    matrix, labels = result.matrix(n_clusters, rows), result.labels[n_clusters].to_numpy()
-    named, index = read_names(names, np.unique(labels).tolist()), result.labels.index
+    matrix = result.matrix(n_clusters, rows)
+    labels = result.labels[n_clusters].to_numpy()
+    named = read_names(names, np.unique(labels).tolist())
+    index = result.labels.index
     bars = read_annotations(annotations, index)
     order = strips.by_cluster(labels[rows], 1 - squareform(matrix, checks=False))
     pairs = _Pairs(matrix[np.ix_(order, order)], rows[order], index, len(labels))
@@ -154,9 +158,11 @@ def _draw(
     quantity: str,
     **colors: Any,
 ) -> Axes:
-    rows, n = pairs.rows, len(pairs.rows)
+    rows = pairs.rows
+    n = len(pairs.rows)
     row_names = pairs.all_names[rows] if n <= canvas.MOST_NAMED else []
-    entries, edge = named_clusters(labels, names) + entries_of(*bars), -0.5
+    entries = named_clusters(labels, names) + entries_of(*bars)
+    edge = -0.5
     side = canvas.inches_for(len(row_names), 5, 0.5) + canvas.inches_across(row_names)
     ax = canvas.open_axes(ax, side + 1.3 + 2 * bool(entries), side)
     image = ax.imshow(pairs.matrix, vmin=0, origin="upper", aspect="equal", **colors)

@@ -112,10 +112,8 @@ def clusters(
     projection = projection._replace(points=projection.points[is_placed])
     rows = rows[is_placed]
     labels = fitted.labels[rows]
-    memberships, correlations = (
-        _memberships(fitted),
-        column_correlations(fitted, rows, projection, arrows),
-    )
+    memberships = _memberships(fitted)
+    correlations = column_correlations(fitted, rows, projection, arrows)
 
     ax = canvas.open_axes(ax, width=7, height=4.8)
     area = float(np.clip(8000 / len(rows), 2, 30))
@@ -258,7 +256,8 @@ def _centers(fitted: Fitted, projection: Projection, rows: Integers) -> Floats |
         return None
     if vectors is not None and projection.place is not None:
         return projection.place(vectors)
-    points, labels = pd.DataFrame(projection.points, rows), fitted.labels[rows]
+    points = pd.DataFrame(projection.points, rows)
+    labels = fitted.labels[rows]
     weights = pd.Series(or_ones(fitted.weights, len(fitted.labels))[rows], rows)
     sums = points.mul(weights, axis=0).groupby(labels).sum()
     means = sums.div(weights.groupby(labels).sum(), axis=0).reindex(range(fitted.labels.max() + 1))

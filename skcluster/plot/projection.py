@@ -62,7 +62,8 @@ def _two_columns(fitted: Fitted) -> pd.DataFrame | None:
     """The columns that were clustered, in the table's own units, if they are two of numbers."""
     if takes_matrix(fitted.estimator):
         return None
-    given, distance = _two_columns_of_x(fitted), distance_of(fitted.estimator)[1]
+    given = _two_columns_of_x(fitted)
+    distance = distance_of(fitted.estimator)[1]
     if distance is None or fitted.transformers:
         return given
     if (kept := kept_rows(distance)) is None or len(kept) != len(fitted.labels):
@@ -81,7 +82,8 @@ def _two_columns_of_x(fitted: Fitted) -> pd.DataFrame | None:
     seen = None if fitted.X is None else columns_seen_at_fit(fitted.estimator, fitted.X)
     if seen is None or sparse.issparse(seen) or not has_columns(seen):
         return None
-    table, names = as_table(seen), _input_names(fitted)
+    table = as_table(seen)
+    names = _input_names(fitted)
     frame = table.data if table.is_frame else pd.DataFrame(table.data).add_prefix("Column ")
     if len(set(names)) == len(names) == 2 and set(names) <= set(frame):  # a step may pick two
         frame = frame[names]

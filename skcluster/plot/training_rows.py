@@ -116,7 +116,8 @@ def _repeats_by_refit(model: Any, X: TableLike, labels: Integers) -> bool:
 def _follows(X: TableLike, labels: Integers) -> bool | None:
     """Whether the columns go with the labels far better than with shuffled ones; None if unsure."""
     rows = sample_rows(len(labels), _MOST_ROWS)
-    groups, part = labels[rows], as_table(X).take_original(rows)
+    groups = labels[rows]
+    part = as_table(X).take_original(rows)
     sizes = np.unique(groups, return_counts=True)[1]
     if len(rows) - sizes.max() < _FEWEST_TO_TELL or 4 * len(sizes) > len(rows):
         return None

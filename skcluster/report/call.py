@@ -27,8 +27,10 @@ def versions() -> str:
 
 
 def reproduction(study: Study) -> str:
-    model, writer = study.fitted.estimator, _Writer(study.is_confidential)
-    building, notes = f"model = {writer.write(model)}", writer.notes
+    model = study.fitted.estimator
+    writer = _Writer(study.is_confidential)
+    building = f"model = {writer.write(model)}"
+    notes = writer.notes
     arguments = fit_arguments(study, writer.aliases)
     code = f"{building}\n{_enclose('model.fit(', ['X', *_keywords(arguments)], ')')}"
     # Each way to send weights through a Pipeline or a search fails under the other's setting.
@@ -99,7 +101,8 @@ class _Writer:
         methods = [name for name in _ROUTED_METHODS if hasattr(value, f"set_{name}_request")]
         if not methods or (own := _own_requests(value)) is None:
             return ""
-        usual, calls = _own_requests(type(value)(**arguments)), ""
+        usual = _own_requests(type(value)(**arguments))
+        calls = ""
         for method in methods:
             asked, by_default = getattr(own, method).requests, getattr(usual, method).requests
             requests = dict(asked.items() - by_default.items())
@@ -115,7 +118,8 @@ class _Writer:
 
     def _name(self, thing: Any) -> str:
         """Import a class or a function from the shortest path that offers it."""
-        name, path = thing.__name__, (getattr(thing, "__module__", None) or "numpy").split(".")
+        name = thing.__name__
+        path = (getattr(thing, "__module__", None) or "numpy").split(".")
         for module in (".".join(path[:end]) for end in range(1, len(path) + 1)):
             if module != "__main__" and getattr(sys.modules.get(module), name, None) is thing:
                 self.imports.add(f"from {module} import {name}")

@@ -80,7 +80,8 @@ def _by_auto_cluster(model: AutoCluster) -> Choice:
 
 
 def _by_count_search(search: ClusterCountSearch) -> Choice:
-    ks, best = search.scores_.index, search.n_clusters_
+    ks = search.scores_.index
+    best = search.n_clusters_
     text = f"{len(ks)} numbers of clusters were tried, from {ks.min()} to {ks.max()}. "
     if search.criterion not in ("auto", "vote"):
         text += f"The criterion “{search.criterion}” chose {best}."
@@ -127,7 +128,8 @@ def _in_brief(setting: Any) -> str:
 def _beside_other_counts(study: Study) -> Choice:
     k = len(study.clusters)
     model, X, weights = study.to_refit(study.sample)
-    text, first = f"The analyst set it to {k:,}.", max(2, k - 4)
+    text = f"The analyst set it to {k:,}."
+    first = max(2, k - 4)
     params = None if weights is None else {weights_parameter(model): weights}
     ks = [each for each in range(first, first + 9) if each < len(study.sample) / 2]
     if len(ks) < 2:

@@ -90,9 +90,12 @@ class Study:
 
     @cached_property
     def _groups(self) -> list[Cluster]:
-        labels, names, weights = self.fitted.labels, self.fitted.names, self.weights_or_ones
+        labels = self.fitted.labels
+        names = self.fitted.names
+        weights = self.weights_or_ones
         sizes, shares = np.bincount(labels + 1), np.bincount(labels + 1, weights) / weights.sum()
-        n_counted, groups = np.bincount(labels + 1, weights > 0), []
+        n_counted = np.bincount(labels + 1, weights > 0)
+        groups = []
         for label in np.unique(labels).tolist():
             is_withheld = bool(self.is_confidential and n_counted[label + 1] < FEWEST_SHOWN)
             name = "In no cluster" if label == NOISE else f"Cluster {label}"
@@ -150,7 +153,9 @@ class Study:
     @cached_property
     def described(self) -> Described:
         """The clusters that are too many to show count as noise; withheld ones do not count."""
-        table, labels, weights = self.table, self.fitted.labels, self.weights
+        table = self.table
+        labels = self.fitted.labels
+        weights = self.weights
         if self.is_confidential:
             # Even the whole table's mean would give them away, beside those of the other clusters.
             rows = ~np.isin(labels, [each.label for each in self.withheld])

@@ -49,7 +49,8 @@ def separation(study: Study) -> Ratings:
     if len(study.clusters) < 2:
         raise ValueError("There are fewer than two clusters, so there is nothing to separate.")
     kept = np.flatnonzero(study.fitted.labels[study.sample] != NOISE)
-    rows, matrix = study.sample[kept], study.matrix[np.ix_(kept, kept)]
+    rows = study.sample[kept]
+    matrix = study.matrix[np.ix_(kept, kept)]
     labels, weights = study.fitted.labels[rows], study.weights_or_ones[rows]
     widths = silhouette_samples(matrix, labels, metric="precomputed", sample_weight=weights)
 
@@ -88,7 +89,8 @@ def _purities(matrix: Floats, labels: Integers) -> Floats:
 def stability(study: Study) -> Ratings:
     if not study.clusters:
         raise ValueError("There are no clusters.")
-    rows, fitted = study.sample, study.fitted
+    rows = study.sample
+    fitted = study.fitted
     # A sample is sparser than the table, and a density method would find other clusters in it.
     if fitted.offers.density and len(fitted.model.labels_) > MOST_SAMPLED:
         if not suits_tree(fitted.space.completed.source):
@@ -127,7 +129,8 @@ def stability(study: Study) -> Ratings:
 
 
 def verdict(study: Study, separate: Ratings | None, stable: Ratings | None) -> str:
-    n_clusters, noise = len(study.clusters), study.noise
+    n_clusters = len(study.clusters)
+    noise = study.noise
     if n_clusters < 2:
         found = "There is only one cluster" if n_clusters else "No cluster was found"
         return f"{found}. This fit does not divide the rows."

@@ -28,7 +28,8 @@ def fit_arguments(study: Study, aliases: set[str]) -> dict[str, str]:
     """
     fitted = study.fitted
     known = study.weights if fitted.weights is None else fitted.weights
-    steps, rows = list(named_steps(fitted.estimator)), fitted.training_columns
+    steps = list(named_steps(fitted.estimator))
+    rows = fitted.training_columns
     arguments: dict[str, str] = {}
     unclaimed = set(aliases)
     for position, (prefix, step) in enumerate(steps):

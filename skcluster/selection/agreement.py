@@ -198,7 +198,8 @@ def _require_room(n_rows: int) -> None:
 
 def _shares(draws: Integers) -> Floats:
     _require_room(draws.shape[1])
-    is_drawn, width = draws != NOISE, int(draws.max()) + 1
+    is_drawn = draws != NOISE
+    width = int(draws.max()) + 1
     resamples, rows = np.nonzero(is_drawn)
     cells = np.ones(len(rows), np.float32), (rows, resamples * width + draws[is_drawn])
     members = sparse.coo_array(cells, (draws.shape[1], len(draws) * width)).toarray()

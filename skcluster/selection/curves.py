@@ -18,7 +18,8 @@ _FAINTEST, _CLEAR_RISE = 0.15, 1.15  # in one cloud, the silhouette is low or le
 
 def balanced_silhouettes(fits: Sweep, ks: list[int], *, standardise: bool = False) -> pd.DataFrame:
     """The score of each partition; if asked, on the metric's standardised rows where it has any."""
-    space, points = fits.space, _standardised(fits) if standardise else None
+    space = fits.space
+    points = _standardised(fits) if standardise else None
 
     def compare(labels: Integers) -> Comparison:
         if points is None:
@@ -41,7 +42,8 @@ def rises_to(silhouettes: pd.Series) -> int:
 
 
 def _standardised(fits: Sweep) -> Rows | None:
-    model, space = next(iter(fits.models.values())), fits.space
+    model = next(iter(fits.models.values()))
+    space = fits.space
     if space.table is not None and is_output_of_distance(space.table) and distance_of(model)[1]:
         space = space_of(model, training=True)  # that of the transformer before the clusterer
     return space.distance.standardised(space.source, fits.space.weights)

@@ -46,7 +46,8 @@ class Data(NamedTuple):
             if matrix is None:
                 matrix = fill_symmetric(source, np.empty(source.shape), 1)
             return cls(as_table(matrix), True, np.flatnonzero(~source.blank))
-        table, clusterer = as_table(X), final_step(estimator)
+        table = as_table(X)
+        clusterer = final_step(estimator)
         rows: Integers = np.arange(table.shape[0])
         if isinstance(clusterer, Estimator):
             transformed = fit_transformers(estimator, X)[0]
@@ -156,10 +157,8 @@ def subsample(
 ) -> dict[int, Integers]:
     """The labels of a subsample, among all the rows; -1 for one that is not drawn."""
     rows = _split(data, share, random)[0]
-    fits, is_drawn = (
-        sweep(estimator, data.part(rows), ks, 1),
-        np.isin(range(data.table.shape[0]), rows),
-    )
+    fits = sweep(estimator, data.part(rows), ks, 1)
+    is_drawn = np.isin(range(data.table.shape[0]), rows)
     return {k: expand(_labels(fits, k).astype(np.int32), is_drawn, NOISE) for k in fits.labels}
 
 
@@ -177,6 +176,7 @@ def _predict(model: Any, data: Data, training: Integers, rows: Integers) -> Inte
     new = data.part(rows, training)
     if hasattr(model, "predict"):
         return model.predict(new)
-    clusterer, known = final_step(model), input_of(model, data.part(training))
+    clusterer = final_step(model)
+    known = input_of(model, data.part(training))
     distance = Dissimilarities.of(known, metric_of(clusterer), 1).distance
     return clusterer.labels_[nearest_columns(distance.source(input_of(model, new)), 1)[0]]

@@ -155,7 +155,8 @@ def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> p
     references = pd.DataFrame(
         repeat(experiment, final_step(estimator), *arguments), columns=list(labels)
     )
-    log_w, expected = pd.Series(_log_w(points, labels, settings.power)), references.mean()
+    log_w = pd.Series(_log_w(points, labels, settings.power))
+    expected = references.mean()
     error = references.std() * np.sqrt(1 + 1 / n_references)
     return pd.DataFrame(
         {"log_w": log_w, "expected": expected, "gap": expected - log_w, "se": error}
@@ -164,10 +165,8 @@ def gap_table(estimator: BaseEstimator, fits: Sweep, settings: GapSettings) -> p
 
 def pick_by_gap(table: pd.DataFrame, rule: str, se_factor: float) -> int:
     """Apply a rule of R's ``maxSE``."""
-    gaps, errors = (
-        table["gap"].fillna(-np.inf).to_numpy(),
-        se_factor * table["se"].fillna(0).to_numpy(),
-    )
+    gaps = table["gap"].fillna(-np.inf).to_numpy()
+    errors = se_factor * table["se"].fillna(0).to_numpy()
     slack = errors[1:] if rule == "Tibs2001SEmax" else 0
     stops = np.append(gaps[:-1] >= gaps[1:] - slack, True)
     position = gaps.argmax() if rule.startswith("global") else stops.argmax()

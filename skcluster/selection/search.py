@@ -325,7 +325,8 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
         leaders = self.votes_.index[self.votes_ == self.votes_.max()]
         has_few_voters = not fits.space.has_coordinates
         casting_vote = picks.get("silhouette") if self._is_own_vote and has_few_voters else None
-        best, scores = min(leaders, key=lambda k: (k != casting_vote, k)), ballots.scores
+        best = min(leaders, key=lambda k: (k != casting_vote, k))
+        scores = ballots.scores
         is_checked = self.criterion == "auto" and self._is_own_vote and self.indices is None
         looks_beyond = may_grow or self._is_own_vote
         if looks_beyond:
@@ -338,7 +339,8 @@ class ClusterCountSearch(ShowsBestEstimator, MetaEstimatorMixin, ClusterMixin, E
             reasons = "".join(f"\n- {name} {why}" for name, why in ballots.abstentions.items())
             raise ValueError(f"No index could pick a number of clusters:{reasons}")
 
-        self.scores_, self.picks_ = scores.rename_axis("n_clusters"), picks
+        self.scores_ = scores.rename_axis("n_clusters")
+        self.picks_ = picks
         self.abstentions_ = pd.Series(ballots.abstentions, dtype=object, name="reason")
         self.best_n_clusters_ = int(best)
         leader = max(int(best), curves.rises_to(check) if looks_beyond else 1)

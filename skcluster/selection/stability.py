@@ -97,7 +97,8 @@ def bootstrap_stability(
     2          30     0.88       0.00       0.88
     3          31     0.87       0.08       0.88
     """
-    data, seed = Data.of(estimator, X), draw_seed(random_state)
+    data = Data.of(estimator, X)
+    seed = draw_seed(random_state)
     rows = data.table.shape[0], X.index if isinstance(X, pd.DataFrame) else None
     weights = None if sample_weight is None else read_weights("sample_weight", sample_weight, *rows)
     if weights is not None:
@@ -271,7 +272,8 @@ def clest(
             repeat(on_reference, estimator, n_references, seed + 1, n_jobs, verbose)
         )
         references = references.reindex(columns=observed.index)
-        excess, p_values = observed - references.mean(), (references >= observed).mean()
+        excess = observed - references.mean()
+        p_values = (references >= observed).mean()
         significant = excess[(p_values <= _CLEST_P) & (excess >= _CLEST_EXCESS)]
         columns = {
             "agreement": observed,

@@ -91,20 +91,25 @@ def branch_support(
     >>> support.query("bp > 0.95")["size"].tolist()
     [5, 7, 12]
     """
-    n_resamples, seed = check_integer("n_resamples", n_resamples, 10), draw_seed(random_state)
+    n_resamples = check_integer("n_resamples", n_resamples, 10)
+    seed = draw_seed(random_state)
     model, distance, table = _open(tree, X, seed)
-    n_columns, n_leaves = table.shape[1], len(model.leaf_indices_)
+    n_columns = table.shape[1]
+    n_leaves = len(model.leaf_indices_)
     require_room(n_leaves, thread_count(n_jobs) * n_leaves**2)
-    compare, grow = _comparer(distance, table, model.leaf_indices_), _grower(model)
+    compare = _comparer(distance, table, model.leaf_indices_)
+    grow = _grower(model)
     sizes = _TENTHS * n_columns // 10
 
     # A branch is known by the sum of its rows' random keys.
     keys = np.random.default_rng(0).integers(2**63, size=n_leaves, dtype=np.uint64)
-    branches, leaves = _branch_keys(model.linkage_matrix_, keys), np.arange(n_leaves)
+    branches = _branch_keys(model.linkage_matrix_, keys)
+    leaves = np.arange(n_leaves)
 
     def count(task: tuple[int, slice]) -> Integers:
         scale, part = task
-        random, found = np.random.default_rng([seed, scale, part.start]), []
+        random = np.random.default_rng([seed, scale, part.start])
+        found = []
         draws = random.integers(n_columns, size=(part.stop - part.start, sizes[scale]))
         for number, condensed in enumerate(compare(draws)):
             stop_if_abandoned()
@@ -142,7 +147,8 @@ def fit_curve(counts: Integers, n_resamples: int, scales: Floats) -> tuple[float
     if len(np.unique(scales[usable])) < 3:
         return (verdict := float(shares.mean() >= 0.5)), verdict, 0.0
     shares, roots = shares[usable], np.sqrt(scales[usable])
-    quantiles, design = stats.norm.isf(shares), np.column_stack([roots, 1 / roots])
+    quantiles = stats.norm.isf(shares)
+    design = np.column_stack([roots, 1 / roots])
     weighted = design.T * n_resamples * stats.norm.pdf(quantiles) ** 2 / (shares * (1 - shares))
     covariance = np.linalg.inv(weighted @ design)
     distance, curvature = covariance @ weighted @ quantiles
@@ -156,7 +162,8 @@ def _open(tree: BaseEstimator, X: TableLike, seed: int) -> tuple[TreeClusterer, 
         raise ValueError(f"tree must be an Agglomerative or a Divisive; got {type(last).__name__}.")
     if not hasattr(last, "linkage_matrix_"):
         tree = seeded(tree, seed).fit(X)
-    model, (transformers, distance) = final_step(tree), distance_of(tree)
+    model = final_step(tree)
+    transformers, distance = distance_of(tree)
     if distance is None:
         raise ValueError(
             "branch_support resamples columns, so it needs the table and a metric, not a "
@@ -178,7 +185,8 @@ def _comparer(
     distance: Distance, table: Table, leaves: Integers
 ) -> Callable[[Integers], Iterable[Floats]]:
     """What gives the leaves' condensed matrix on each of some draws of the columns."""
-    n_pairs, n_columns = math.comb(len(leaves), 2), table.shape[1]
+    n_pairs = math.comb(len(leaves), 2)
+    n_columns = table.shape[1]
     whole = cast(MinkowskiSource, distance.source())
 
     def one_by_one(draws: Integers) -> Iterable[Floats]:
@@ -203,7 +211,8 @@ def _comparer(
 
 def _grower(model: Any) -> Callable[[Floats, Integers], Floats]:
     """What gives the model's linkage matrix for other dissimilarities, its leaves in any order."""
-    leaves, weights = model.leaf_indices_, model.row_weights_in_
+    leaves = model.leaf_indices_
+    weights = model.row_weights_in_
     again = clone(model).set_params(
         metric="precomputed", n_clusters=1, distance_threshold=None, n_jobs=1, verbose=0
     )

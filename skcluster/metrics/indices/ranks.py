@@ -40,7 +40,8 @@ def sorted_dissimilarities(space: Dissimilarities) -> Floats:
 
 def ranked_pairs(space: Dissimilarities) -> RankedPairs:
     values = _condensed(space, _MOST_RANKED, bytes_per_pair=28)
-    order, rows = np.argsort(values), np.arange(len(space), dtype=np.uint16)
+    order = np.argsort(values)
+    rows = np.arange(len(space), dtype=np.uint16)
     values.sort()
     second_rows = np.concatenate([rows[row + 1 :] for row in range(len(rows))])
     return RankedPairs(values, np.repeat(rows, rows[::-1])[order], second_rows[order])
