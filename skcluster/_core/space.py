@@ -23,7 +23,7 @@ from skcluster._core.adapter import (
     n_columns_of,
     n_jobs_of,
 )
-from skcluster._core.clusterer import Clusterer, MetricClusterer
+from skcluster._core.clusterer import Clusterer
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Floats, TableLike
 from skcluster._table import as_table, open_table
@@ -155,7 +155,7 @@ def metric_of(clusterer: BaseEstimator) -> Metric:
     """The metric of any clusterer, in this package's terms. Raises if it cannot be reproduced."""
     if not isinstance(clusterer, Clusterer):
         return foreign_metric(clusterer)
-    metric = clusterer.metric if isinstance(clusterer, MetricClusterer) else "euclidean"
+    metric: Metric = getattr(clusterer, "metric", "euclidean")
     return "precomputed" if metric == "auto" and takes_matrix(clusterer) else metric
 
 

@@ -36,7 +36,8 @@ class Points:
 
     def without_noise(self, labels: Integers) -> Integers:
         """Give noise to the nearest cluster, so that no method gains by leaving hard rows out."""
-        labels, noise = labels.copy(), np.flatnonzero(labels == NOISE)
+        labels = labels.copy()
+        noise = np.flatnonzero(labels == NOISE)
         if len(noise):
             clustered = np.flatnonzero(labels != NOISE)
             source = self.space.source.take(noise, clustered)

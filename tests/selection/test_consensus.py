@@ -68,3 +68,9 @@ def test_bootstrap_stability_passes_weights_on():
     )
     assert 9 in plain["size"].tolist()
     assert_array_equal(np.sort(weighted["size"]), [20, 20, 29])
+
+
+def test_the_released_names_give_the_same_choice():
+    rows = [[0], [1], [2], [10], [11], [12]]
+    found = consensus(PAM(), rows, 2, random_state=0)
+    assert found.best_n_clusters == found.scores.attrs["best_n_clusters"] == found.n_clusters_ == 2
