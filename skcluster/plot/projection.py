@@ -11,15 +11,15 @@ from scipy import linalg, sparse
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
+from skcluster._core.adapter import column_names_of
 from skcluster._core.dissimilarities import Dissimilarities
-from skcluster._core.space import distance_of, kept_rows, takes_matrix
+from skcluster._core.space import columns_seen_at_fit, distance_of, kept_rows, takes_matrix
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._table import as_table
 from skcluster.plot import canvas
 from skcluster.plot.features import has_columns
 from skcluster.plot.fitted import Fitted
 from skcluster.plot.sampling import sample_rows
-from skcluster.plot.training_rows import columns_seen_at_fit
 
 _MOST_LANDMARKS = 1000
 _ROUNDING = 1e-10  # of the largest eigenvalue
@@ -62,7 +62,8 @@ def _two_columns(fitted: Fitted) -> pd.DataFrame | None:
     """The columns that were clustered, in the table's own units, if they are two of numbers."""
     if takes_matrix(fitted.estimator):
         return None
-    given, distance = _two_columns_of_x(fitted), distance_of(fitted.estimator)[1]
+    given = _two_columns_of_x(fitted)
+    distance = distance_of(fitted.estimator)[1]
     if distance is None or fitted.transformers:
         return given
     if (kept := kept_rows(distance)) is None or len(kept) != len(fitted.labels):
@@ -81,7 +82,8 @@ def _two_columns_of_x(fitted: Fitted) -> pd.DataFrame | None:
     seen = None if fitted.X is None else columns_seen_at_fit(fitted.estimator, fitted.X)
     if seen is None or sparse.issparse(seen) or not has_columns(seen):
         return None
-    table, names = as_table(seen), _input_names(fitted)
+    table = as_table(seen)
+    names = _input_names(fitted)
     frame = table.data if table.is_frame else pd.DataFrame(table.data).add_prefix("Column ")
     if len(set(names)) == len(names) == 2 and set(names) <= set(frame):  # a step may pick two
         frame = frame[names]
@@ -94,7 +96,7 @@ def _two_columns_of_x(fitted: Fitted) -> pd.DataFrame | None:
 def _input_names(fitted: Fitted) -> list[str]:
     """Those of the columns that reach the clusterer, if they have any."""
     if not fitted.transformers:
-        return list(getattr(fitted.model, "feature_names_in_", []))
+        return column_names_of(fitted.model)
     try:
         names = make_pipeline(*fitted.transformers).get_feature_names_out()
     except (AttributeError, ValueError):  # not every transformer can name its output

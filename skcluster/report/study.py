@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.colors import to_hex
 from sklearn.base import BaseEstimator, clone
 
+from skcluster._core.adapter import chosen_params
 from skcluster._core.clusterer import MetricClusterer
 from skcluster._core.space import takes_matrix
 from skcluster._core.weighing import weight_type_for
@@ -89,9 +90,12 @@ class Study:
 
     @cached_property
     def _groups(self) -> list[Cluster]:
-        labels, names, weights = self.fitted.labels, self.fitted.names, self.weights_or_ones
+        labels = self.fitted.labels
+        names = self.fitted.names
+        weights = self.weights_or_ones
         sizes, shares = np.bincount(labels + 1), np.bincount(labels + 1, weights) / weights.sum()
-        n_counted, groups = np.bincount(labels + 1, weights > 0), []
+        n_counted = np.bincount(labels + 1, weights > 0)
+        groups = []
         for label in np.unique(labels).tolist():
             is_withheld = bool(self.is_confidential and n_counted[label + 1] < FEWEST_SHOWN)
             name = "In no cluster" if label == NOISE else f"Cluster {label}"
@@ -149,7 +153,9 @@ class Study:
     @cached_property
     def described(self) -> Described:
         """The clusters that are too many to show count as noise; withheld ones do not count."""
-        table, labels, weights = self.table, self.fitted.labels, self.weights
+        table = self.table
+        labels = self.fitted.labels
+        weights = self.weights
         if self.is_confidential:
             # Even the whole table's mean would give them away, beside those of the other clusters.
             rows = ~np.isin(labels, [each.label for each in self.withheld])
@@ -179,11 +185,10 @@ class Study:
 
     def to_refit(self, rows: Integers) -> tuple[BaseEstimator, TableLike, Floats | None]:
         """The winning clusterer alone, with its input and weights for these rows."""
-        model, again = self.fitted.model, clone(self.fitted.model)
-        if hasattr(model, "bic_"):  # a mixture keeps the form that it chose
-            again.set_params(n_clusters=model.n_clusters_)
-            again.set_params(**{"models": model.model_} if hasattr(model, "model_") else {})
-        again.set_params(**{"verbose": 0} if hasattr(again, "verbose") else {})
+        model = self.fitted.model
+        again = clone(model).set_params(**chosen_params(model))
+        if "verbose" in again.get_params():
+            again.set_params(verbose=0)
         weights = None if self.fitted.weights is None else self.fitted.weights[rows]
         if rows is self.sample and (isinstance(model, MetricClusterer) or takes_matrix(model)):
             return again.set_params(metric="precomputed"), self.matrix, weights

@@ -54,9 +54,13 @@ class Consensus:
     _draws: dict[int, Integers] = field(repr=False)  # (resamples, rows), with -1 if not drawn
 
     @property
-    def best_n_clusters(self) -> int:
+    def n_clusters_(self) -> int:
         """The largest k within 0.02 of the least ``ambiguity``; 1 if that is above 0.5."""
-        return int(self.scores.attrs["best_n_clusters"])
+        return int(max([1, *self.scores.index[self.scores["best"]]]))
+
+    @property
+    def best_n_clusters(self) -> int:
+        return self.n_clusters_  # its name in version 0.2
 
     def matrix(self, n_clusters: int, rows: Integers | None = None) -> Floats:
         """Compute the consensus of each pair of rows.
@@ -135,7 +139,7 @@ def consensus(
     >>> from skcluster.selection import consensus
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [4, 8]], random_state=0)
     >>> found = consensus(PAM(), X, range(2, 6), random_state=0)
-    >>> found.best_n_clusters, found.labels[3].value_counts().tolist()
+    >>> found.n_clusters_, found.labels[3].value_counts().tolist()
     (3, [50, 50, 50])
     """
     check_number("fraction", fraction, 0, inclusive=False, below=1)
@@ -153,7 +157,7 @@ def consensus(
             if any(k in run for run in runs)
         }
         found = _summarise(draws, index, n_jobs)
-        return found, found.best_n_clusters
+        return found, found.n_clusters_
 
     wanted = range_for(estimator, X, n_clusters, seed, n_jobs)
     return wanted.search(attempt, len(data.rows), "consensus")
@@ -194,7 +198,8 @@ def _require_room(n_rows: int) -> None:
 
 def _shares(draws: Integers) -> Floats:
     _require_room(draws.shape[1])
-    is_drawn, width = draws != NOISE, int(draws.max()) + 1
+    is_drawn = draws != NOISE
+    width = int(draws.max()) + 1
     resamples, rows = np.nonzero(is_drawn)
     cells = np.ones(len(rows), np.float32), (rows, resamples * width + draws[is_drawn])
     members = sparse.coo_array(cells, (draws.shape[1], len(draws) * width)).toarray()

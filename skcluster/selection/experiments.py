@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.metrics.cluster import contingency_matrix
 
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.space import (
@@ -16,7 +15,6 @@ from skcluster._core.space import (
     takes_matrix,
 )
 from skcluster._core.weighing import fit_weighted
-from skcluster._core.weights import or_ones
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, Table, as_table, expand, typed_frame
@@ -24,6 +22,7 @@ from skcluster.distance.output import DistanceMatrix
 from skcluster.distance.resolve import as_training_table, resolve_metric
 from skcluster.distance.source import nearest_columns
 from skcluster.distance.storage import fill_symmetric
+from skcluster.metrics.contingency import crosstab, pairs_among, pairs_together
 from skcluster.selection.sweep import Sweep, sweep
 
 SHARE_DRAWN = 1 - np.exp(-1)  # of the observations, in a bootstrap resample
@@ -47,7 +46,8 @@ class Data(NamedTuple):
             if matrix is None:
                 matrix = fill_symmetric(source, np.empty(source.shape), 1)
             return cls(as_table(matrix), True, np.flatnonzero(~source.blank))
-        table, clusterer = as_table(X), final_step(estimator)
+        table = as_table(X)
+        clusterer = final_step(estimator)
         rows: Integers = np.arange(table.shape[0])
         if isinstance(clusterer, Estimator):
             transformed = fit_transformers(estimator, X)[0]
@@ -86,10 +86,10 @@ def bootstrap(
     """
     rows, weights = _resample(data.rows, weights, weight_type, random)
     resampled = np.maximum(fit_labels(estimator, data.part(rows), weights), NOISE)
-    shared = np.zeros((labels.max() + 2, resampled.max() + 2))  # the last places take the noise
-    np.add.at(shared, (labels[rows], resampled), or_ones(weights, len(rows)))
+    shared = crosstab(labels[rows], resampled, weights)
     either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
-    return (shared / np.where(shared > 0, either, 1))[:-1, :-1].max(axis=1, initial=0)
+    jaccards = (shared / np.where(shared > 0, either, 1))[1:, 1:].max(axis=1, initial=0)
+    return np.pad(jaccards, (0, labels.max() + 1 - len(jaccards)))
 
 
 def _resample(
@@ -112,8 +112,9 @@ def halves(
 
     def strength(k: int, test: int) -> float:
         predicted = _predict(fits[1 - test].models[k], data, parts[1 - test], parts[test])
-        counts = contingency_matrix(_labels(fits[test], k), predicted)
-        together, possible = _pairs(counts).sum(axis=1), _pairs(counts.sum(axis=1))
+        counts = crosstab(_labels(fits[test], k), predicted)
+        together = pairs_among(counts).sum(axis=1)
+        possible = pairs_among(counts.sum(axis=1))
         return np.min(together[possible > 0] / possible[possible > 0], initial=1)
 
     shared = [k for k in ks if all(k in fit.labels for fit in fits)]
@@ -130,7 +131,7 @@ def learning_and_test(
     for k in (fits := sweep(estimator, data.part(test), ks, 1)).labels:
         if k in models:
             labels = _labels(fits, k)
-            both, first, second = _pairs_together(labels, _predict(models[k], data, learning, test))
+            both, first, second = pairs_together(labels, _predict(models[k], data, learning, test))
             agreements[k] = both / np.sqrt(first * second) if both else 0.0
     return agreements
 
@@ -144,7 +145,7 @@ def two_subsamples(
     firsts, seconds = (sweep(estimator, data.part(rows), ks, 1) for rows in parts)
     agreements = {}
     for k in sorted(firsts.labels.keys() & seconds.labels.keys()):
-        both, first, second = _pairs_together(
+        both, first, second = pairs_together(
             _labels(firsts, k)[in_first], _labels(seconds, k)[in_second]
         )
         agreements[k] = both / (first + second - both) if both else 0.0
@@ -156,10 +157,8 @@ def subsample(
 ) -> dict[int, Integers]:
     """The labels of a subsample, among all the rows; -1 for one that is not drawn."""
     rows = _split(data, share, random)[0]
-    fits, is_drawn = (
-        sweep(estimator, data.part(rows), ks, 1),
-        np.isin(range(data.table.shape[0]), rows),
-    )
+    fits = sweep(estimator, data.part(rows), ks, 1)
+    is_drawn = np.isin(range(data.table.shape[0]), rows)
     return {k: expand(_labels(fits, k).astype(np.int32), is_drawn, NOISE) for k in fits.labels}
 
 
@@ -172,21 +171,12 @@ def _split(data: Data, share: float, random: np.random.Generator) -> list[Intege
     return [np.sort(part) for part in np.split(order, [round(share * len(order))])]
 
 
-def _pairs(counts: Integers) -> Floats:
-    return counts * (counts - 1.0) / 2
-
-
-def _pairs_together(first: Integers, second: Integers) -> list[float]:
-    """The pairs that share a cluster in both labellings, in the first, and in the second."""
-    counts = contingency_matrix(first, second)
-    return [_pairs(part).sum() for part in (counts, counts.sum(axis=1), counts.sum(axis=0))]
-
-
 def _predict(model: Any, data: Data, training: Integers, rows: Integers) -> Integers:
     """Label rows by the model's ``predict`` or, if it has none, by the nearest training row."""
     new = data.part(rows, training)
     if hasattr(model, "predict"):
         return model.predict(new)
-    clusterer, known = final_step(model), input_of(model, data.part(training))
+    clusterer = final_step(model)
+    known = input_of(model, data.part(training))
     distance = Dissimilarities.of(known, metric_of(clusterer), 1).distance
     return clusterer.labels_[nearest_columns(distance.source(input_of(model, new)), 1)[0]]

@@ -97,7 +97,8 @@ def bootstrap_stability(
     2          30     0.88       0.00       0.88
     3          31     0.87       0.08       0.88
     """
-    data, seed = Data.of(estimator, X), draw_seed(random_state)
+    data = Data.of(estimator, X)
+    seed = draw_seed(random_state)
     rows = data.table.shape[0], X.index if isinstance(X, pd.DataFrame) else None
     weights = None if sample_weight is None else read_weights("sample_weight", sample_weight, *rows)
     if weights is not None:
@@ -160,7 +161,7 @@ def prediction_strength(
     -------
     DataFrame
         For each k: the mean ``strength``, its ``sd`` over the splits, and ``best``.
-        ``attrs["best_n_clusters"]`` is the choice, 1 if no k is strong enough.
+        ``attrs["n_clusters_"]`` is the choice, 1 if no k is strong enough.
 
     References
     ----------
@@ -238,7 +239,7 @@ def clest(
         One row for each k. ``agreement`` is the median index, ``expected`` its mean in the tables
         without clusters, and ``excess`` their difference. ``p_value`` is the share of those tables
         that do as well. ``best`` marks the largest excess, provided that it is at least 0.05 and
-        its p-value is at most 0.05. ``attrs["best_n_clusters"]`` is that k, or 1 if there is none.
+        its p-value is at most 0.05. ``attrs["n_clusters_"]`` is that k, or 1 if there is none.
 
     References
     ----------
@@ -251,8 +252,8 @@ def clest(
     >>> from skcluster import PAM
     >>> from skcluster.selection import clest
     >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [4, 8]], random_state=0)
-    >>> clest(PAM(), X, range(2, 6), n_resamples=4, random_state=0).attrs
-    {'best_n_clusters': 3}
+    >>> clest(PAM(), X, range(2, 6), n_resamples=4, random_state=0).attrs["n_clusters_"]
+    3
     """
     data = Data.of(estimator, X)
     seed = draw_seed(random_state)
@@ -271,7 +272,8 @@ def clest(
             repeat(on_reference, estimator, n_references, seed + 1, n_jobs, verbose)
         )
         references = references.reindex(columns=observed.index)
-        excess, p_values = observed - references.mean(), (references >= observed).mean()
+        excess = observed - references.mean()
+        p_values = (references >= observed).mean()
         significant = excess[(p_values <= _CLEST_P) & (excess >= _CLEST_EXCESS)]
         columns = {
             "agreement": observed,
@@ -325,7 +327,7 @@ def subsample_stability(
     -------
     DataFrame
         For each k: the mean ``agreement``, the share of resamples in which it is ``stable`` (above
-        0.9), and ``best``. ``attrs["best_n_clusters"]`` is the largest k whose mean is above 0.9
+        0.9), and ``best``. ``attrs["n_clusters_"]`` is the largest k whose mean is above 0.9
         and within 0.02 of the highest, or 1.
 
     References

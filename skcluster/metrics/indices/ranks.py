@@ -1,5 +1,6 @@
 """What the indices need of the dissimilarities in sorted order. One sort serves every k."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,14 +40,15 @@ def sorted_dissimilarities(space: Dissimilarities) -> Floats:
 
 def ranked_pairs(space: Dissimilarities) -> RankedPairs:
     values = _condensed(space, _MOST_RANKED, bytes_per_pair=28)
-    order, rows = np.argsort(values), np.arange(len(space), dtype=np.uint16)
+    order = np.argsort(values)
+    rows = np.arange(len(space), dtype=np.uint16)
     values.sort()
     second_rows = np.concatenate([rows[row + 1 :] for row in range(len(rows))])
     return RankedPairs(values, np.repeat(rows, rows[::-1])[order], second_rows[order])
 
 
 def _condensed(space: Dissimilarities, most_pairs: int, bytes_per_pair: int) -> Floats:
-    n_pairs = len(space) * (len(space) - 1) // 2
+    n_pairs = math.comb(len(space), 2)
     if n_pairs > most_pairs or n_pairs * bytes_per_pair > available_bytes():
         raise Inapplicable(f"has too many pairs of rows to sort ({n_pairs:,})")
     return space.condensed()
