@@ -76,7 +76,7 @@ def dbcv(
 
 
 def dbcv_in(space: Dissimilarities, labels: Integers, dimension: float) -> float:
-    space = space.completed  # or one incomplete row would touch every cluster
+    space = space.completed_within(labels)  # or one incomplete row would touch every cluster
     clusters = [np.flatnonzero(labels == label) for label in np.unique(labels[labels != NOISE])]
     clusters = [rows for rows in clusters if len(rows) > 1]
     if len(clusters) < 2:

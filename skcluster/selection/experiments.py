@@ -18,7 +18,7 @@ from skcluster._core.weighing import fit_weighted
 from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._state import Estimator
 from skcluster._table import NOISE, Table, as_table, expand, typed_frame
-from skcluster.distance.output import DistanceMatrix
+from skcluster.distance.output import DistanceMatrix, attached_rows
 from skcluster.distance.resolve import as_training_table, resolve_metric
 from skcluster.distance.source import nearest_columns
 from skcluster.distance.storage import fill_symmetric
@@ -42,6 +42,9 @@ class Data(NamedTuple):
         if takes_matrix(estimator, X):
             distance = resolve_metric("precomputed")
             source = distance.fit_source(as_training_table(X, distance))
+            if (encoded := attached_rows(X)) is not None:  # its parts would not carry the rows
+                completed = encoded.complete(encoded.rows, 1)
+                source = encoded.compare(completed, completed)
             matrix = source.stored
             if matrix is None:
                 matrix = fill_symmetric(source, np.empty(source.shape), 1)
