@@ -20,20 +20,16 @@ from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import maximum, minimum, multiply_add, repeat, store, where_below
-from skcluster._runtime.memory import fits
 from skcluster._runtime.threads import chunks, parallel_map, thread_count
 from skcluster._table import NOISE
 from skcluster.centroid.centers import Moves, all_distances, by_column, nearest_two
-from skcluster.centroid.elkan import ElkanAssignment
 from skcluster.distance import screen as screening
 from skcluster.distance.screen import TILE, UNDERFLOW, Screen, ScreenedRows
 from skcluster.distance.source import nearest_columns
-from skcluster.distance.tiles import ROWS, is_long_and_wide
+from skcluster.distance.tiles import ROWS
 
 _OPERATIONS_PER_TASK = 2**21, 2**29  # with every row due: worth a thread, and prompt for Ctrl-C
 _CAUTION = 1e-9  # relative; covers the rounding of clocks
-_FEWEST_COLUMNS_FOR_ELKAN = 192  # in fewer, reading the bounds costs as much as they save
-_CENTERS_PER_COLUMN, _MOST_OF_MEMORY = 8, 0.25  # so that Elkan's bounds take only so much room
 
 # What is known of a row from the round when it was last seen, as squares on the screen's scale.
 _SEEN_AT, _OWN_AT_LEAST, _OWN_AT_MOST, _OTHERS_AT_LEAST = range(4)
@@ -121,18 +117,6 @@ class SparseAssignment:
         moved = np.flatnonzero(nearest != self.labels)
         moves, self.labels[:] = Moves(moved, self.labels[moved]), nearest
         return [moves]
-
-
-def assignment_of(
-    X: Rows, centers: Floats, n_jobs: int | None
-) -> Assignment | ElkanAssignment | SparseAssignment:
-    if sparse.issparse(X):
-        return SparseAssignment(X, centers, n_jobs)
-    (n_rows, width), k = X.shape, len(centers)
-    suits_elkan = width >= _FEWEST_COLUMNS_FOR_ELKAN and 2 * TILE < k <= _CENTERS_PER_COLUMN * width
-    if suits_elkan and is_long_and_wide(X) and fits(4 * n_rows * (k + width), _MOST_OF_MEMORY):
-        return ElkanAssignment(X, centers, n_jobs)
-    return Assignment(X, centers, n_jobs)
 
 
 def nearest_centers(X: Rows, centers: Floats, n_jobs: int | None) -> Integers:

@@ -9,7 +9,7 @@ from skcluster._core.means import cluster_means, cluster_sums
 from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.jit import kernel
 from skcluster.centroid import centers as steps
-from skcluster.centroid.assignment import assignment_of
+from skcluster.centroid.assignment import Assignment, SparseAssignment
 from skcluster.centroid.centers import Moves
 
 _SMALL = 2**17  # cells; up to here the means are summed afresh in each round, to R's last bit
@@ -20,7 +20,7 @@ def lloyd(
     X: Rows, weights: Floats, centers: Floats, max_iter: int, n_jobs: int | None
 ) -> steps.Run:
     """Iterate from ``centers`` until no label changes. As in R, that last pass counts."""
-    assignment = assignment_of(X, centers, n_jobs)
+    assignment = (SparseAssignment if sparse.issparse(X) else Assignment)(X, centers, n_jobs)
     labels, n_clusters = assignment.labels, len(centers)
     lightest = max(weights.min() / 2, _ROUNDING * weights.max())
     for n_iter in range(1, max_iter + 1):

@@ -106,7 +106,9 @@ def _most_similar(rows: Floats, donors: Floats, n_jobs: int | None) -> Integers:
 
 
 @kernel
-def _find_donors(rows: Floats, donors_by_column: Floats, totals: Floats, similar: Integers, out: Integers) -> None:
+def _find_donors(
+    rows: Floats, donors_by_column: Floats, totals: Floats, similar: Integers, out: Integers
+) -> None:
     """For each missing cell, the most typical of the few donors with a value that differ least.
 
     The difference is Gower's, over the row's own values. A donor is charged for those it lacks.

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from skcluster import FuzzyCMeans, KMeansR, OrderedPartition
-from skcluster.centroid import bounds, elkan
+from skcluster.centroid import bounds
 from skcluster.distance import tiles
 from tests.awkward_rows import AWKWARD
 from tests.benchmarks.workloads import embeddings, starts
@@ -22,14 +22,6 @@ def plain_and_bounded(monkeypatch, X, k, **params):
     monkeypatch.setattr(tiles, "MOST_ROWS_AS_IN_R", 1)
     assert_array_equal(model.fit(X).labels_, plain[0])
     assert (model.n_iter_, model.inertia_) == pytest.approx(plain[1:], rel=1e-12)
-
-
-@each_dtype
-@pytest.mark.parametrize("name", TABLES)
-def test_elkan_s_bounds(name, dtype, monkeypatch):
-    calls = count_calls(monkeypatch, elkan, "_assign_by_bounds")
-    plain_and_bounded(monkeypatch, TABLES[name](2300, 200).astype(dtype), 90, algorithm="lloyd")
-    assert calls
 
 
 @each_dtype
