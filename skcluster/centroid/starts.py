@@ -14,7 +14,7 @@ from skcluster._runtime.lanes import bits_below, load_like, minimum, repeat, sto
 from skcluster._runtime.r_random import RStream
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.distance.repeats import distinct_rows
-from skcluster.distance.tiles import ROWS, is_long_and_wide, six_totals
+from skcluster.distance.tiles import ROWS, six_totals
 from skcluster.distance.vector_kernels import FusedSquaredDifference, quick_squared_distance
 from skcluster.distance.vector_sources import MinkowskiSource
 
@@ -29,7 +29,7 @@ class _Seeding(NamedTuple):
     cumulative: Floats  # ... weighted, and summed up to it
     drawn: Integers  # the trials' rows ...
     trials: Floats  # ... and their values, by column
-    stored: Floats  # the distances to the trials; narrow rows are quicker compared again
+    stored: Floats  # the distances of sparse rows to the trials; dense ones are compared again
     nearer: Integers  # for each row, a bit for each trial that would become its closest
     chosen: Integers
 
@@ -40,7 +40,8 @@ def as_centers(X: Rows, rows: Integers) -> Floats:
 
 def draw_as_r(X: Rows, n_clusters: int, n_init: int, seed: int) -> list[Integers]:
     """Draw the rows that ``set.seed(seed); kmeans(X, n_clusters, nstart = n_init)`` starts from."""
-    stream, source = RStream(seed), MinkowskiSource(X, X)
+    stream = RStream(seed)
+    source = MinkowskiSource(X, X)
     if n_init == 1:
         rows = stream.sample(X.shape[0], n_clusters)
         if len(distinct_rows(source.take(rows))) == n_clusters:
@@ -56,9 +57,9 @@ def kmeans_plusplus(
 
     Arthur and Vassilvitskii (2007), "k-means++: the advantages of careful seeding".
     """
-    n_samples, n_trials = X.shape[0], min(2 + int(math.log(n_clusters)), _MOST_TRIALS)
-    is_sparse, among_rows = sparse.issparse(X), MinkowskiSource(X, X, rooted=False, fused=True)
-    is_tiled = is_long_and_wide(X) and among_rows.is_tiled
+    n_samples = X.shape[0]
+    n_trials = min(2 + int(math.log(n_clusters)), _MOST_TRIALS)
+    is_sparse = sparse.issparse(X)
     uniforms = np.random.default_rng(seed).random(1 + (n_clusters - 1) * n_trials)
     state = _Seeding(
         weights=weights,
@@ -67,43 +68,26 @@ def kmeans_plusplus(
         cumulative=np.cumsum(weights),
         drawn=np.zeros(_MOST_TRIALS, np.intp),
         trials=np.zeros((X.shape[1], _MOST_TRIALS)),
-        stored=np.empty((n_samples if is_sparse or is_tiled else 0, _MOST_TRIALS)),
+        stored=np.empty((n_samples if is_sparse else 0, _MOST_TRIALS)),
         nearer=np.empty(n_samples, np.uint8),
         chosen=np.empty(n_clusters, np.intp),
     )
-    rows = None if is_sparse or is_tiled else X
+    rows = None if is_sparse else X
     parts = chunks(n_samples, max(1, _CELLS_PER_TASK * n_samples // max(X.size, 1)))
-    if (
-        rows is not None
-        and X.size * n_clusters < _CELLS_PER_TASK * _MOST_TRIALS
-        and len(parts) == 1
-    ):
-        _choose_all(rows, state, np.empty(_MOST_TRIALS))
-        return as_centers(X, state.chosen)
 
     def try_all(part: slice) -> Floats:
-        if rows is None:
+        if is_sparse:
             state.stored[part] = source.block(part, slice(0, _MOST_TRIALS))
-        _try(rows, state, part.start, part.stop, potentials := np.empty(_MOST_TRIALS))
+        potentials = np.empty(_MOST_TRIALS)
+        _try(rows, state, part.start, part.stop, potentials)
         return potentials
 
     for step in range(n_clusters):
         _draw(rows, state, step)
         if is_sparse:
             source = to_centers(X, as_centers(X, state.drawn))
-        elif is_tiled:
-            source = among_rows.take(columns=state.drawn)
         _accept(rows, state, step, np.sum(parallel_map(try_all, parts, n_jobs), axis=0))
     return as_centers(X, state.chosen)
-
-
-@kernel
-def _choose_all(X: Floats, state: _Seeding, potentials: Floats) -> None:
-    """On a short table, returning to Python would take longer than the steps."""
-    for step in range(len(state.chosen)):
-        _draw(X, state, step)
-        _try(X, state, np.intp(0), len(X), potentials)
-        _accept(X, state, step, potentials)
 
 
 @kernel
@@ -118,7 +102,7 @@ def _draw(X: Floats | None, state: _Seeding, step: int) -> None:
 
 
 @kernel
-def _try(X: Floats | None, state: _Seeding, start: Any, stop: int, sums: Floats) -> None:
+def _try(X: Floats | None, state: _Seeding, start: int, stop: int, sums: Floats) -> None:
     """For each trial, sum the squared distances to the closest centre, and flag its rows."""
     potentials = zeros = repeat(0.0, _MOST_TRIALS)
     for first in range(start, stop, ROWS):
