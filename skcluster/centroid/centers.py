@@ -5,17 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skcluster._core.means import distances_to_own
+from skcluster._runtime.argmin import first_least
 from skcluster._runtime.arrays import Floats, Integers, Rows
-from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined
-from skcluster._runtime.lanes import bits_at_most, least_of, load, minimum, repeat, store
+from skcluster._runtime.lanes import load, repeat, store
 from skcluster._runtime.threads import chunks
 
 GROUP = 16  # centres compared with a row at once
 _OPERATIONS_PER_CALL = 2**26  # some tens of milliseconds; between calls, Python sees Ctrl-C
 _ROWS_TRANSPOSED = 2048  # at once, so that they stay in cache from one column to the next
 _NEGLIGIBLE = 1e-12
-_LANES = 8
 
 
 class Run(NamedTuple):
@@ -106,23 +105,8 @@ def may_leave(size: float, n_rows: int, weight: float) -> bool:
 @inlined
 def nearest_two(distances: Floats) -> tuple[int, int]:
     """The nearest and second nearest centre, the lowest on ties."""
-    nearest = first_least(distances)
-    least, distances[nearest] = distances[nearest], np.inf
-    second, distances[nearest] = first_least(distances), least
+    nearest, least = first_least(distances)
+    distances[nearest] = np.inf
+    second = first_least(distances)[0]
+    distances[nearest] = least
     return nearest, second
-
-
-@inlined
-def first_least(values: Floats) -> int:
-    """The place of the least, in two passes with hardly a branch to guess wrong."""
-    lanes = load(values, 0, _LANES)
-    for first in range(_LANES, len(values), _LANES):
-        lanes = minimum(lanes, load(values, first, _LANES))
-    least = least_of(lanes)
-    for start in range(0, len(values), 64):
-        equal = np.uint64(0)
-        for first in range(start, min(start + 64, len(values)), _LANES):
-            equal |= bits_at_most(load(values, first, _LANES), least) << np.uint64(first - start)
-        if equal:
-            return start + pop_lowest_bit(equal)[0]
-    return 0

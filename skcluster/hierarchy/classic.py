@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skcluster._neighbors.merges import Merges
+from skcluster._runtime.argmin import first_least
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit, prefetch
+from skcluster._runtime.intrinsics import first_at_least, prefetch
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, maximum
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy.linkages import Linkage, merge_rows, merged_dissimilarity
@@ -26,14 +26,14 @@ from skcluster.hierarchy.triangle import Triangle
 _STEPS_PER_CALL = 128  # between calls, Python sees Ctrl-C
 _NOBODY, _UNKNOWN = -1, -2  # as partners
 _AHEAD = 32  # rows between asking memory for an entry and using it
-_LANES = 32
 
 
 class _Clusters(NamedTuple):
+    """A name that is gone is infinitely far from all, so that a scan need not skip it."""
+
     matrix: Triangle
     sizes: Floats
     alive: Integers  # the names of the remaining clusters, ascending, in a shrinking prefix
-    floors: Floats  # infinite for a name that is gone, so that a scan need not skip its entries
     partners: Integers
     distances: Floats  # to the partners
 
@@ -49,8 +49,8 @@ def agglomerate(
 ) -> Merges:
     """Merge until one cluster is left. ``matrix`` and ``sizes`` are used up."""
     n = len(sizes)
-    alive, floors = np.arange(n + _AHEAD).clip(max=n - 1), np.full(n, -np.inf)
-    clusters = _Clusters(matrix, sizes, alive, floors, np.empty(n, np.intp), np.empty(n))
+    alive = np.arange(n + _AHEAD).clip(max=n - 1)
+    clusters = _Clusters(matrix, sizes, alive, np.empty(n, np.intp), np.empty(n))
     merges = Merges(np.empty((n - 1, 2), np.intp), np.empty(n - 1))
     parallel_map(
         lambda rows: _choose_first_partners(clusters, rows.start, rows.stop), chunks(n, 512), n_jobs
@@ -68,34 +68,19 @@ def _choose_first_partners(clusters: _Clusters, start: int, stop: int) -> None:
 
 
 @inlined
-def _first_least(values: Floats, floors: Floats) -> tuple[int, float]:
-    """The place and size of the first smallest value, each raised to its floor; -1 if none is."""
-    place, least, whole = -1, np.inf, len(floors) - len(floors) % _LANES
-    for first in range(0, whole, _LANES):
-        lower = bits_below(maximum(load(values, first, _LANES), load(floors, first, _LANES)), least)
-        while lower:
-            lane, lower = pop_lowest_bit(lower)
-            if values[first + lane] < least:
-                place, least = first + lane, values[first + lane]
-    for c in range(whole, len(floors)):
-        if maximum(values[c], floors[c]) < least:
-            place, least = c, values[c]
-    return place, least
-
-
-@inlined
 def _choose_partner(clusters: _Clusters, name: int) -> None:
-    row = clusters.matrix.entries[clusters.matrix.offsets[name] + name + 1 :]
-    place, clusters.distances[name] = _first_least(row, clusters.floors[name + 1 :])
-    clusters.partners[name] = _NOBODY if place < 0 else name + 1 + place
+    offset = clusters.matrix.offsets[name]
+    row = clusters.matrix.entries[offset + name + 1 : offset + len(clusters.sizes)]
+    place, least = first_least(row)
+    clusters.partners[name] = name + 1 + place if least < np.inf else _NOBODY
+    clusters.distances[name] = least
 
 
 @inlined
 def _closest(clusters: _Clusters) -> int:
     """The first cluster whose partner is closest."""
     while True:
-        name, least = _first_least(clusters.distances, clusters.floors)
-        name = max(name, 0)
+        name, least = first_least(clusters.distances)
         if clusters.partners[name] == _UNKNOWN:
             _choose_partner(clusters, name)
         if not clusters.distances[name] > least:
@@ -106,7 +91,7 @@ def _closest(clusters: _Clusters) -> int:
 def _merge(
     clusters: _Clusters, linkage: Linkage, ties_as_r: bool, start: int, stop: int, merges: Merges
 ) -> None:
-    (entries, offsets), sizes, alive, floors, partners, distances = clusters
+    (entries, offsets), sizes, alive, partners, distances = clusters
     for step in range(start, stop):
         i = _closest(clusters)
         j, d_ij = partners[i], distances[i]
@@ -115,14 +100,12 @@ def _merge(
             continue
 
         n_alive, n_i, n_j = len(sizes) - step - 1, sizes[i], sizes[j]
-        place_i, place_j = (
-            first_at_least(alive, 0, n_alive, i),
-            first_at_least(alive, 0, n_alive, j),
-        )
+        place_i = first_at_least(alive, 0, n_alive, i)
+        place_j = first_at_least(alive, 0, n_alive, j)
         later = alive[place_j : n_alive + 1]
         for place in range(len(later) - 1):
             later[place] = later[place + 1]
-        floors[j] = np.inf
+        entries[offsets[i] + j] = distances[j] = np.inf
 
         # The entries of the clusters below i stand in their own rows, far apart in memory.
         for place in range(place_i):
@@ -131,7 +114,7 @@ def _merge(
             prefetch(entries, soon + j)
             ik, jk = np.uintp(offsets[k] + i), np.uintp(offsets[k] + j)
             d_k = merged_dissimilarity(linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k])
-            entries[ik] = d_k
+            entries[ik], entries[jk] = d_k, np.inf
             if d_k < distances[k]:  # strictly closer, so no need to look again
                 partners[k], distances[k] = i, d_k
             elif partners[k] == i or partners[k] == j:
@@ -144,6 +127,7 @@ def _merge(
             entries[ik] = merged_dissimilarity(
                 linkage, entries[ik], entries[jk], d_ij, n_i, n_j, sizes[k]
             )
+            entries[jk] = np.inf
             if partners[k] == j:
                 _lose_partner(clusters, np.intp(k), ties_as_r)
 

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._neighbors.merges import Merges, by_height
+from skcluster._runtime.argmin import first_least
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit, prefetch
+from skcluster._runtime.intrinsics import first_at_least, prefetch
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, minimum, store
+from skcluster._runtime.lanes import load, minimum, store
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic
@@ -130,8 +131,11 @@ def _merge_and_scan(
             _merge_into_row(matrix, sizes, linkage, plan, k, work)
             for c in range(len(later)):
                 row[c] = row[np.uintp(later[c] - k - 1)]
-        distances[place], nearest = _scan(row, least[place + 1 :])
+        nearest, distances[place] = first_least(row[: len(later)])
         partners[place] = place + 1 + nearest
+        of_later = least[place + 1 :]
+        for c in range(len(later)):
+            of_later[c] = minimum(of_later[c], row[c])
 
 
 @inlined
@@ -182,22 +186,3 @@ def _merge_into_row(
         store(work[1], pair, merged_dissimilarity(linkage, d_ik, d_jk, d_ij, n_i, n_j, size))
     for pair in range(len(higher)):
         entries[np.uintp(offset + higher[pair])] = to_j[pair]
-
-
-@inlined
-def _scan(row: Floats, least: Floats) -> tuple[float, int]:
-    """Lower ``least`` to the row's entries. Return the smallest of them, and its place."""
-    smallest, nearest, whole = np.inf, -1, len(least) - len(least) % _LANES
-    for first in range(0, whole, _LANES):
-        values = load(row, first, _LANES)
-        store(least, first, minimum(load(least, first, _LANES), values))
-        closer = bits_below(values, smallest)
-        while closer:
-            lane, closer = pop_lowest_bit(closer)
-            if row[first + lane] < smallest:
-                smallest, nearest = row[first + lane], first + lane
-    for c in range(whole, len(least)):
-        least[c] = min(least[c], row[c])
-        if row[c] < smallest:
-            smallest, nearest = row[c], c
-    return smallest, nearest
