@@ -59,9 +59,6 @@ class NumericClusterer(Clusterer):
     _means: Floats  # of the rows of each cluster
     _spreads: Floats | None  # the mean squared distance to them
 
-    #: Whether ``_label`` gives -1 to a row that is not finite, which spares a pass over the rows.
-    _spots_bad_rows = False
-
     @lazy_on_dask
     def predict(self, X: TableLike) -> Integers:
         """Assign each row to one of the fitted clusters. Other rows in ``X`` do not affect it.
@@ -76,17 +73,8 @@ class NumericClusterer(Clusterer):
         ndarray of shape (n_rows,)
             The labels; -1 for a row with no values.
         """
-        check_is_fitted(self, "_origin")
-        table = tables.open_table(self, X, reset=False)
-        if (
-            self._spots_bad_rows
-            and (cells := tables.unchecked_values(table, self._schema)) is not None
-        ):
-            labels = self._label(self._shift(cells))
-            if labels.min() != tables.NOISE:
-                return labels
-        rows, kept = self._read(table)
-        labels = self._label(self._shift(rows)) if rows.shape[0] else np.empty(0, np.intp)
+        rows, kept, _ = self._read_new(X)
+        labels = self._label(rows) if rows.shape[0] else np.empty(0, np.intp)
         return tables.expand(labels, kept, tables.NOISE)
 
     @abstractmethod
@@ -122,7 +110,8 @@ class NumericClusterer(Clusterer):
 
         For a result that is the same ``in_any_order``, they are sorted, and equal ones are one.
         """
-        table, name = tables.open_table(self, X, reset=True), type(self).__name__
+        table = tables.open_table(self, X, reset=True)
+        name = type(self).__name__
         remedy = (
             f"Use make_pipeline(MixedEmbedding(), {name}()), or let AutoCluster choose a method."
         )
@@ -148,7 +137,8 @@ class NumericClusterer(Clusterer):
     def _read_new(self, X: TableLike) -> tuple[Rows, Flags, pd.Index | None]:
         """The shifted rows that are not blank, which those are, and the names of all."""
         check_is_fitted(self, "_origin")
-        rows, kept = self._read(table := tables.open_table(self, X, reset=False))
+        table = tables.open_table(self, X, reset=False)
+        rows, kept = self._read(table)
         return self._shift(rows), kept, table.index
 
     def _read(self, table: tables.Table) -> tuple[Rows, Flags]:

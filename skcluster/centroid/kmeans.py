@@ -111,7 +111,6 @@ class KMeansR(CentroidClusterer):
     """
 
     _NOT_FOR_PREDICT = ("_means",)
-    _spots_bad_rows = True
 
     def __init__(
         self,
