@@ -295,7 +295,7 @@ class Dissimilarities:
     def _checked(self, columns: Selection, keeps_nan: bool) -> Source:
         may_store = columns is ALL or "_slow_entries" in vars(self)
         source = self.matrix or (may_store and self._slow_entries) or self.source
-        is_flawless = source.supports_kd_tree or source.stored is not None
+        is_flawless = source.as_points is not None or source.stored is not None
         if is_flawless and not keeps_nan and source is self.source:
             self.undefined.farthest()  # which refuses units that are out of range
         if columns is not ALL:

@@ -7,7 +7,7 @@ are also taken in an order that keeps like rows together, so that whole tiles ar
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -47,18 +47,24 @@ class _Limits(NamedTuple):
     error: float
 
 
-def can_screen(source: Source) -> bool:
-    is_euclidean = source.supports_kd_tree and cast(MinkowskiSource, source).power == 2
-    return is_euclidean or (
-        source.directions is not None and isinstance(source.directions[0], np.ndarray)
-    )
+def vectors_to_screen(source: Source) -> tuple[Floats, Floats] | None:
+    """The rows and training rows, if they are dense Euclidean points or dense directions."""
+    if points := source.as_points:
+        return (points.left, points.right) if points.power == 2 else None
+    directions = source.directions
+    return directions if directions and isinstance(directions[0], np.ndarray) else None
 
 
 class ScreenedNeighbors(StreamedNeighbors):
+    def __init__(
+        self, source: Source, vectors: tuple[Floats, Floats], n_jobs: int | None, verbose: int = 0
+    ) -> None:
+        super().__init__(source, n_jobs, verbose)
+        self._vectors = vectors
+
     @cached_property
     def _sides(self) -> tuple[screening.Screen, _Points, _Points]:
-        points = cast(MinkowskiSource, self.source)
-        left, right = points.directions or (points.left, points.right)
+        left, right = self._vectors
         screen = screening.make_screen(right, left)
         training = screening.screen_rows(screen, right, self.n_jobs)
         axes = _Axes.of(training.values, min(self.shape))
@@ -74,8 +80,8 @@ class ScreenedNeighbors(StreamedNeighbors):
 
     def _adjacency(self, radius: float, rows: Integers, columns: Integers) -> Adjacency:
         screen, left, right = self._sides
-        if self.source.directions is None:
-            limit, slack = float(cast(MinkowskiSource, self.source).limit_for(radius)), 0.0
+        if points := self.source.as_points:
+            limit, slack = float(points.limit_for(radius)), 0.0
         else:
             limit, slack = 2 * radius, _COSINE_ERROR
         surely = (limit - slack) * screen.scale**2 * (1 - screen.error) - UNDERFLOW

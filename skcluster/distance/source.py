@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,9 @@ from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster._table import blank_rows
+
+if TYPE_CHECKING:
+    from skcluster.distance.vector_sources import MinkowskiSource
 
 Selection: TypeAlias = Integers | slice
 Result = TypeVar("Result")
@@ -99,9 +102,9 @@ class Source(ABC):
         return False
 
     @property
-    def supports_kd_tree(self) -> bool:
-        """Whether this is a :class:`MinkowskiSource` of dense, complete rows, at a plain power."""
-        return False
+    def as_points(self) -> "MinkowskiSource | None":
+        """The same entries between dense, complete points, at a power of 1, 2 or infinity."""
+        return None
 
     @property
     def upper_bound(self) -> float | None:

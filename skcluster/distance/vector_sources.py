@@ -163,7 +163,7 @@ class MinkowskiSource(VectorSource):
 
     @property
     def is_tiled(self) -> bool:
-        return self.supports_kd_tree and tiles.is_wide(self.right)
+        return self.as_points is not None and tiles.is_wide(self.right)
 
     @property
     def is_single_precision(self) -> bool:
@@ -174,22 +174,21 @@ class MinkowskiSource(VectorSource):
     def block(self, rows: slice, columns: slice) -> Floats:
         width = columns.stop - columns.start
         if self.is_tiled:
-            left, right, is_single = self.left[rows], self.right[columns], self.is_single_precision
+            left, right = self.left[rows], self.right[columns]
+            is_single = self.is_single_precision
             out = tiles.fold(self.rule, left, right, np.float32 if is_single else np.float64)
             if is_single:
                 kernels.mend_single_precision(left, right, out)
             return self.finish(out)
-        if self.supports_kd_tree and width >= kernels.LANES:
-            out, values = np.empty((rows.stop - rows.start, width)), self._values
-            arguments = values.left[rows], values.right_by_column, columns.start
+        if self.as_points is not None and width >= kernels.LANES:
+            out = np.empty((rows.stop - rows.start, width))
+            arguments = self._values.left[rows], self._values.right_by_column, columns.start
             kernels.fold_in_registers(self.rule, *arguments, self.rooted and self.power == 2, out)
             return out
         if self.fused and self.is_sparse and self.power in (1, 2):
             out = self._values.fold(kernels.Overlap(self.rule), rows, columns)
-            sides, corner = (
-                (self._values.left, kernels.SparseRows.of(self.right)),
-                (rows.start, columns.start),
-            )
+            sides = self._values.left, kernels.SparseRows.of(self.right)
+            corner = rows.start, columns.start
             kernels.complete_overlaps(self.rule, sides, corner, self._sparse_totals, out)
             return self.finish(out)
         if self.has_missing:
@@ -236,7 +235,7 @@ class MinkowskiSource(VectorSource):
 
     @property
     def upper_bound(self) -> float | None:
-        if not self.supports_kd_tree:
+        if self.as_points is None:
             return None
         sides = [self.right] if self.left is self.right else [self.left, self.right]
         lowest = np.min([side.min(axis=0) for side in sides], axis=0, keepdims=True)
@@ -244,8 +243,9 @@ class MinkowskiSource(VectorSource):
         return replace(self, left=lowest, right=highest).block(slice(0, 1), slice(0, 1)).item()
 
     @property
-    def supports_kd_tree(self) -> bool:
-        return self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_missing
+    def as_points(self) -> Self | None:
+        is_plain = self.power in (1, 2, np.inf) and not self.is_sparse and not self.has_missing
+        return self if is_plain else None
 
     def limit_for(self, radius: Any) -> Any:
         """For each radius, the least total whose distance, as it is rounded, exceeds it."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from skcluster._core.dissimilarities import USE_A_SAMPLE, Dissimilarities, require_room
 from skcluster._core.numeric import origin_for
-from skcluster._neighbors import boruvka, prim, suits_tree
+from skcluster._neighbors import boruvka, points_for_tree, prim
 from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._runtime.memory import fits
@@ -64,7 +64,7 @@ def agglomerate(
     if linkage.formula == FLEXIBLE and rows.weights is not None:  # only repeats count in it
         sizes = as_counts(sizes)
         rows = replace(rows, weights=sizes)
-    if rows.source.supports_kd_tree:  # some of its routes see no block
+    if rows.source.as_points:  # some of its routes see no block
         rows.undefined.farthest()
     ties_as_r = classic or len(rows) <= _MOST_CLASSIC_ROWS
     as_hclust = linkage.formula == WARD and not linkage.as_repeats and rows.weights is not None
@@ -112,7 +112,7 @@ def _if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
 
 def _ward_if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
     """Ward's tree from the clusters' centres, where their rounding cannot hide a tie."""
-    if not (linkage.squared and rows.weights is None and suits_tree(rows.source)):
+    if not (linkage.squared and rows.weights is None and points_for_tree(rows.source)):
         return None
     if (points := _long_points(rows.source)) is None:
         return None
@@ -125,8 +125,8 @@ def _ward_if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
 
 
 def _spanning_tree(rows: Dissimilarities, progress: Progress) -> Merges:
-    if suits_tree(source := rows.source):
-        return boruvka.span(source, rows.n_jobs, progress)
+    if points := points_for_tree(rows.source):
+        return boruvka.span(points, rows.n_jobs, progress)
     return prim.span(rows.defined(), rows.n_jobs, progress)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skcluster._core.space import parts_of
-from skcluster._neighbors import suits_tree
+from skcluster._neighbors import points_for_tree
 from skcluster._runtime.arrays import Floats, Integers
 from skcluster._table import NOISE
 from skcluster.density import DBSCAN
@@ -87,7 +87,7 @@ def stability(study: Study) -> Ratings:
     rows, fitted = study.sample, study.fitted
     # A sample is sparser than the table, and a density method would find other clusters in it.
     if hasattr(fitted.model, "min_samples") and len(fitted.model.labels_) > MOST_SAMPLED:
-        if not suits_tree(fitted.space.completed.source):
+        if points_for_tree(fitted.space.completed.source) is None:
             raise ValueError(
                 "A density method must be refitted on all the rows, which would take long on this "
                 "table. Run selection.bootstrap_stability for these figures."

@@ -1,7 +1,7 @@
 """How strongly the columns support each branch of a tree, by the multiscale bootstrap."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from skcluster._runtime.jit import kernel
 from skcluster._runtime.progress import SILENT, progress_bar
 from skcluster._runtime.threads import chunks, parallel_map, stop_if_abandoned, thread_count
 from skcluster._table import Table, in_training_order, open_table
-from skcluster.distance import Distance, MinkowskiSource
+from skcluster.distance import Distance
 from skcluster.distance.output import DistanceMatrix
 from skcluster.distance.storage import fill_condensed
 from skcluster.hierarchy import Agglomerative, stored
@@ -178,7 +178,7 @@ def _comparer(
 ) -> Callable[[Integers], Iterable[Floats]]:
     """What gives the leaves' condensed matrix on each of some draws of the columns."""
     n_pairs, n_columns = len(leaves) * (len(leaves) - 1) // 2, table.shape[1]
-    whole = cast(MinkowskiSource, distance.source())
+    whole = distance.source().as_points if distance.keeps_columns else None
 
     def one_by_one(draws: Integers) -> Iterable[Floats]:
         for columns in draws:
@@ -187,8 +187,7 @@ def _comparer(
             condensed = fill_condensed(source, np.empty(n_pairs), 1)
             yield np.fmin(condensed, np.fmax.reduce(condensed, initial=0))  # for undefined pairs
 
-    is_a_sum = distance.keeps_columns and whole.supports_kd_tree and whole.power in (1, 2)
-    if not is_a_sum or n_pairs * n_columns > _MOST_TERMS:
+    if whole is None or whole.power not in (1, 2) or n_pairs * n_columns > _MOST_TERMS:
         return one_by_one
     first, second = np.triu_indices(len(leaves), 1)
     terms = abs(np.subtract(whole.left[first], whole.left[second], dtype=float)) ** whole.power
