@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import inlined
-from skcluster._runtime.lanes import load, maximum, minimum, store, where_below
+from skcluster._runtime.lanes import load, maximum, minimum, store
 
 SINGLE, COMPLETE, AVERAGE, MCQUITTY, FLEXIBLE, WARD, CENTROID, MEDIAN = range(8)
 
@@ -26,7 +26,6 @@ class Linkage(NamedTuple):
     squared: bool = False  # the formula works on squares, and the heights are their roots
     beta: float = 0.0  # of the flexible formula
     as_repeats: bool = False  # members are repeats of a row; hclust only starts its sizes at them
-    spots_ties: bool = False
 
 
 LINKAGES = {
@@ -52,14 +51,24 @@ def merged_dissimilarity(
 ) -> Any:
     """The dissimilarity from the union of clusters i and j, of sizes n_i and n_j, to cluster k.
 
-    Any of them may be lanes. If the linkage ``spots_ties`` and k is as close to i or j as they are
-    to each other, the result is negative. The union then merges again at once, and the tree shows
-    two merges at one height.
+    Any of them may be lanes.
     """
-    merged = _formula(linkage, d_ik, d_jk, d_ij, n_i, n_j, n_k)
-    if linkage.spots_ties:
-        return where_below(d_ij * (1 + TIE), minimum(d_ik, d_jk), merged, -1.0)
-    return merged
+    if linkage.formula == SINGLE:
+        return minimum(d_ik, d_jk)
+    if linkage.formula == COMPLETE:
+        return maximum(d_ik, d_jk)
+    if linkage.formula == AVERAGE:
+        return (n_i * d_ik + n_j * d_jk) / (n_i + n_j)
+    if linkage.formula == MCQUITTY:
+        return (d_ik + d_jk) / 2
+    if linkage.formula == FLEXIBLE:
+        alpha = (1 - linkage.beta) / 2
+        return alpha * d_ik + alpha * d_jk + linkage.beta * d_ij
+    if linkage.formula == WARD:
+        return ((n_i + n_k) * d_ik + (n_j + n_k) * d_jk - n_k * d_ij) / (n_i + n_j + n_k)
+    if linkage.formula == CENTROID:
+        return (n_i * d_ik + n_j * d_jk - n_i * n_j * d_ij / (n_i + n_j)) / (n_i + n_j)
+    return ((d_ik + d_jk) - d_ij / 2) / 2
 
 
 @inlined
@@ -80,25 +89,3 @@ def merge_rows(
         store(out, c, merged_dissimilarity(linkage, d_ik, d_jk, d_ij, n_i, n_j, n_k))
     for c in range(whole, len(sizes)):
         out[c] = merged_dissimilarity(linkage, from_i[c], from_j[c], d_ij, n_i, n_j, sizes[c])
-
-
-@inlined
-def _formula(
-    linkage: Linkage, d_ik: Any, d_jk: Any, d_ij: Any, n_i: Any, n_j: Any, n_k: Any
-) -> Any:
-    if linkage.formula == SINGLE:
-        return minimum(d_ik, d_jk)
-    if linkage.formula == COMPLETE:
-        return maximum(d_ik, d_jk)
-    if linkage.formula == AVERAGE:
-        return (n_i * d_ik + n_j * d_jk) / (n_i + n_j)
-    if linkage.formula == MCQUITTY:
-        return (d_ik + d_jk) / 2
-    if linkage.formula == FLEXIBLE:
-        alpha = (1 - linkage.beta) / 2
-        return alpha * d_ik + alpha * d_jk + linkage.beta * d_ij
-    if linkage.formula == WARD:
-        return ((n_i + n_k) * d_ik + (n_j + n_k) * d_jk - n_k * d_ij) / (n_i + n_j + n_k)
-    if linkage.formula == CENTROID:
-        return (n_i * d_ik + n_j * d_jk - n_i * n_j * d_ij / (n_i + n_j)) / (n_i + n_j)
-    return ((d_ik + d_jk) - d_ij / 2) / 2

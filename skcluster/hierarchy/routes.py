@@ -20,7 +20,7 @@ from skcluster.distance.resolve import is_precomputed
 from skcluster.distance.source import Source, nearest_columns
 from skcluster.distance.tiles import is_wide
 from skcluster.hierarchy import centers, stored
-from skcluster.hierarchy.linkages import FLEXIBLE, ORDER_MATTERS, SINGLE, TIE, WARD, Linkage
+from skcluster.hierarchy.linkages import FLEXIBLE, SINGLE, TIE, WARD, Linkage
 
 _MOST_CLASSIC_ROWS = 5000
 _FEWEST_ROWS_IN_ROUNDS = 1000  # fewer merge as fast one by one, and then to R's last bit
@@ -96,7 +96,7 @@ def _on_matrix(
 
 def _if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
     """The tree by a faster route, if no tie arises on the way. It is then the only possible one."""
-    if len(rows) < _FEWEST_ROWS_IN_ROUNDS or linkage.formula in ORDER_MATTERS:
+    if len(rows) < _FEWEST_ROWS_IN_ROUNDS or linkage.formula not in (SINGLE, WARD):
         return None
     glance = rows.streamed().block(slice(0, _ROWS_AT_A_GLANCE), slice(_ROWS_AT_A_GLANCE, len(rows)))
     if not (np.diff(np.sort(glance, axis=None)) > 0).all():  # as in most rounded data
@@ -105,7 +105,7 @@ def _if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
     if linkage.formula == SINGLE:
         merges = _spanning_tree(rows, SILENT)
     elif (merges := _ward_if_untied(rows, linkage)) is None:
-        merges = _on_matrix(rows, linkage._replace(spots_ties=True), SILENT, ties_as_r=False)
+        return None
     is_untied = (merges.heights[1:] > merges.heights[:-1] * (1 + TIE)).all()
     return merges if is_untied else None
 
