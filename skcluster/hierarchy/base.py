@@ -66,10 +66,12 @@ class TreeClusterer(MetricClusterer):
     def _store_tree(self, training: Dissimilarities, merges: Merges) -> None:
         if not np.isfinite(merges.heights).all():
             raise ValueError("The merge heights overflow. Rescale the data.")
-        matrix, by_count = linkage_matrix(merges), self.distance_threshold is None
+        matrix = linkage_matrix(merges)
+        by_count = self.distance_threshold is None
         labels = _cut(matrix, self.n_clusters if by_count else None, self.distance_threshold)
         self._store(training, labels)
-        self.linkage_matrix_, self.n_clusters_ = matrix, int(labels.max()) + 1
+        self.n_clusters_ = int(labels.max()) + 1
+        self.linkage_matrix_ = matrix
         self.children_, self.distances_ = matrix[:, :2].astype(np.intp), matrix[:, 2].copy()
         self.coefficient_ = tree.structure_coefficient(matrix)
         self._complete_within_clusters(training)

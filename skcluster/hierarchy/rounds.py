@@ -77,8 +77,10 @@ def agglomerate(
 
 
 def _plan(lower: Integers, higher: Integers, heights: Floats, sizes: Floats) -> _Round:
-    order, pair_of = np.argsort(higher), np.full(len(sizes), _UNPAIRED)
-    lower, higher, kept = lower[order], higher[order], np.delete(np.arange(len(sizes)), lower)
+    order = np.argsort(higher)
+    lower, higher = lower[order], higher[order]
+    kept = np.delete(np.arange(len(sizes)), lower)
+    pair_of = np.full(len(sizes), _UNPAIRED)
     pair_of[higher] = np.arange(len(order))
     heights, n_lower, n_higher = (
         np.append(each, np.ones(_LANES)) for each in (heights[order], sizes[lower], sizes[higher])
@@ -152,21 +154,15 @@ def _merge_into_row(
         merge_rows(linkage, other, own, height, sizes[mate], size, sizes[k + 1 :], own)
         size += sizes[mate]
 
-    first, n_pairs = first_at_least(plan.higher, 0, len(plan.higher), k + 1), len(plan.higher)
-    lower, higher, to_i, to_j = (
-        plan.lower[first:],
-        plan.higher[first:],
-        work[0, first:],
-        work[1, first:],
-    )
+    n_pairs = len(plan.higher)
+    first = first_at_least(plan.higher, 0, n_pairs, k + 1)
+    lower, higher = plan.lower[first:], plan.higher[first:]
+    to_i, to_j = work[0, first:], work[1, first:]
     for pair in range(len(lower)):
-        to_i[pair], to_j[pair] = (
-            between(matrix, lower[pair], k),
-            entries[np.uintp(offset + higher[pair])],
-        )
-        prefetch(
-            entries, matrix.offsets[np.uintp(min(lower[pair], k))] + k + 2 * _LINE
-        )  # for later rows
+        to_i[pair] = between(matrix, lower[pair], k)
+        to_j[pair] = entries[np.uintp(offset + higher[pair])]
+        for_later_rows = matrix.offsets[np.uintp(min(lower[pair], k))] + k + 2 * _LINE
+        prefetch(entries, for_later_rows)
     for pair in range(len(lower) if mate != k else 0):
         i = lower[pair]
         if i < k:  # that entry was not in this row, so it is still the old one

@@ -1,7 +1,9 @@
 """Choose the fastest exact way to agglomerate some dissimilarities."""
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,21 +11,21 @@ from skcluster._core.dissimilarities import USE_A_SAMPLE, Dissimilarities, requi
 from skcluster._core.numeric import origin_for
 from skcluster._neighbors import boruvka, points_for_tree, prim
 from skcluster._neighbors.merges import Merges
-from skcluster._runtime.arrays import Floats, Integers
+from skcluster._runtime.arrays import Floats
 from skcluster._runtime.memory import fits
 from skcluster._runtime.progress import SILENT, Progress
 from skcluster._table import Table
-from skcluster._table.counts import as_counts
 from skcluster.distance import Distance
-from skcluster.distance.repeats import first_rows, may_repeat_often
+from skcluster.distance.repeats import may_repeat_often
 from skcluster.distance.resolve import is_precomputed
-from skcluster.distance.source import Source, nearest_columns
+from skcluster.distance.source import Source
 from skcluster.distance.tiles import is_wide
 from skcluster.hierarchy import centers, stored
-from skcluster.hierarchy.linkages import FLEXIBLE, SINGLE, TIE, WARD, Linkage
+from skcluster.hierarchy.leaves import Leaves
+from skcluster.hierarchy.linkages import SINGLE, TIE, WARD, Linkage
 
 _MOST_CLASSIC_ROWS = 5000
-_FEWEST_ROWS_IN_ROUNDS = 1000  # fewer merge as fast one by one, and then to R's last bit
+_FEWEST_ROWS_WITHOUT_MATRIX = 1000  # fewer merge as fast one by one, and then to R's last bit
 _ROWS_AT_A_GLANCE = 4
 _FEWEST_ROWS_PER_COLUMN = 32
 _LEAST_HEIGHT = 1e-4  # of the largest coordinate; the centres' rounding then stays below TIE
@@ -34,124 +36,53 @@ _WITHOUT_MATRIX = (
 )
 
 
-def check_size(table: Table, distance: Distance, linkage: Linkage, classic: bool) -> None:
-    """Refuse now what must fail. The rest is known only once the rows are encoded."""
-    n_rows, n_pairs = table.shape[0], math.comb(table.shape[0], 2)
-    if not (classic or n_rows <= _MOST_CLASSIC_ROWS or fits(8 * n_pairs)):
-        has_points = distance.may_have_coordinates and not table.is_sparse
-        if linkage.formula == SINGLE or (linkage.squared and has_points):
-            return
-        if not is_precomputed(distance) and may_repeat_often(table):
-            return
-    require_room(n_rows, n_pairs, _WITHOUT_MATRIX)
+Route: TypeAlias = Callable[[Leaves, Linkage, Progress], Merges]
 
 
 def agglomerate(
     rows: Dissimilarities, linkage: Linkage, classic: bool, progress: Progress
 ) -> Merges:
     """All the merges, in order. If ``classic``, or for few rows, ties fall as in ``hclust``."""
-    sizes = rows.weights_or_ones
-    if not sizes.all():  # a weightless row joins its nearest other at once, and changes nothing
-        counted, places = rows.without_weightless()
-        merges, weightless = (
-            agglomerate(counted, linkage, classic, progress),
-            np.flatnonzero(sizes == 0),
-        )
-        nearest = nearest_columns(rows.streamed().take(weightless, places), rows.n_jobs)[0]
-        return _after_copies(
-            np.column_stack([places[nearest], weightless]), places, merges, progress
-        )
-    if linkage.formula == FLEXIBLE and rows.weights is not None:  # only repeats count in it
-        sizes = as_counts(sizes)
-        rows = replace(rows, weights=sizes)
-    if rows.source.as_points:  # some of its routes see no block
-        rows.undefined.farthest()
-    ties_as_r = classic or len(rows) <= _MOST_CLASSIC_ROWS
-    as_hclust = linkage.formula == WARD and not linkage.as_repeats and rows.weights is not None
-    if ties_as_r and not classic and (untied := _if_untied(rows, linkage)) is not None:
-        progress.update(len(untied.heights))
-        return untied
-    if ties_as_r or as_hclust:
-        return _on_matrix(rows, linkage, progress, ties_as_r=ties_as_r)
-
-    # Identical rows merge first, at height 0, and go on as one. A given matrix gains nothing.
-    numbers = np.arange(len(rows)) if is_precomputed(rows.distance) else rows.source.number_rows()
-    firsts, totals = first_rows(numbers), np.bincount(numbers, sizes).astype(np.float64)
-    merges = _merge_distinct(rows.take(firsts), totals, linkage, progress)
-    copies = np.delete(np.arange(len(rows)), firsts)
-    return _after_copies(
-        np.column_stack([firsts[numbers[copies]], copies]), firsts, merges, progress
-    )
+    if rows.source.as_points:  # some of their routes see no block
+        rows.undefined.farthest()  # which refuses units that are out of range
+    route, leaves = _choose(Leaves.of(rows, linkage), linkage, classic)
+    progress.update(len(leaves.joined))
+    return leaves.restore(route(leaves, linkage, progress))
 
 
-def _on_matrix(
-    rows: Dissimilarities, linkage: Linkage, progress: Progress, *, ties_as_r: bool
-) -> Merges:
-    matrix, sizes = rows.condensed(_WITHOUT_MATRIX), rows.weights_or_ones.copy()
-    repeats = sizes if linkage.as_repeats else None
-    return stored.agglomerate(
-        matrix, sizes, linkage, rows.n_jobs, progress, ties_as_r=ties_as_r, repeats=repeats
-    )
+def check_size(table: Table, distance: Distance, linkage: Linkage, classic: bool) -> None:
+    """Refuse now what must fail. The rest is known only once the rows are encoded."""
+    n_rows = table.shape[0]
+    n_pairs = math.comb(n_rows, 2)
+    if not (_keeps_rs_ties(n_rows, classic) or fits(8 * n_pairs)):
+        if not _needs_matrix(linkage, distance.may_have_coordinates and not table.is_sparse):
+            return
+        if not is_precomputed(distance) and may_repeat_often(table):
+            return
+    require_room(n_rows, n_pairs, _WITHOUT_MATRIX)
 
 
-def _if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
-    """The tree by a faster route, if no tie arises on the way. It is then the only possible one."""
-    if len(rows) < _FEWEST_ROWS_IN_ROUNDS or linkage.formula not in (SINGLE, WARD):
-        return None
-    glance = rows.streamed().block(slice(0, _ROWS_AT_A_GLANCE), slice(_ROWS_AT_A_GLANCE, len(rows)))
-    if not (np.diff(np.sort(glance, axis=None)) > 0).all():  # as in most rounded data
-        return None
-    merges: Merges | None
-    if linkage.formula == SINGLE:
-        merges = _spanning_tree(rows, SILENT)
-    elif (merges := _ward_if_untied(rows, linkage)) is None:
-        return None
-    is_untied = (merges.heights[1:] > merges.heights[:-1] * (1 + TIE)).all()
-    return merges if is_untied else None
+def _choose(leaves: Leaves, linkage: Linkage, classic: bool) -> tuple[Route, Leaves]:
+    """Return the route, and the leaves that it starts from."""
+    if _keeps_rs_ties(len(leaves.rows), classic):
+        is_worth_trying = not classic and len(leaves.rows) >= _FEWEST_ROWS_WITHOUT_MATRIX
+        return _untied_first if is_worth_trying else _as_in_r, leaves
+    if linkage.formula == WARD and not linkage.as_repeats and leaves.rows.weights is not None:
+        return _on_matrix, leaves  # hclust's members are no repeats, and cannot be added to them
+
+    leaves = leaves.distinct()
+    points = _long_points(leaves.rows.source) if linkage.squared else None
+    if _needs_matrix(linkage, points is not None):
+        return _on_matrix, leaves
+    return _spanning_tree if points is None else partial(_on_centers, points), leaves
 
 
-def _ward_if_untied(rows: Dissimilarities, linkage: Linkage) -> Merges | None:
-    """Ward's tree from the clusters' centres, where their rounding cannot hide a tie."""
-    if not (linkage.squared and rows.weights is None and points_for_tree(rows.source)):
-        return None
-    if (points := _long_points(rows.source)) is None:
-        return None
-    points, sizes = points - origin_for(points), np.ones(len(rows))
-    try:
-        merges = centers.agglomerate(points, sizes, WARD, rows.n_jobs, SILENT, refuses_ties=True)
-    except centers.PossibleTie:
-        return None
-    return merges if merges.heights[0] > _LEAST_HEIGHT * np.abs(points).max() else None
+def _keeps_rs_ties(n_rows: int, classic: bool) -> bool:
+    return classic or n_rows <= _MOST_CLASSIC_ROWS
 
 
-def _spanning_tree(rows: Dissimilarities, progress: Progress) -> Merges:
-    if points := points_for_tree(rows.source):
-        return boruvka.span(points, rows.n_jobs, progress)
-    return prim.span(rows.defined(), rows.n_jobs, progress)
-
-
-def _after_copies(pairs: Integers, others: Integers, merges: Merges, progress: Progress) -> Merges:
-    """Join some pairs at height 0, and then make the ``merges`` among the rows at ``others``."""
-    progress.update(len(pairs))
-    return Merges(
-        np.vstack([pairs, others[merges.rows]]), np.append(np.zeros(len(pairs)), merges.heights)
-    )
-
-
-def _merge_distinct(
-    rows: Dissimilarities, sizes: Floats, linkage: Linkage, progress: Progress
-) -> Merges:
-    source, n_jobs = rows.source, rows.n_jobs
-    if linkage.formula == SINGLE:
-        return _spanning_tree(rows, progress)
-    if linkage.squared and (points := _long_points(source)) is not None:
-        return centers.agglomerate(
-            points - origin_for(points), sizes, linkage.formula, n_jobs, progress
-        )
-    matrix = rows.condensed(_WITHOUT_MATRIX)
-    return stored.agglomerate(
-        matrix, sizes, linkage, n_jobs, progress, ties_as_r=False, repeats=sizes.copy()
-    )
+def _needs_matrix(linkage: Linkage, has_points: bool) -> bool:
+    return linkage.formula != SINGLE and not (linkage.squared and has_points)
 
 
 def _long_points(source: Source) -> Floats | None:
@@ -162,3 +93,63 @@ def _long_points(source: Source) -> Floats | None:
     if is_wide(points) and fits(4 * len(points) ** 2, share=_MOST_OF_MEMORY):
         return None
     return points if len(points) > _FEWEST_ROWS_PER_COLUMN * points.shape[1] else None
+
+
+def _spanning_tree(leaves: Leaves, linkage: Linkage, progress: Progress) -> Merges:
+    rows = leaves.rows
+    if points := points_for_tree(rows.source):
+        return boruvka.span(points, rows.n_jobs, progress)
+    return prim.span(rows.defined(), rows.n_jobs, progress)
+
+
+def _on_centers(points: Floats, leaves: Leaves, linkage: Linkage, progress: Progress) -> Merges:
+    points = points - origin_for(points)
+    return centers.agglomerate(points, leaves.sizes, linkage.formula, leaves.rows.n_jobs, progress)
+
+
+def _on_matrix(
+    leaves: Leaves, linkage: Linkage, progress: Progress, *, ties_as_r: bool = False
+) -> Merges:
+    matrix = leaves.rows.condensed(_WITHOUT_MATRIX)
+    sizes = leaves.sizes.copy()
+    repeats = sizes if leaves.as_repeats else None
+    return stored.agglomerate(
+        matrix, sizes, linkage, leaves.rows.n_jobs, progress, ties_as_r=ties_as_r, repeats=repeats
+    )
+
+
+def _as_in_r(leaves: Leaves, linkage: Linkage, progress: Progress) -> Merges:
+    return _on_matrix(leaves, linkage, progress, ties_as_r=True)
+
+
+def _untied_first(leaves: Leaves, linkage: Linkage, progress: Progress) -> Merges:
+    """Try without a matrix. If no tie arises on the way, that tree is the only possible one."""
+    merges = None
+    if linkage.formula == SINGLE and _looks_untied(leaves.rows):
+        merges = _spanning_tree(leaves, linkage, SILENT)
+    elif linkage.formula == WARD and linkage.squared and _looks_untied(leaves.rows):
+        merges = _ward_if_untied(leaves.rows)
+    if merges is None or not (merges.heights[1:] > merges.heights[:-1] * (1 + TIE)).all():
+        return _as_in_r(leaves, linkage, progress)
+    progress.update(len(merges.heights))
+    return merges
+
+
+def _looks_untied(rows: Dissimilarities) -> bool:
+    """Most rounded data shows a tie in its first rows."""
+    glance = rows.streamed().block(slice(0, _ROWS_AT_A_GLANCE), slice(_ROWS_AT_A_GLANCE, len(rows)))
+    return bool((np.diff(np.sort(glance, axis=None)) > 0).all())
+
+
+def _ward_if_untied(rows: Dissimilarities) -> Merges | None:
+    """Ward's tree from the clusters' centres, where their rounding cannot hide a tie."""
+    points = _long_points(rows.source)
+    if points is None or rows.weights is not None or not points_for_tree(rows.source):
+        return None
+    points = points - origin_for(points)
+    sizes = np.ones(len(rows))
+    try:
+        merges = centers.agglomerate(points, sizes, WARD, rows.n_jobs, SILENT, refuses_ties=True)
+    except centers.PossibleTie:
+        return None
+    return merges if merges.heights[0] > _LEAST_HEIGHT * np.abs(points).max() else None

@@ -111,7 +111,7 @@ def test_a_tree_that_keeps_rs_ties_takes_a_fast_route_only_without_any(
     }[tie]
     for seed in range(4):
         order = np.random.default_rng(seed).permutation(planted)
-        X = np.vstack([rng.normal(size=(1100, 2)), np.column_stack([order + 64, order * 0])])
+        X = np.vstack([rng.normal(size=(1100, 4)), np.outer(order + 64, [1, 0, 0, 0])])
         expected = Agglomerative(linkage=linkage, algorithm="classic").fit(X)
         with monkeypatch.context() as patch:
             matrices = count_calls(patch, routes, "_on_matrix")
