@@ -24,6 +24,10 @@ DATA = {
 }
 
 
+def through_the_screen(source, n_jobs):
+    return screened.ScreenedNeighbors(source, screened.vectors_to_screen(source), n_jobs)
+
+
 @pytest.fixture(params=DATA)
 def rows(request, rng):
     return DATA[request.param](rng)
@@ -34,8 +38,8 @@ def rows(request, rng):
         (TreeNeighbors, "euclidean"),
         (TreeNeighbors, "manhattan"),
         (TreeNeighbors, "maximum"),
-        (screened.ScreenedNeighbors, "euclidean"),
-        (screened.ScreenedNeighbors, "sqeuclidean"),
+        (through_the_screen, "euclidean"),
+        (through_the_screen, "sqeuclidean"),
         (StreamedNeighbors, "manhattan"),
     ],
     ids=lambda param: f"{param[0].__name__}-{param[1]}",
