@@ -170,7 +170,9 @@ def _screen_block(
     doubts: Integers,
 ) -> bool:
     """Flag the pairs that are surely within the radius, and those in doubt. Say if any is."""
-    rows, tiles, error, any_doubt = left[0], right[0], limits.error, False
+    rows, tiles = left[0], right[0]
+    error = limits.error
+    any_doubt = False
     for word in range(words.shape[1]):
         tile = first_tile + word
         tile_norms = load(tiles.norms, tile * TILE, TILE)

@@ -82,7 +82,8 @@ class Assignment:
 
     def update(self) -> list[Moves]:
         """Reassign the rows, the lowest cluster on ties. Return the moves, in row order."""
-        rows, (n_samples, n_features) = self._rows, self._rows.X.shape
+        rows = self._rows
+        n_samples, n_features = rows.X.shape
         latest_first = np.argsort(-self._moved_at)
         screened = screening.screen_rows(rows.screen, self.centers[latest_first])
         layout = by_column(self.centers)
@@ -103,7 +104,8 @@ class SparseAssignment:
     """The same for sparse rows. They have so many columns that bounds would rule out little."""
 
     def __init__(self, X: Rows, centers: Floats, n_jobs: int | None) -> None:
-        self.centers, self.labels = centers, np.zeros(X.shape[0], np.int32)
+        self.centers = centers
+        self.labels = np.zeros(X.shape[0], np.int32)
         self._X, self._n_jobs = X, n_jobs
 
     def forget(self, rows: Integers) -> None:
@@ -115,7 +117,8 @@ class SparseAssignment:
     def update(self) -> list[Moves]:
         nearest = nearest_columns(to_centers(self._X, self.centers), self._n_jobs)[0]
         moved = np.flatnonzero(nearest != self.labels)
-        moves, self.labels[:] = Moves(moved, self.labels[moved]), nearest
+        moves = Moves(moved, self.labels[moved])
+        self.labels[:] = nearest
         return [moves]
 
 
@@ -123,7 +126,8 @@ def nearest_centers(X: Rows, centers: Floats, n_jobs: int | None) -> Integers:
     """Find each row's nearest centre, the lowest on ties; -1 if no distance is finite."""
     if sparse.issparse(X):
         return nearest_columns(to_centers(X, centers), n_jobs)[0]
-    labels, layout = np.full(len(X), NOISE), by_column(centers)
+    labels = np.full(len(X), NOISE)
+    layout = by_column(centers)
     if len(X) * centers.size < _OPERATIONS_PER_TASK[0]:
         _label_exactly(X, layout, np.empty(layout.shape[1]), labels)
         return labels
@@ -174,7 +178,8 @@ def _assign_due(
 ) -> int:
     tile, found, distances = work
     X, due = rows.X, rows.moves.rows  # the moved rows overwrite the due ones
-    due_end, moves_end = _list_due(rows, centers.clocks, start, stop), start
+    due_end = _list_due(rows, centers.clocks, start, stop)
+    moves_end = start
     for first in range(start, due_end, TILE):
         seen_at = np.inf
         for lane in range(TILE):

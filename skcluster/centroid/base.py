@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,23 +15,34 @@ from skcluster import _table as tables
 from skcluster._core.means import to_centers
 from skcluster._core.numeric import NumericClusterer, Training
 from skcluster._core.partitions import Partitions, require_no_weights
-from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
+from skcluster._runtime.arrays import Floats, Integers, TableLike
 from skcluster._runtime.checks import check_choice, check_integer, draw_seed, warn
 from skcluster._runtime.memory import allocate, require_memory
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import Least, parallel_map, thread_count
 from skcluster.centroid import distributed, starts
-from skcluster.centroid.centers import GROUP
+from skcluster.centroid.centers import GROUP, Outcome
+from skcluster.centroid.cmeans_kernels import Fit
 from skcluster.distance.repeats import distinct_rows, require_distinct_rows
 from skcluster.distance.vector_sources import MinkowskiSource
 
 #: Given a number of threads, returns starting centres.
 Start: TypeAlias = Callable[[int], Floats]
-Result = TypeVar("Result")
+Result = TypeVar("Result", Outcome, Fit)
 
 _WORTH_THREADS = 2**15  # cells times clusters
 _COPIES_OF_CENTERS = 12  # at most, in two starts side by side
 _SAMPLED_ROWS, _SAMPLED_PER_CLUSTER = 2000, 20  # of a Dask collection, for the starts
+
+
+class Task(NamedTuple):
+    """What a fit works on."""
+
+    training: Training  # all the rows; or, if they are in ``parts``, a sample
+    parts: Partitions | None  # of a Dask collection
+    n_clusters: int
+    starts: list[Start]
+    n_threads: int
 
 
 class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NumericClusterer):
@@ -75,9 +86,18 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         source.map_strips(fill, self.n_jobs)
         return tables.expand(out, kept, np.nan)
 
-    def _check_counts(self) -> None:
+    def _read_task(self, X: TableLike, sample_weight: Any, on_dask: bool) -> Task:
         for name in "n_clusters", "n_init", "max_iter":
             check_integer(name, getattr(self, name), 1)
+        parts = None
+        if on_dask:
+            parts, training = self._read_partitions(X, sample_weight)
+        else:
+            training = self._read_rows(X, sample_weight)
+        n_clusters = min(self.n_clusters, len(training.weights))
+        in_turn = on_dask or training.rows.size * self.n_clusters < _WORTH_THREADS
+        n_threads = 1 if in_turn else thread_count(self.n_jobs)
+        return Task(training, parts, n_clusters, self._starts(training, n_clusters), n_threads)
 
     def _read_rows(self, X: TableLike, sample_weight: Any) -> Training:
         """R's random start and given centres follow the rows in their order, as R does."""
@@ -102,7 +122,9 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         Return the rows that are not blank, and some of them to draw the starts from.
         """
         require_no_weights("sample_weight", sample_weight)
-        parts, k, seed = Partitions.of(X), self.n_clusters, draw_seed(self.random_state)
+        parts = Partitions.of(X)
+        k = self.n_clusters
+        seed = draw_seed(self.random_state)
         n_sampled = _SAMPLED_ROWS + _SAMPLED_PER_CLUSTER * k
         self._read_training(parts.take(parts.sample_to_learn_from(n_sampled, seed)), n_distinct=1)
         self._row_names = None
@@ -127,11 +149,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
         rows, kept, _ = self._read_new(part)
         return tables.expand(rows, kept, np.nan)
 
-    def _count(self, training: Training) -> int:
-        """The number of clusters to fit."""
-        return min(self.n_clusters, len(training.weights))
-
-    def _starts(self, training: Training) -> list[Start]:
+    def _starts(self, training: Training, n_clusters: int) -> list[Start]:
         rows, weights = training.rows, training.weights
         if not isinstance(self.init, str):
             return [partial(_constant, self._given_centers(rows.shape[1]))]
@@ -141,10 +159,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             drawn = starts.draw_as_r(rows, self.n_clusters, self.n_init, seed)
             return [partial(_constant, starts.as_centers(rows, chosen)) for chosen in drawn]
         seeds = np.random.SeedSequence(seed).spawn(self.n_init)
-        return [
-            partial(starts.kmeans_plusplus, rows, weights, self._count(training), each)
-            for each in seeds
-        ]
+        return [partial(starts.kmeans_plusplus, rows, weights, n_clusters, each) for each in seeds]
 
     def _given_centers(self, n_features: int) -> Floats:
         table = tables.as_table(self.init)
@@ -170,30 +185,26 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Numer
             )
         return centers - self._origin
 
-    def _best_run(
-        self,
-        rows: Rows | Partitions,
-        starts: list[Start],
-        run: Callable[[Floats, int], tuple[float, Result]],
-    ) -> Result:
-        """Run every start, side by side, and keep the result of least loss; the first on ties."""
-        in_turn = isinstance(rows, Partitions) or rows.size * self.n_clusters < _WORTH_THREADS
-        n_threads = 1 if in_turn else thread_count(self.n_jobs)
-        best, n_left_over = Least[Result](), len(starts) % n_threads
+    def _best_run(self, task: Task, run: Callable[[Floats, int], Result]) -> Result:
+        """Run every start, side by side, and keep the least objective; the first on ties."""
+        best = Least[Result]()
+        n_starts = len(task.starts)
+        n_left_over = n_starts % task.n_threads
 
         def attempt(number: int) -> None:
-            is_left_over = number >= len(starts) - n_left_over  # and may use the idle threads
-            threads_each = -(-n_threads // n_left_over) if is_left_over else 1
-            loss, result = run(starts[number](threads_each), threads_each)
-            best.offer(loss, number, result)
+            is_left_over = number >= n_starts - n_left_over  # and may use the idle threads
+            n_threads = -(-task.n_threads // n_left_over) if is_left_over else 1
+            result = run(task.starts[number](n_threads), n_threads)
+            best.offer(result.objective, number, result)
 
-        with progress_bar(self.verbose, "Starts", len(starts)) as progress:
-            parallel_map(attempt, range(len(starts)), n_threads, progress)
+        with progress_bar(self.verbose, "Starts", n_starts) as progress:
+            parallel_map(attempt, range(n_starts), task.n_threads, progress)
         return best.result
 
     def _store_centers(self, training: Training, centers: Floats, labels: Integers) -> None:
         """``labels`` are those of the rows that were fitted."""
-        self._centers, self._n_features_out = centers, len(centers)
+        self._centers = centers
+        self.n_clusters_ = self._n_features_out = len(centers)
         self.cluster_centers_ = (centers + self._origin).astype(training.rows.dtype)
         self.labels_ = training.restore(labels.astype(np.intp), self._label, tables.NOISE)
 

@@ -1,5 +1,7 @@
 """Exact steps that the k-means algorithms share. Every sum runs in R's order."""
 
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +26,20 @@ class Run(NamedTuple):
     centers: Floats
     n_iter: int
     converged: bool
+
+
+class Outcome(NamedTuple):
+    """The same with its sums of squares, in memory or on Dask."""
+
+    fetch_labels: Callable[[], Integers]  # on Dask that takes a pass, which only the best is worth
+    centers: Floats
+    withinss: Floats
+    n_iter: int
+    converged: bool
+
+    @property
+    def objective(self) -> float:
+        return math.fsum(self.withinss)  # exact, whatever the clusters' order
 
 
 class Moves(NamedTuple):
@@ -70,7 +86,9 @@ def farthest_rows(
 
 def moves_to_empty_clusters(rows: Integers, homes: Integers, sizes: np.ndarray) -> dict[int, int]:
     """Map rows, in their order, to the empty clusters. The last row of a cluster stays in it."""
-    candidates, sizes, moves = zip(rows.tolist(), homes, strict=True), sizes.copy(), {}
+    candidates = zip(rows.tolist(), homes, strict=True)
+    sizes = sizes.copy()
+    moves = {}
     for empty in np.flatnonzero(sizes == 0).tolist():
         row, home = next(each for each in candidates if sizes[each[1]] > 1)
         sizes[home] -= 1

@@ -1,8 +1,8 @@
 """Fuzzy c-means."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,11 +18,14 @@ from skcluster._runtime.memory import allocate
 from skcluster._runtime.threads import chunks
 from skcluster._state import all_or_nothing
 from skcluster._table import expand, is_dask
-from skcluster.centroid.base import CentroidClusterer
+from skcluster.centroid.base import CentroidClusterer, Task
 from skcluster.centroid.cmeans_kernels import Columns, Fit, iterate, memberships, weighted_sums
 
 _CELLS_PER_PART = 2**22  # memberships held at once to label rows
 _FEWEST_SPARSE_COLUMNS = 4
+
+#: Calls ``function(columns, *arguments)`` on each part of the rows, and adds up the results.
+_Adder: TypeAlias = Callable[..., Sequence[Floats]]
 
 
 class FuzzyCMeans(CentroidClusterer):
@@ -63,6 +66,8 @@ class FuzzyCMeans(CentroidClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         The cluster of each row's largest membership.
+    n_clusters_ : int
+        The number of clusters: ``n_clusters``, unless fewer distinct rows have a weight.
     membership_ : ndarray of shape (n_samples, n_clusters)
         Each row's memberships, which sum to 1. After a fit on Dask it is a Dask array, and is not
         pickled.
@@ -143,14 +148,23 @@ class FuzzyCMeans(CentroidClusterer):
         """
         check_fuzzifier(self.m)
         check_number("tol", self.tol, 0)
-        self._check_counts()
-        best, tally = (self._fit_partitions if is_dask(X) else self._fit_rows)(X, sample_weight)
-        self.objective_, self.n_iter_ = best.objective, best.n_iter
-        self.partition_coefficient_, self._figures = tally.partition_coefficient, tally.figures
-        if is_dask(X):
-            self.membership_ = self.predict_proba(X)
+        on_dask = is_dask(X)
+        task = self._read_task(X, sample_weight, on_dask)
+        shares = None if on_dask else _allocate(task.training.rows.shape[0], task.n_clusters)
+        self.m_, best, tally = fit_apart(self.m, partial(self._fit_at, task, _adder(task), shares))
         if not best.converged:
             warn_of_no_convergence(self, "iterations")
+
+        labels, self._means, self._spreads = _harden(task, best.centers, self.m_, shares)
+        self._store_centers(task.training, best.centers, labels)
+        self._figures = tally.figures
+        self.objective_ = best.objective
+        self.partition_coefficient_ = tally.partition_coefficient
+        self.n_iter_ = best.n_iter
+        if shares is None:
+            self.membership_ = self.predict_proba(X)
+        else:
+            self.membership_ = task.training.restore(shares, self._memberships, np.nan)
         return self
 
     @lazy_on_dask
@@ -184,81 +198,71 @@ class FuzzyCMeans(CentroidClusterer):
     def _n_memberships(self) -> int:
         return len(self._centers)
 
-    def _fit_rows(self, X: TableLike, sample_weight: Any) -> tuple[Fit, Tally]:
-        k = self._count(training := self._read_rows(X, sample_weight))
-        rows, weights = training.rows, training.weights
-        out, columns, starts = (
-            self._allocate(rows, k),
-            Columns.of(rows, weights),
-            self._starts(training),
-        )
+    def _fit_at(
+        self, task: Task, add_up: _Adder, shares: Floats | None, m: float
+    ) -> tuple[Fit, Tally]:
+        """Find the best fit at one ``m``, and leave its memberships in ``shares``, if given."""
 
-        def fit_at(m: float) -> tuple[Fit, Tally]:
-            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
-                return self._iterate(partial(weighted_sums, columns, m, n_threads), centers)
+        def run(centers: Floats, n_threads: int) -> Fit:
+            sums_at = partial(add_up, weighted_sums, m, n_threads)
+            return iterate(sums_at, centers, self.max_iter, self.tol)
 
-            best = self._best_run(rows, starts, run)
-            return best, Tally.of(
-                memberships(columns, best.centers, m, out, self.n_jobs), columns.weights
-            )
-
-        self.m_, best, tally = fit_apart(self.m, fit_at)
-        self._store_centers(training, best.centers, labels := out.argmax(axis=1))
-        self.membership_ = training.restore(out, self._memberships, np.nan)
-        self._means = cluster_means(rows, labels, k, weights)
-        squares = sums_of_squares(rows, labels, self._means, weights)
-        self._spreads = Sizes.of(labels, weights, k).mean_of(squares)
-        return best, tally
-
-    def _fit_partitions(self, X: TableLike, sample_weight: Any) -> tuple[Fit, Tally]:
-        parts, sample = self._read_partitions(X, sample_weight)
-        columns, starts = parts.convert(Columns.of), self._starts(sample)
-
-        def fit_at(m: float) -> tuple[Fit, Tally]:
-            def run(centers: Floats, n_threads: int) -> tuple[float, Fit]:
-                return self._iterate(partial(columns.sum, weighted_sums, m, 1), centers)
-
-            best = self._best_run(parts, starts, run)
-            return best, Tally(*columns.sum(_tally, best.centers, m))
-
-        self.m_, best, tally = fit_apart(self.m, fit_at)
-        labels, sums = zip(*parts.map(_labels_and_sums, best.centers, self.m_), strict=True)
-        self._store_centers(sample, best.centers, np.concatenate(labels))
-        sizes = np.maximum(tally.sizes, 1)
-        self._means = np.sum(sums, axis=0) / sizes[:, None]
-        self._spreads = np.sum(parts.map(_squares, self._means, each=labels), axis=0) / sizes
-        return best, tally
-
-    def _iterate(self, sums_at: Callable[[Floats], list], centers: Floats) -> tuple[float, Fit]:
-        fit = iterate(sums_at, centers, self.max_iter, self.tol)
-        return fit.objective, fit
+        best = self._best_run(task, run)
+        return best, Tally(*add_up(_tally, best.centers, m, shares, task.n_threads))
 
     def _memberships(self, rows: Rows) -> Floats:
-        out = self._allocate(rows, len(self._centers))
+        out = _allocate(rows.shape[0], len(self._centers))
         return memberships(Columns.of(rows), self._centers, self.m_, out, self.n_jobs)
 
     def _label(self, rows: Rows) -> Integers:
         parts = chunks(rows.shape[0], _CELLS_PER_PART // len(self._centers) + 1)
         return np.concatenate([self._memberships(rows[part]).argmax(axis=1) for part in parts])
 
-    def _allocate(self, rows: Rows, n_clusters: int) -> Floats:
-        shape = rows.shape[0], n_clusters
-        return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
-
     def _cluster_figures(self) -> dict[str, Any]:
         return self._figures
 
 
-def _shares(columns: Columns, centers: Floats, m: float) -> Floats:
-    return memberships(columns, centers, m, np.empty((columns.n_samples, len(centers))), 1)
+def _adder(task: Task) -> _Adder:
+    """Choose the route: the workers' partitions, or all the rows at once."""
+    if task.parts is not None:
+        return task.parts.convert(Columns.of).sum
+    columns = Columns.of(task.training.rows, task.training.weights)
+    return lambda function, *arguments: function(columns, *arguments)
 
 
-def _tally(columns: Columns, centers: Floats, m: float) -> Tally:
-    return Tally.of(_shares(columns, centers, m))
+def _allocate(n_rows: int, n_clusters: int) -> Floats:
+    shape = n_rows, n_clusters
+    return allocate(shape, "The table of memberships", "Use fewer rows or fewer clusters.")
+
+
+def _tally(columns: Columns, centers: Floats, m: float, out: Floats | None, n_jobs: int) -> Tally:
+    if out is None:
+        out = np.empty((columns.n_samples, len(centers)))
+    return Tally.of(memberships(columns, centers, m, out, n_jobs), columns.weights)
+
+
+def _harden(
+    task: Task, centers: Floats, m: float, shares: Floats | None
+) -> tuple[Integers, Floats, Floats]:
+    """Label the rows. Return the labels, and the means and spreads of the clusters so made."""
+    if task.parts is None:
+        assert shares is not None
+        rows, weights = task.training.rows, task.training.weights
+        labels = shares.argmax(axis=1)
+        means = cluster_means(rows, labels, len(centers), weights)
+        squares = sums_of_squares(rows, labels, means, weights)
+    else:
+        weights = None
+        pieces, sums = zip(*task.parts.map(_labels_and_sums, centers, m), strict=True)
+        labels = np.concatenate(pieces)
+        means = np.sum(sums, axis=0) / np.bincount(labels, None, len(centers)).clip(1)[:, None]
+        squares = np.sum(task.parts.map(_squares, means, each=pieces), axis=0)
+    return labels, means, Sizes.of(labels, weights, len(centers)).mean_of(squares)
 
 
 def _labels_and_sums(rows: Rows, centers: Floats, m: float) -> tuple[Integers, Floats]:
-    labels = _shares(Columns.of(rows), centers, m).argmax(axis=1)
+    shares = np.empty((rows.shape[0], len(centers)))
+    labels = memberships(Columns.of(rows), centers, m, shares, 1).argmax(axis=1)
     return labels, cluster_sums(rows, labels, len(centers))[0]
 
 

@@ -25,19 +25,12 @@ class Labelling(NamedTuple):
         return labels
 
 
-class Outcome(NamedTuple):
-    labelling: Labelling
-    centers: Floats
-    withinss: Floats
-    n_iter: int
-    converged: bool
-
-
-def lloyd(parts: Partitions, centers: Floats, max_iter: int) -> Outcome:
+def lloyd(parts: Partitions, centers: Floats, max_iter: int) -> steps.Outcome:
     """Follow the path of ``lloyd.lloyd``. The means stand still just when the labels do."""
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
-        labelling, n_iter = Labelling(centers, {}), n_iter + 1
+        n_iter += 1
+        labelling = Labelling(centers, {})
         sums, sizes = parts.sum(_sums, labelling, each=parts.starts)
         if not sizes.all():
             rows, homes = farthest_rows(parts, centers, len(centers))
@@ -46,11 +39,11 @@ def lloyd(parts: Partitions, centers: Floats, max_iter: int) -> Outcome:
         centers = sums / sizes[:, None]
         converged = n_iter > 1 and np.array_equal(centers, labelling.centers)
     [withinss] = parts.sum(_squares, labelling, centers, each=parts.starts)
-    return Outcome(labelling, centers, withinss, n_iter, converged)
 
+    def fetch_labels() -> Integers:
+        return np.concatenate(parts.map(labelling.of, each=parts.starts))
 
-def gather_labels(parts: Partitions, labelling: Labelling) -> Integers:
-    return np.concatenate(parts.map(labelling.of, each=parts.starts))
+    return steps.Outcome(fetch_labels, centers, withinss, n_iter, converged)
 
 
 def farthest_rows(parts: Partitions, centers: Floats, count: int) -> tuple[Integers, Integers]:

@@ -56,8 +56,10 @@ def hartigan_wong(
     A far value that leaves a cluster takes the digits of its running mean along. So the end is
     confirmed on fresh means, and if they differ, the stages go on from those.
     """
-    n_clusters, n_iter = len(centers), 0
-    make, parts = partial(moving.moving_centers, X), steps.row_chunks(X, n_clusters)
+    n_clusters = len(centers)
+    n_iter = 0
+    make = partial(moving.moving_centers, X)
+    parts = steps.row_chunks(X, n_clusters)
     if is_long_and_wide(X):
         make = partial(moving.screened_centers, X, data=Screened.of(X, centers, n_jobs))
         parts = chunks(len(X), moving.rows_ahead(centers))
@@ -78,13 +80,12 @@ def _alternate(
 ) -> tuple[int, bool]:
     """Return the number of optimal stages, and whether the last found nothing to move."""
     n_samples, n_clusters = X.shape[0], len(clusters.counts)
-    clocks, costs = (
-        pruning.start_clocks(X, rows.weights, n_clusters),
-        np.empty(len(clusters.centers.sizes)),
-    )
+    clocks = pruning.start_clocks(X, rows.weights, n_clusters)
+    costs = np.empty(len(clusters.centers.sizes))
     n_iter, n_quiet, threshold, converged = 0, 0, 1.0, False
     while n_iter < max_iter and not converged:
-        first_visit, n_iter = n_iter * n_samples, n_iter + 1
+        first_visit = n_iter * n_samples
+        n_iter += 1
         clusters.changed_at[:] = _NEVER
         for part in parts:
             if n_quiet >= n_samples:
@@ -118,7 +119,8 @@ def _start(
     homes, alternatives = np.empty((2, len(weights)), np.int32)
 
     def assign(part: slice) -> None:
-        own, distances = moving.for_one_thread(given), np.empty(len(given.sizes))
+        own = moving.for_one_thread(given)
+        distances = np.empty(len(given.sizes))
         moving.look_ahead(own, part, 1)
         _find_nearest_two(own, part.start, distances, homes[part], alternatives[part])
 
@@ -242,10 +244,8 @@ def _quick_transfer(
         i, position, is_watching = -1, 0, True
         while i < n_samples - 1:
             if is_watching:
-                i, position = (
-                    pruning.listed_row(watch, position, clocks, rows, centers),
-                    position + 1,
-                )
+                i = pruning.listed_row(watch, position, clocks, rows, centers)
+                position += 1
             else:
                 i += 1
             visit = sweep * n_samples + i

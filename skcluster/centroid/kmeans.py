@@ -1,21 +1,21 @@
 """k-means with R's algorithms."""
 
 import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skcluster._core.means import cluster_means, sums_of_squares
-from skcluster._core.numeric import Training
 from skcluster._runtime.arrays import Floats, Integers, Rows, TableLike
 from skcluster._runtime.checks import check_choice, warn_of_no_convergence
 from skcluster._state import all_or_nothing
 from skcluster._table import is_dask
 from skcluster.centroid import distributed
 from skcluster.centroid.assignment import nearest_centers
-from skcluster.centroid.base import CentroidClusterer
-from skcluster.centroid.centers import Run
+from skcluster.centroid.base import CentroidClusterer, Task
+from skcluster.centroid.centers import Outcome, Run
 from skcluster.centroid.hartigan_wong import hartigan_wong
 from skcluster.centroid.lloyd import lloyd
 from skcluster.centroid.macqueen import macqueen
@@ -66,6 +66,8 @@ class KMeansR(CentroidClusterer):
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each row's cluster.
+    n_clusters_ : int
+        The number of clusters: ``n_clusters``, unless fewer distinct rows have a weight.
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
         The cluster means; float32 if ``X`` is.
     withinss_ : ndarray of shape (n_clusters,)
@@ -154,68 +156,33 @@ class KMeansR(CentroidClusterer):
             The fitted estimator.
         """
         check_choice("algorithm", self.algorithm, _ALGORITHMS)
-        self._check_counts()
         on_dask = is_dask(X) and _ALGORITHMS[self.algorithm] is lloyd
-        best = (self._fit_partitions if on_dask else self._fit_rows)(X, sample_weight)
-        self.n_iter_ = best.n_iter
-        self.inertia_ = math.fsum(self.withinss_)
-        self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
+        task = self._read_task(X, sample_weight, on_dask)
+        best = self._best_run(task, partial(self._run, task))
         if not best.converged:
             warn_of_no_convergence(self, "passes", "Raise it.")
+
+        labels = best.fetch_labels()
+        sizes = np.bincount(labels, None if on_dask else task.training.weights)
+        self._store_centers(task.training, best.centers, labels)
+        self._means = best.centers
+        self._spreads = best.withinss / sizes
+        self.withinss_ = best.withinss
+        self.inertia_ = best.objective
+        self.totss_ = _total_sum_of_squares(task, best, sizes)
+        self.betweenss_ = max(self.totss_ - self.inertia_, 0.0)
+        self.n_iter_ = best.n_iter
         return self
 
-    def _fit_rows(self, X: TableLike, sample_weight: Any) -> Run:
-        k = self._count(training := self._read_rows(X, sample_weight))
-        rows, weights, together = (
-            training.rows,
-            training.weights,
-            np.zeros(len(training.weights), np.int32),
-        )
+    def _run(self, task: Task, centers: Floats, n_threads: int) -> Outcome:
+        """Follow one start, by the route that suits the task."""
+        if task.parts is not None:
+            return distributed.lloyd(task.parts, centers, self.max_iter)
+        algorithm = _ALGORITHMS[self.algorithm] if task.n_clusters > 1 else _one_cluster
+        rows, weights = task.training.rows, task.training.weights
+        run = algorithm(rows, weights, centers, self.max_iter, n_threads)
         rows_at_once = _ROWS_AT_ONCE if self.algorithm == "hartigan-wong" else 1
-
-        def run(centers: Floats, n_threads: int) -> tuple[float, tuple[Run, Floats]]:
-            if k == 1:
-                result = Run(together, cluster_means(rows, together, 1, weights), 1, True)
-            else:
-                result = _ALGORITHMS[self.algorithm](
-                    rows, weights, centers, self.max_iter, n_threads
-                )
-            withinss = sums_of_squares(rows, result.labels, result.centers, weights, rows_at_once)
-            if withinss.sum() < _LOST * weights.sum() * np.square(result.centers).max():
-                result = result._replace(centers=cluster_means(rows, result.labels, k, weights))
-                withinss = sums_of_squares(
-                    rows, result.labels, result.centers, weights, rows_at_once
-                )
-            return math.fsum(withinss), (result, withinss)  # exact, whatever the clusters' order
-
-        best, self.withinss_ = self._best_run(rows, self._starts(training), run)
-        sizes = self._store_means(training, best.centers, best.labels, weights)
-        grand_mean = sizes @ best.centers / sizes.sum()
-        self.totss_ = float(sums_of_squares(rows, together, grand_mean[None], weights)[0])
-        return best
-
-    def _fit_partitions(self, X: TableLike, sample_weight: Any) -> distributed.Outcome:
-        parts, sample = self._read_partitions(X, sample_weight)
-
-        def run(centers: Floats, n_threads: int) -> tuple[float, distributed.Outcome]:
-            outcome = distributed.lloyd(parts, centers, self.max_iter)
-            return math.fsum(outcome.withinss), outcome
-
-        best = self._best_run(parts, self._starts(sample), run)
-        labels, self.withinss_ = distributed.gather_labels(parts, best.labelling), best.withinss
-        sizes = self._store_means(sample, best.centers, labels, None)
-        between = sizes @ np.square(best.centers - sizes @ best.centers / len(labels)).sum(axis=1)
-        self.totss_ = math.fsum([*best.withinss, between])
-        return best
-
-    def _store_means(
-        self, training: Training, means: Floats, labels: Integers, weights: Floats | None
-    ) -> np.ndarray:
-        """Return the clusters' weights."""
-        self._store_centers(training, means, labels)
-        sizes = np.bincount(labels, weights)
-        self._means, self._spreads = means, self.withinss_ / sizes
-        return sizes
+        return _measure(run, rows, weights, rows_at_once)
 
     def _label(self, rows: Rows) -> Integers:
         return nearest_centers(rows, self._centers, self.n_jobs)
@@ -223,3 +190,29 @@ class KMeansR(CentroidClusterer):
     def _cluster_figures(self) -> dict[str, Any]:
         explained = self.betweenss_ / self.totss_ if self.totss_ else 0.0
         return {"withinss": self.withinss_, "between_over_total": explained}
+
+
+def _one_cluster(
+    X: Rows, weights: Floats, centers: Floats, max_iter: int, n_jobs: int | None
+) -> Run:
+    together = np.zeros(len(weights), np.int32)
+    return Run(together, cluster_means(X, together, 1, weights), n_iter=1, converged=True)
+
+
+def _measure(run: Run, X: Rows, weights: Floats, rows_at_once: int) -> Outcome:
+    centers = run.centers
+    withinss = sums_of_squares(X, run.labels, centers, weights, rows_at_once)
+    if withinss.sum() < _LOST * weights.sum() * np.square(centers).max():
+        centers = cluster_means(X, run.labels, len(centers), weights)
+        withinss = sums_of_squares(X, run.labels, centers, weights, rows_at_once)
+    return Outcome(lambda: run.labels, centers, withinss, run.n_iter, run.converged)
+
+
+def _total_sum_of_squares(task: Task, best: Outcome, sizes: np.ndarray) -> float:
+    grand_mean = sizes @ best.centers / sizes.sum()
+    if task.parts is not None:  # spare the workers a pass
+        between = sizes @ np.square(best.centers - grand_mean).sum(axis=1)
+        return math.fsum([*best.withinss, between])
+    rows, weights = task.training.rows, task.training.weights
+    together = np.zeros(len(weights), np.int32)
+    return float(sums_of_squares(rows, together, grand_mean[None], weights)[0])

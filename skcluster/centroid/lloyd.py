@@ -21,7 +21,8 @@ def lloyd(
 ) -> steps.Run:
     """Iterate from ``centers`` until no label changes. As in R, that last pass counts."""
     assignment = (SparseAssignment if sparse.issparse(X) else Assignment)(X, centers, n_jobs)
-    labels, n_clusters = assignment.labels, len(centers)
+    labels = assignment.labels
+    n_clusters = len(centers)
     lightest = max(weights.min() / 2, _ROUNDING * weights.max())
     for n_iter in range(1, max_iter + 1):
         moves = assignment.update()

@@ -19,9 +19,11 @@ def macqueen(
     X: Rows, weights: Floats, centers: Floats, max_iter: int, n_jobs: int | None
 ) -> steps.Run:
     """Assign the rows and take the means, then sweep until no row moves."""
-    labels, n_clusters = nearest_centers(X, centers, n_jobs), len(centers)
+    n_clusters = len(centers)
+    labels = nearest_centers(X, centers, n_jobs)
     steps.fill_empty_clusters(X, labels, centers)
-    means, counts = moving.means_of_clusters(X, weights, labels, n_clusters), np.bincount(labels)
+    means = moving.means_of_clusters(X, weights, labels, n_clusters)
+    counts = np.bincount(labels)
     distances = np.empty(len(means.sizes))
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
@@ -29,7 +31,8 @@ def macqueen(
         for part in steps.row_chunks(X, n_clusters):
             stop_if_abandoned()
             n_moved += _sweep(means, weights, labels, counts, (part.start, part.stop), distances)
-        n_iter, converged = n_iter + 1, n_moved == 0
+        n_iter += 1
+        converged = n_moved == 0
     return steps.Run(labels, means.means(n_clusters), n_iter, converged)
 
 

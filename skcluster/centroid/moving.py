@@ -60,7 +60,8 @@ def for_one_thread(centers: Any) -> Any:
 def look_ahead(centers: Any, rows: slice, n_jobs: int | None) -> None:
     """Bound the distances of some rows, which start at a multiple of ``rows_ahead``."""
     if isinstance(centers, _Wide):
-        data, centers.drifts[:] = centers.data.with_centers(centers.centers), 0
+        data = centers.data.with_centers(centers.centers)
+        centers.drifts[:] = 0
         centers.anchors[:] = centers.centers
 
         def fill(part: slice) -> None:
@@ -188,11 +189,8 @@ class _Wide(NamedTuple):
         return quick_squared_distance(self.X[i], self.centers[cluster])
 
     def shift(self, i: int, cluster: Any, weight: float) -> None:
-        center, row, step = (
-            self.centers[cluster],
-            self.X[i],
-            weight / (self.sizes[cluster] + weight),
-        )
+        center, row = self.centers[cluster], self.X[i]
+        step = weight / (self.sizes[cluster] + weight)
         for c in range(len(center)):
             center[c] += step * (row[c] - center[c])
         self.drifts[cluster] = np.sqrt(quick_squared_distance(center, self.anchors[cluster]))
@@ -200,7 +198,8 @@ class _Wide(NamedTuple):
     def set_anchors(self) -> None:
         for cluster in range(len(self.centers)):
             if self.drifts[cluster]:
-                self.drifts[cluster], anchor = 0.0, self.anchors[cluster]
+                self.drifts[cluster] = 0.0
+                anchor = self.anchors[cluster]
                 for c in range(len(anchor)):
                     anchor[c] = self.centers[cluster, c]
 
@@ -265,7 +264,8 @@ class _Sparse(NamedTuple):
 
 @inlined
 def _add_row(centers: SparseCenters, i: int, cluster: Any, weight: float) -> None:
-    (columns, values), gain = cells_of(centers.rows, i), 0.0
+    columns, values = cells_of(centers.rows, i)
+    gain = 0.0
     for cell in range(len(values)):
         before, change = centers.sums[columns[cell], cluster], weight * values[cell]
         centers.sums[columns[cell], cluster] = before + change

@@ -122,7 +122,8 @@ def _try(X: Floats | None, state: _Seeding, start: int, stop: int, sums: Floats)
 
 @kernel
 def _accept(X: Floats | None, state: _Seeding, step: int, potentials: Floats) -> None:
-    best, closest, total = 0, state.closest, 0.0
+    closest = state.closest
+    best = 0
     for trial in range(state.uniforms.shape[1]):
         best = trial if potentials[trial] < potentials[best] else best
     state.chosen[step] = center = state.drawn[best]
@@ -136,6 +137,7 @@ def _accept(X: Floats | None, state: _Seeding, step: int, potentials: Floats) ->
             closest[i] = (
                 state.stored[i, best] if X is None else quick_squared_distance(X[i], X[center])
             )
+    total = 0.0
     for i in range(len(closest)):
         total += closest[i] * state.weights[i]
         state.cumulative[i] = total

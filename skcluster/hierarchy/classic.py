@@ -99,7 +99,8 @@ def _merge(
         if j == _NOBODY:  # overflow; the caller finds the infinite height
             continue
 
-        n_alive, n_i, n_j = len(sizes) - step - 1, sizes[i], sizes[j]
+        n_alive = len(sizes) - step - 1
+        n_i, n_j = sizes[i], sizes[j]
         place_i = first_at_least(alive, 0, n_alive, i)
         place_j = first_at_least(alive, 0, n_alive, j)
         later = alive[place_j : n_alive + 1]
@@ -109,7 +110,8 @@ def _merge(
 
         # The entries of the clusters below i stand in their own rows, far apart in memory.
         for place in range(place_i):
-            k, soon = np.uintp(alive[place]), offsets[np.uintp(alive[place + _AHEAD])]
+            k = np.uintp(alive[place])
+            soon = offsets[np.uintp(alive[place + _AHEAD])]
             prefetch(entries, soon + i)
             prefetch(entries, soon + j)
             ik, jk = np.uintp(offsets[k] + i), np.uintp(offsets[k] + j)

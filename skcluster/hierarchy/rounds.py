@@ -96,7 +96,8 @@ def _sweep(
     partners, distances = np.empty(n, np.intp), np.empty(n)
 
     def sweep(part: slice) -> Floats:
-        least, work = np.full(n, np.inf), np.ones((2, len(plan.heights)))
+        least = np.full(n, np.inf)
+        work = np.ones((2, len(plan.heights)))
         span = part.start, part.stop
         _merge_and_scan(matrix, sizes, linkage, plan, span, work, (partners, distances, least))
         return least

@@ -33,6 +33,15 @@ def test_hartigan_wong_takes_the_same_path(name, dtype, monkeypatch, rng):
 
 
 @each_dtype
+@pytest.mark.parametrize("name", TABLES)
+def test_lloyd_gives_wide_rows_their_nearest_centres(name, dtype):
+    X = TABLES[name](1200, 200).astype(dtype)
+    model = KMeansR(40, algorithm="lloyd", init=starts(X, 40)).fit(X)
+    distances = cdist(X, model._centers + model._origin, "sqeuclidean")
+    assert_allclose(distances[np.arange(len(X)), model.labels_], distances.min(axis=1), rtol=1e-9)
+
+
+@each_dtype
 def test_the_default_start_is_as_good(dtype, monkeypatch):
     X = embeddings(1500, 40, topics=12).astype(dtype)
     plain = KMeansR(12, random_state=0).fit(X).inertia_
