@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,6 @@ from skcluster._runtime.arrays import Flags, Floats, Integers, Rows
 from skcluster._runtime.progress import progress_bar
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster._table import blank_rows
-
-if TYPE_CHECKING:
-    from skcluster.distance.vector_sources import MinkowskiSource
 
 Selection: TypeAlias = Integers | slice
 Result = TypeVar("Result")
@@ -102,8 +99,8 @@ class Source(ABC):
         return False
 
     @property
-    def as_points(self) -> "MinkowskiSource | None":
-        """The same entries between dense, complete points, at a power of 1, 2 or infinity."""
+    def as_points(self) -> Any:
+        """The same as a :class:`MinkowskiSource` that a kd-tree could search, or None."""
         return None
 
     @property
