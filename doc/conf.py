@@ -27,6 +27,7 @@ BOILERPLATE = [
 ]
 # What the methods ask of a Distance or a Source, and the author of a metric need not know.
 FOR_THE_METHODS = [
+    "as_points",
     "blocks",
     "contents",
     "encoded",

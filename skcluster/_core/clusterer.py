@@ -1,10 +1,11 @@
 """What every clusterer shares, and what those with a ``metric`` share besides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,10 @@ from skcluster._table import NOISE, as_table, copy_columns
 from skcluster.distance import Distance
 from skcluster.distance.completion import row_keys
 from skcluster.distance.resolve import Metric, is_precomputed, resolve_metric
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+FITS_OF_DISSIMILARITIES: set[Callable[..., Any]] = set()
 
 
 class Clusterer(ClusterMixin, Estimator, ABC):
@@ -166,6 +171,12 @@ def weights_to_score(model: Any, X: TableLike, sample_weight: Any) -> Any:
         "send it there by metadata routing, or use cv=NoSplit()."
     )
     return None
+
+
+def takes_dissimilarities(fit: Method) -> Method:
+    """Declare that a ``fit`` takes ``Dissimilarities`` for ``X``. A subclass's own may not."""
+    FITS_OF_DISSIMILARITIES.add(fit)
+    return fit
 
 
 class MetricClusterer(Clusterer):
@@ -323,12 +334,11 @@ class MetricClusterer(Clusterer):
         self._spreads = spreads_of(training, labels) if is_needed else None
         self._completed_rows = self._donors = None
 
-    def _store_completed(self, training: Dissimilarities) -> None:
-        """Keep the completed rows that the fit clustered, for :meth:`_complete`."""
-        raw, completed = training.encoded, training.completed.encoded
-        if raw is not None and completed is not None and completed is not raw:
-            self._completed_rows = completed.rows
-            self._donors = raw.donors
+    def _store_completed(self, training: Dissimilarities, completed: Dissimilarities) -> None:
+        """Keep what :meth:`_complete` needs, after :meth:`_store`."""
+        if training.encoded and completed.encoded and completed is not training:
+            self._completed_rows = completed.encoded.rows
+            self._donors = training.encoded.donors
 
 
 def _identical_rows(new: Dissimilarities, columns: Flags) -> Integers:

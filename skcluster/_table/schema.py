@@ -157,13 +157,6 @@ def read_values(
     return values
 
 
-def unchecked_values(table: Table, schema: Schema) -> Floats | None:
-    """The same without a copy or any check of the cells, if they are plain dense numbers."""
-    require_same_names(table, schema)
-    is_plain = _is_as_it_stands(table, schema) and not table.is_sparse
-    return _as_floats(table, table.float_dtype, copy=False) if is_plain else None
-
-
 def _is_as_it_stands(table: Table, schema: Schema) -> bool:
     """Whether the table's cells need only be cast to floats."""
     is_uniform = table.is_plain or table.is_boolean

@@ -20,20 +20,16 @@ from skcluster._runtime.arrays import Floats, Integers, Rows
 from skcluster._runtime.intrinsics import pop_lowest_bit, prefetch
 from skcluster._runtime.jit import inlined, kernel
 from skcluster._runtime.lanes import maximum, minimum, multiply_add, repeat, store, where_below
-from skcluster._runtime.memory import fits
 from skcluster._runtime.threads import chunks, parallel_map, thread_count
 from skcluster._table import NOISE
 from skcluster.centroid.centers import Moves, all_distances, by_column, nearest_two
-from skcluster.centroid.elkan import ElkanAssignment
 from skcluster.distance import screen as screening
 from skcluster.distance.screen import TILE, UNDERFLOW, Screen, ScreenedRows
 from skcluster.distance.source import nearest_columns
-from skcluster.distance.tiles import ROWS, is_long_and_wide
+from skcluster.distance.tiles import ROWS
 
 _OPERATIONS_PER_TASK = 2**21, 2**29  # with every row due: worth a thread, and prompt for Ctrl-C
 _CAUTION = 1e-9  # relative; covers the rounding of clocks
-_FEWEST_COLUMNS_FOR_ELKAN = 192  # in fewer, reading the bounds costs as much as they save
-_CENTERS_PER_COLUMN, _MOST_OF_MEMORY = 8, 0.25  # so that Elkan's bounds take only so much room
 
 # What is known of a row from the round when it was last seen, as squares on the screen's scale.
 _SEEN_AT, _OWN_AT_LEAST, _OWN_AT_MOST, _OTHERS_AT_LEAST = range(4)
@@ -86,7 +82,8 @@ class Assignment:
 
     def update(self) -> list[Moves]:
         """Reassign the rows, the lowest cluster on ties. Return the moves, in row order."""
-        rows, (n_samples, n_features) = self._rows, self._rows.X.shape
+        rows = self._rows
+        n_samples, n_features = rows.X.shape
         latest_first = np.argsort(-self._moved_at)
         screened = screening.screen_rows(rows.screen, self.centers[latest_first])
         layout = by_column(self.centers)
@@ -107,7 +104,8 @@ class SparseAssignment:
     """The same for sparse rows. They have so many columns that bounds would rule out little."""
 
     def __init__(self, X: Rows, centers: Floats, n_jobs: int | None) -> None:
-        self.centers, self.labels = centers, np.zeros(X.shape[0], np.int32)
+        self.centers = centers
+        self.labels = np.zeros(X.shape[0], np.int32)
         self._X, self._n_jobs = X, n_jobs
 
     def forget(self, rows: Integers) -> None:
@@ -119,27 +117,17 @@ class SparseAssignment:
     def update(self) -> list[Moves]:
         nearest = nearest_columns(to_centers(self._X, self.centers), self._n_jobs)[0]
         moved = np.flatnonzero(nearest != self.labels)
-        moves, self.labels[:] = Moves(moved, self.labels[moved]), nearest
+        moves = Moves(moved, self.labels[moved])
+        self.labels[:] = nearest
         return [moves]
-
-
-def assignment_of(
-    X: Rows, centers: Floats, n_jobs: int | None
-) -> Assignment | ElkanAssignment | SparseAssignment:
-    if sparse.issparse(X):
-        return SparseAssignment(X, centers, n_jobs)
-    (n_rows, width), k = X.shape, len(centers)
-    suits_elkan = width >= _FEWEST_COLUMNS_FOR_ELKAN and 2 * TILE < k <= _CENTERS_PER_COLUMN * width
-    if suits_elkan and is_long_and_wide(X) and fits(4 * n_rows * (k + width), _MOST_OF_MEMORY):
-        return ElkanAssignment(X, centers, n_jobs)
-    return Assignment(X, centers, n_jobs)
 
 
 def nearest_centers(X: Rows, centers: Floats, n_jobs: int | None) -> Integers:
     """Find each row's nearest centre, the lowest on ties; -1 if no distance is finite."""
     if sparse.issparse(X):
         return nearest_columns(to_centers(X, centers), n_jobs)[0]
-    labels, layout = np.full(len(X), NOISE), by_column(centers)
+    labels = np.full(len(X), NOISE)
+    layout = by_column(centers)
     if len(X) * centers.size < _OPERATIONS_PER_TASK[0]:
         _label_exactly(X, layout, np.empty(layout.shape[1]), labels)
         return labels
@@ -190,7 +178,8 @@ def _assign_due(
 ) -> int:
     tile, found, distances = work
     X, due = rows.X, rows.moves.rows  # the moved rows overwrite the due ones
-    due_end, moves_end = _list_due(rows, centers.clocks, start, stop), start
+    due_end = _list_due(rows, centers.clocks, start, stop)
+    moves_end = start
     for first in range(start, due_end, TILE):
         seen_at = np.inf
         for lane in range(TILE):

@@ -1,21 +1,22 @@
 """Exact steps that the k-means algorithms share. Every sum runs in R's order."""
 
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skcluster._core.means import distances_to_own
+from skcluster._runtime.argmin import first_least
 from skcluster._runtime.arrays import Floats, Integers, Rows
-from skcluster._runtime.intrinsics import pop_lowest_bit
 from skcluster._runtime.jit import inlined
-from skcluster._runtime.lanes import bits_at_most, least_of, load, minimum, repeat, store
+from skcluster._runtime.lanes import load, repeat, store
 from skcluster._runtime.threads import chunks
 
 GROUP = 16  # centres compared with a row at once
 _OPERATIONS_PER_CALL = 2**26  # some tens of milliseconds; between calls, Python sees Ctrl-C
 _ROWS_TRANSPOSED = 2048  # at once, so that they stay in cache from one column to the next
 _NEGLIGIBLE = 1e-12
-_LANES = 8
 
 
 class Run(NamedTuple):
@@ -25,6 +26,20 @@ class Run(NamedTuple):
     centers: Floats
     n_iter: int
     converged: bool
+
+
+class Outcome(NamedTuple):
+    """The same with its sums of squares, in memory or on Dask."""
+
+    fetch_labels: Callable[[], Integers]  # on Dask that takes a pass, which only the best is worth
+    centers: Floats
+    withinss: Floats
+    n_iter: int
+    converged: bool
+
+    @property
+    def objective(self) -> float:
+        return math.fsum(self.withinss)  # exact, whatever the clusters' order
 
 
 class Moves(NamedTuple):
@@ -71,7 +86,9 @@ def farthest_rows(
 
 def moves_to_empty_clusters(rows: Integers, homes: Integers, sizes: np.ndarray) -> dict[int, int]:
     """Map rows, in their order, to the empty clusters. The last row of a cluster stays in it."""
-    candidates, sizes, moves = zip(rows.tolist(), homes, strict=True), sizes.copy(), {}
+    candidates = zip(rows.tolist(), homes, strict=True)
+    sizes = sizes.copy()
+    moves = {}
     for empty in np.flatnonzero(sizes == 0).tolist():
         row, home = next(each for each in candidates if sizes[each[1]] > 1)
         sizes[home] -= 1
@@ -106,23 +123,8 @@ def may_leave(size: float, n_rows: int, weight: float) -> bool:
 @inlined
 def nearest_two(distances: Floats) -> tuple[int, int]:
     """The nearest and second nearest centre, the lowest on ties."""
-    nearest = first_least(distances)
-    least, distances[nearest] = distances[nearest], np.inf
-    second, distances[nearest] = first_least(distances), least
+    nearest, least = first_least(distances)
+    distances[nearest] = np.inf
+    second = first_least(distances)[0]
+    distances[nearest] = least
     return nearest, second
-
-
-@inlined
-def first_least(values: Floats) -> int:
-    """The place of the least, in two passes with hardly a branch to guess wrong."""
-    lanes = load(values, 0, _LANES)
-    for first in range(_LANES, len(values), _LANES):
-        lanes = minimum(lanes, load(values, first, _LANES))
-    least = least_of(lanes)
-    for start in range(0, len(values), 64):
-        equal = np.uint64(0)
-        for first in range(start, min(start + 64, len(values)), _LANES):
-            equal |= bits_at_most(load(values, first, _LANES), least) << np.uint64(first - start)
-        if equal:
-            return start + pop_lowest_bit(equal)[0]
-    return 0

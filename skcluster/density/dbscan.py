@@ -173,7 +173,7 @@ class DBSCAN(DensityClusterer):
         labels[~is_core] = neighbors.lowest_label(eps, labels, ~is_core)
 
         self._store(training, labels, farthest=np.inf)
-        self._store_completed(training)
+        self._store_completed(training, rows)
         self._weights = training.expand(weights, 0)
         self._needed = needed
         self.eps_, self.min_samples_ = eps, min_samples

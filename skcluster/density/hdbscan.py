@@ -178,7 +178,7 @@ class HDBSCAN(DensityClusterer):
         labels[clusters != NONE], kept = number_by_first_appearance(clusters[clusters != NONE])
 
         self._store(training, labels, farthest=np.inf)
-        self._store_completed(training)
+        self._store_completed(training, rows)
         # Noise adds to the density round a new row, so it is kept, under a label of its own.
         self._metric_labels = training.expand(np.where(members == NONE, len(kept), labels))
         self._weights = training.expand(weights, 0)

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -99,9 +99,9 @@ class Source(ABC):
         return False
 
     @property
-    def supports_kd_tree(self) -> bool:
-        """Whether this is a :class:`MinkowskiSource` of dense, complete rows, at a plain power."""
-        return False
+    def as_points(self) -> Any:
+        """The same as a :class:`MinkowskiSource` that a kd-tree could search, or None."""
+        return None
 
     @property
     def upper_bound(self) -> float | None:

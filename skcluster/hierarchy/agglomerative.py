@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from skcluster._core.clusterer import takes_dissimilarities
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import TableLike
@@ -121,6 +122,7 @@ class Agglomerative(TreeClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @takes_dissimilarities
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None, members: ArrayLike | None = None) -> Self:
         """Build the tree and cut it.
@@ -152,9 +154,9 @@ class Agglomerative(TreeClusterer):
         training = Dissimilarities.of(
             X, self.metric, self.n_jobs, self.verbose, check_size, members=members
         )
+        require_distinct_rows(training.without_weightless()[0].source, n_distinct)
         # Single linkage would join two clusters through one incomplete row.
         rows = training.completed if linkage.formula == SINGLE else training
-        require_distinct_rows(rows.without_weightless()[0].source, n_distinct)
 
         def merge() -> Merges:
             with progress_bar(self.verbose, "Merges", len(rows) - 1) as progress:

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from skcluster._core.clusterer import takes_dissimilarities
 from skcluster._core.dissimilarities import Dissimilarities, check_square_fits
 from skcluster._neighbors.merges import Merges
 from skcluster._runtime.arrays import TableLike
@@ -92,6 +93,7 @@ class Divisive(TreeClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @takes_dissimilarities
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Build the tree and cut it.

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skcluster._neighbors.merges import Merges, by_height
+from skcluster._runtime.argmin import first_least
 from skcluster._runtime.arrays import Floats, Integers
-from skcluster._runtime.intrinsics import first_at_least, pop_lowest_bit, prefetch
+from skcluster._runtime.intrinsics import first_at_least, prefetch
 from skcluster._runtime.jit import inlined, kernel
-from skcluster._runtime.lanes import bits_below, load, minimum, store
+from skcluster._runtime.lanes import load, minimum, store
 from skcluster._runtime.progress import Progress
 from skcluster._runtime.threads import chunks, parallel_map
 from skcluster.hierarchy import classic
@@ -76,8 +77,10 @@ def agglomerate(
 
 
 def _plan(lower: Integers, higher: Integers, heights: Floats, sizes: Floats) -> _Round:
-    order, pair_of = np.argsort(higher), np.full(len(sizes), _UNPAIRED)
-    lower, higher, kept = lower[order], higher[order], np.delete(np.arange(len(sizes)), lower)
+    order = np.argsort(higher)
+    lower, higher = lower[order], higher[order]
+    kept = np.delete(np.arange(len(sizes)), lower)
+    pair_of = np.full(len(sizes), _UNPAIRED)
     pair_of[higher] = np.arange(len(order))
     heights, n_lower, n_higher = (
         np.append(each, np.ones(_LANES)) for each in (heights[order], sizes[lower], sizes[higher])
@@ -93,7 +96,8 @@ def _sweep(
     partners, distances = np.empty(n, np.intp), np.empty(n)
 
     def sweep(part: slice) -> Floats:
-        least, work = np.full(n, np.inf), np.ones((2, len(plan.heights)))
+        least = np.full(n, np.inf)
+        work = np.ones((2, len(plan.heights)))
         span = part.start, part.stop
         _merge_and_scan(matrix, sizes, linkage, plan, span, work, (partners, distances, least))
         return least
@@ -130,8 +134,11 @@ def _merge_and_scan(
             _merge_into_row(matrix, sizes, linkage, plan, k, work)
             for c in range(len(later)):
                 row[c] = row[np.uintp(later[c] - k - 1)]
-        distances[place], nearest = _scan(row, least[place + 1 :])
+        nearest, distances[place] = first_least(row[: len(later)])
         partners[place] = place + 1 + nearest
+        of_later = least[place + 1 :]
+        for c in range(len(later)):
+            of_later[c] = minimum(of_later[c], row[c])
 
 
 @inlined
@@ -148,21 +155,15 @@ def _merge_into_row(
         merge_rows(linkage, other, own, height, sizes[mate], size, sizes[k + 1 :], own)
         size += sizes[mate]
 
-    first, n_pairs = first_at_least(plan.higher, 0, len(plan.higher), k + 1), len(plan.higher)
-    lower, higher, to_i, to_j = (
-        plan.lower[first:],
-        plan.higher[first:],
-        work[0, first:],
-        work[1, first:],
-    )
+    n_pairs = len(plan.higher)
+    first = first_at_least(plan.higher, 0, n_pairs, k + 1)
+    lower, higher = plan.lower[first:], plan.higher[first:]
+    to_i, to_j = work[0, first:], work[1, first:]
     for pair in range(len(lower)):
-        to_i[pair], to_j[pair] = (
-            between(matrix, lower[pair], k),
-            entries[np.uintp(offset + higher[pair])],
-        )
-        prefetch(
-            entries, matrix.offsets[np.uintp(min(lower[pair], k))] + k + 2 * _LINE
-        )  # for later rows
+        to_i[pair] = between(matrix, lower[pair], k)
+        to_j[pair] = entries[np.uintp(offset + higher[pair])]
+        for_later_rows = matrix.offsets[np.uintp(min(lower[pair], k))] + k + 2 * _LINE
+        prefetch(entries, for_later_rows)
     for pair in range(len(lower) if mate != k else 0):
         i = lower[pair]
         if i < k:  # that entry was not in this row, so it is still the old one
@@ -182,22 +183,3 @@ def _merge_into_row(
         store(work[1], pair, merged_dissimilarity(linkage, d_ik, d_jk, d_ij, n_i, n_j, size))
     for pair in range(len(higher)):
         entries[np.uintp(offset + higher[pair])] = to_j[pair]
-
-
-@inlined
-def _scan(row: Floats, least: Floats) -> tuple[float, int]:
-    """Lower ``least`` to the row's entries. Return the smallest of them, and its place."""
-    smallest, nearest, whole = np.inf, -1, len(least) - len(least) % _LANES
-    for first in range(0, whole, _LANES):
-        values = load(row, first, _LANES)
-        store(least, first, minimum(load(least, first, _LANES), values))
-        closer = bits_below(values, smallest)
-        while closer:
-            lane, closer = pop_lowest_bit(closer)
-            if row[first + lane] < smallest:
-                smallest, nearest = row[first + lane], first + lane
-    for c in range(whole, len(least)):
-        least[c] = min(least[c], row[c])
-        if row[c] < smallest:
-            smallest, nearest = row[c], c
-    return smallest, nearest

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skcluster._core.clusterer import takes_dissimilarities
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.partitions import Partitions, require_no_weights, sample_positions
 from skcluster._core.weights import sampled_weights
@@ -122,6 +123,7 @@ class CLARA(MedoidClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @takes_dissimilarities
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None, members: ArrayLike | None = None) -> Self:
         """Find the medoids.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from skcluster._core.clusterer import MetricClusterer
+from skcluster._core.clusterer import MetricClusterer, takes_dissimilarities
 from skcluster._core.dissimilarities import Dissimilarities, check_square_fits
 from skcluster._core.fuzzifier import Tally, check_fuzzifier, fit_apart
 from skcluster._core.offers import Offers
@@ -117,6 +117,7 @@ class Fanny(MetricClusterer):
         tags.input_tags.sparse = False
         return tags
 
+    @takes_dissimilarities
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the memberships, starting from PAM's medoids.

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skcluster._core.clusterer import takes_dissimilarities
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._runtime.arrays import Integers, TableLike
 from skcluster._runtime.checks import (
@@ -122,6 +123,7 @@ class PAM(MedoidClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @takes_dissimilarities
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None, members: ArrayLike | None = None) -> Self:
         """Find the medoids.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from skcluster._core.clusterer import MetricClusterer
+from skcluster._core.clusterer import FITS_OF_DISSIMILARITIES, MetricClusterer
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.space import (
     Params,
@@ -64,7 +64,7 @@ def sweep(
     weights = {name: params[name] for name in params.keys() & {"sample_weight", "members"}}
     if not isinstance(clusterer, MetricClusterer):
         space = Dissimilarities.of(rows, metric_of(clusterer), n_jobs)
-    elif _has_own_fit(clusterer):
+    elif type(clusterer).fit not in FITS_OF_DISSIMILARITIES:
         space = space_of(fit(required, rows), rows, training=True)
     else:
         fewer_jobs = min(n_jobs, clusterer.n_jobs, key=thread_count)
@@ -89,11 +89,6 @@ def sweep(
     return Sweep(
         {k: with_final_step(pipeline, model) for k, model in models.items()}, labels, space
     )
-
-
-def _has_own_fit(clusterer: BaseEstimator) -> bool:
-    """A subclass's ``fit`` expects the table, and may change it."""
-    return not type(clusterer).fit.__module__.startswith("skcluster.")
 
 
 def _require_count_to_vary(clusterer: BaseEstimator) -> None:

@@ -4,7 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from skcluster._core.clusterer import MetricClusterer, number_by_first_appearance
+from skcluster._core.clusterer import (
+    MetricClusterer,
+    number_by_first_appearance,
+    takes_dissimilarities,
+)
 from skcluster._core.dissimilarities import Dissimilarities
 from skcluster._core.offers import Offers
 from skcluster._runtime.arrays import Floats, Integers, TableLike
@@ -102,6 +106,7 @@ class Spectral(MetricClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @takes_dissimilarities
     @all_or_nothing
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the clusters.
@@ -139,7 +144,7 @@ class Spectral(MetricClusterer):
 
         labels = number_by_first_appearance(labels[node_of_row])[0]
         self._store(training, labels)
-        self._store_completed(training)
+        self._store_completed(training, training.completed)
         self.eigenvalues_ = spectrum.values.copy()
         return self
 

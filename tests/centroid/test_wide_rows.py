@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from skcluster import FuzzyCMeans, KMeansR, OrderedPartition
-from skcluster.centroid import bounds, elkan
+from skcluster.centroid import bounds
 from skcluster.distance import tiles
 from tests.awkward_rows import AWKWARD
 from tests.benchmarks.workloads import embeddings, starts
@@ -25,19 +25,20 @@ def plain_and_bounded(monkeypatch, X, k, **params):
 
 
 @each_dtype
-@pytest.mark.parametrize("name", TABLES)
-def test_elkan_s_bounds(name, dtype, monkeypatch):
-    calls = count_calls(monkeypatch, elkan, "_assign_by_bounds")
-    plain_and_bounded(monkeypatch, TABLES[name](2300, 200).astype(dtype), 90, algorithm="lloyd")
-    assert calls
-
-
-@each_dtype
 @pytest.mark.parametrize("name", ["embeddings", "999999999 later"])
 def test_hartigan_wong_takes_the_same_path(name, dtype, monkeypatch, rng):
     X, calls = TABLES[name](3300, 40), count_calls(monkeypatch, bounds, "_fill_bounds")
     plain_and_bounded(monkeypatch, (X + 1e-3 * rng.normal(size=X.shape)).astype(dtype), 21)
     assert calls
+
+
+@each_dtype
+@pytest.mark.parametrize("name", TABLES)
+def test_lloyd_gives_wide_rows_their_nearest_centres(name, dtype):
+    X = TABLES[name](1200, 200).astype(dtype)
+    model = KMeansR(40, algorithm="lloyd", init=starts(X, 40)).fit(X)
+    distances = cdist(X, model._centers + model._origin, "sqeuclidean")
+    assert_allclose(distances[np.arange(len(X)), model.labels_], distances.min(axis=1), rtol=1e-9)
 
 
 @each_dtype
