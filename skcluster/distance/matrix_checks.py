@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from skcluster._runtime.arrays import Floats
 from skcluster._runtime.jit import kernel
-from skcluster._runtime.threads import chunks
+from skcluster._runtime.threads import chunks, parallel_map
 from skcluster._table import Table
 from skcluster.distance.source import BLOCK_SIDE, Source
 
@@ -26,6 +26,9 @@ class NotDissimilarities(ValueError):
 
 def require_not_negative(entries: Floats) -> None:
     """Refuse infinity, and entries that are negative by more than rounding."""
+    bits = f"u{entries.itemsize}"  # as which a minus sign, NaN and infinity are all largest
+    if entries.view(bits).max() < np.array(np.inf, entries.dtype).view(bits):
+        return
     if np.fmax.reduce(entries, None) == np.inf:
         position = tuple(np.argwhere(np.isinf(entries))[0].tolist())
         raise NotDissimilarities(
@@ -42,9 +45,14 @@ def require_not_negative(entries: Floats) -> None:
         )
 
 
-def is_flawless(matrix: Floats) -> bool:
+def is_flawless(matrix: Floats, n_jobs: int | None) -> bool:
     """Whether a square matrix is exactly symmetric, with a zero diagonal, no NaN and no minus."""
-    return not np.diagonal(matrix).any() and _first_asymmetry(matrix, 0.0, 0.0) is None
+    if np.diagonal(matrix).any():
+        return False
+    strips = chunks(len(matrix), BLOCK_SIDE)
+    return all(
+        parallel_map(lambda rows: _is_mirrored(matrix, rows.start, rows.stop), strips, n_jobs)
+    )
 
 
 def _as_one_triangle(matrix: Floats) -> Floats | None:
@@ -154,16 +162,30 @@ def _first_asymmetry(matrix: Floats, relative: float, absolute: float) -> tuple[
 
 
 @kernel
+def _is_mirrored(matrix: Floats, top: int, bottom: int) -> bool:
+    """Whether some rows equal their columns, with no NaN or minus. It reads four rows at once."""
+    last, is_flawed = bottom - 1, False
+    for j in range(0, bottom, 4):
+        a, b, c, d = j, min(j + 1, last), min(j + 2, last), min(j + 3, last)
+        of_a, of_b = matrix[a, top:bottom], matrix[b, top:bottom]
+        of_c, of_d = matrix[c, top:bottom], matrix[d, top:bottom]
+        for i in range(bottom - top):
+            row = matrix[top + i]
+            is_flawed |= (of_a[i] != row[np.uintp(a)]) | (of_b[i] != row[np.uintp(b)])
+            is_flawed |= (of_c[i] != row[np.uintp(c)]) | (of_d[i] != row[np.uintp(d)])
+            is_flawed |= min(of_a[i], of_b[i], of_c[i], of_d[i]) < 0
+    return not is_flawed
+
+
+@kernel
 def _find_asymmetry(
     matrix: Floats, top: int, bottom: int, relative: float, absolute: float
 ) -> tuple[int, int]:
-    """Find a pair beyond the tolerances, or (-1, -1). If they are 0, NaN and negatives fail."""
+    """Find a pair that differs by more than the tolerances, or (-1, -1)."""
     for left in range(0, bottom, 16):  # narrow bands keep the mirror images in cache
         for i in range(top, bottom):
             for j in range(left, min(left + 16, i)):
                 lower, upper = matrix[i, j], matrix[j, i]
-                if (lower != upper or lower < 0) and (
-                    relative == 0 or abs(lower - upper) > relative * abs(lower) + absolute
-                ):
+                if abs(lower - upper) > relative * abs(lower) + absolute:
                     return i, j
     return -1, -1

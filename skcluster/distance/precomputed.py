@@ -96,7 +96,7 @@ class Precomputed(Distance):
             self._graph_checksum = graph.checksum(matrix)
             return graph.GraphSource(graph.undirected(matrix))
         _require_mirrored_names(table)
-        return _among_training(table, matrix)
+        return _among_training(table, matrix, self.n_jobs)
 
     def encode(self, table: Table) -> Rows:
         if table.is_sparse and self.accept_sparse:
@@ -114,7 +114,7 @@ class Precomputed(Distance):
             return graph.GraphSource(graph.undirected(rows) if is_training else rows)
         if rows.shape[0] == rows.shape[1] > 2:
             with suppress(checks.NotDissimilarities):
-                return _among_training(as_table(rows), rows)
+                return _among_training(as_table(rows), rows, self.n_jobs)
         return MatrixSource.of(rows)
 
     def coordinates(self, source: Source) -> Floats:
@@ -172,9 +172,13 @@ def require_features(table: Table, user: str) -> None:
         )
 
 
-def _among_training(table: Table, matrix: Floats) -> Source:
+def _among_training(table: Table, matrix: Floats, n_jobs: int | None) -> Source:
     by_row = matrix if matrix.flags.c_contiguous else matrix.T
-    if by_row.flags.c_contiguous and matrix.dtype == np.float64 and checks.is_flawless(by_row):
+    if (
+        by_row.flags.c_contiguous
+        and matrix.dtype == np.float64
+        and checks.is_flawless(by_row, n_jobs)
+    ):
         return SymmetricSource.of(by_row)
     return LowerTriangleSource.of(checks.lower_triangle(table, matrix))
 

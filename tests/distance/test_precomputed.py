@@ -22,6 +22,7 @@ from skcluster import (
     selection,
 )
 from skcluster.distance import Precomputed
+from skcluster.distance.matrix_checks import is_flawless
 from tests.discovery import ANY_METRIC, make
 
 X, GROUP = make_blobs(60, centers=9 * np.eye(3), random_state=0)
@@ -170,3 +171,15 @@ def test_distances_that_missing_values_have_bent_are_distances(rng):
 
 def test_the_user_may_insist_that_larger_is_farther():
     assert_array_equal(Precomputed(check_direction=False).fit_transform(LINKS), LINKS)
+
+
+@pytest.mark.parametrize("n_rows", [3, 258, 301])
+@pytest.mark.parametrize("flaw", [np.nan, -1e-9, 7.0])
+def test_any_one_flaw_is_found(n_rows, flaw, rng):
+    matrix = squareform(pdist(rng.random((n_rows, 2))))
+    assert is_flawless(matrix, 2)
+    for i, j in [(0, n_rows - 1), (n_rows - 1, n_rows - 2), *rng.permutation(n_rows)[:2][None]]:
+        spoilt = matrix.copy()
+        spoilt[i, j] = flaw
+        spoilt[j, i] = flaw if flaw < 0 else matrix[j, i]
+        assert not is_flawless(spoilt, 2)
