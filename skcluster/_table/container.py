@@ -223,9 +223,8 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
     if names.has_duplicates:
         repeated = sample_of(names[names.duplicated()].unique())
         raise ValueError(f"Several columns are named {repeated}. Rename or drop the repeats.")
-    wrappers = pd.ArrowDtype | pd.CategoricalDtype
-    wrapped = [j for j, dtype in enumerate(frame.dtypes) if isinstance(dtype, wrappers)]
-    if not wrapped:
+    wrapped = [j for j, dtype in enumerate(frame.dtypes) if _may_wrap_another_type(dtype)]
+    if not (wrapped or frame.attrs):
         return frame
     from_spss = frame.attrs.get("variable_value_labels", ())
     frame = pd.DataFrame(frame).copy(deep=False)
@@ -238,6 +237,12 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
         if plain is not column:
             frame.isetitem(j, plain.array)
     return frame
+
+
+def _may_wrap_another_type(dtype: Any) -> bool:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return dtype.categories.inferred_type != "string"
+    return isinstance(dtype, pd.ArrowDtype)
 
 
 def _checked_array(X: TableLike) -> np.ndarray:

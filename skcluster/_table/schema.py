@@ -1,6 +1,7 @@
 """Fix the meaning of each column at fit, and read any later table by it."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -202,8 +203,8 @@ def _levels(column: pd.Series, kind: str, column_type: str | None) -> list[Any]:
 
 
 def _used_levels(column: pd.Series) -> list[Any]:
-    codes = column.array.codes
-    return column.cat.categories[np.flatnonzero(np.bincount(codes[codes >= 0]))].tolist()
+    cells = column.array
+    return list(compress(cells.categories.tolist(), np.bincount(cells.codes[cells.codes >= 0])))
 
 
 def read_column(table: Table, schema: Schema, position: int) -> Floats:

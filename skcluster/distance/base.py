@@ -253,7 +253,7 @@ class Distance(ClassNamePrefixFeaturesOutMixin, _Container, Estimator, ABC):
         matrix = fill(source, np.empty(source.shape), self.n_jobs, self.verbose)
         output = super().transform(X, matrix.view(DistanceMatrix))
         if source.observed is not None:
-            attach_rows(output, encoded)
+            attach_rows(output, encoded, self.n_jobs)
         return output
 
 

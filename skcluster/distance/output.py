@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from skcluster._runtime.arrays import TableLike
+from skcluster._runtime.threads import chunks, parallel_map
 from skcluster._state.sharing import digest
 from skcluster.distance.encoded import Encoded
 
+_CELLS_PER_TASK = 2**21
 _ATTRIBUTE = "_skcluster_origin"
 
 
@@ -42,17 +44,19 @@ def _restored(array: np.ndarray, attributes: dict[str, Any]) -> DistanceMatrix:
     return matrix
 
 
-def attach_rows(matrix: Any, encoded: Encoded) -> None:
+def attach_rows(matrix: Any, encoded: Encoded, n_jobs: int | None) -> None:
     """Let this very array or frame carry the rows that it was computed from."""
-    setattr(matrix, _ATTRIBUTE, _Origin(encoded, _digest(matrix)))
+    setattr(matrix, _ATTRIBUTE, _Origin(encoded, _digest(matrix, n_jobs)))
 
 
 def attached_rows(matrix: TableLike) -> Encoded | None:
     """The rows that a matrix carries, unless the user has changed it since."""
     origin = getattr(matrix, _ATTRIBUTE, None)
-    return origin.encoded if origin and origin.digest == _digest(matrix) else None
+    return origin.encoded if origin and origin.digest == _digest(matrix, 1) else None
 
 
-def _digest(matrix: TableLike) -> Hashable:
+def _digest(matrix: TableLike, n_jobs: int | None) -> Hashable:
     values = np.asarray(matrix)
-    return digest(values.T if values.flags.f_contiguous else values)
+    by_row = values.T if values.flags.f_contiguous else values
+    parts = [by_row[rows] for rows in chunks(len(by_row), 1 + _CELLS_PER_TASK // by_row.shape[1])]
+    return tuple(parallel_map(digest, parts, n_jobs))
