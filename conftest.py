@@ -1,5 +1,7 @@
 """For the tests, the docstrings and the manual alike: draw off screen, and leave nothing behind."""
 
+import os
+
 import matplotlib.pyplot as plt
 import pytest
 
@@ -8,6 +10,9 @@ from skcluster.selection import clear_cache
 collect_ignore = ["doc/_build"]  # it holds copies of the examples, which collecting would run
 
 plt.switch_backend("agg")
+
+# For the workers that start after this: idle threads of BLAS would spin on one another's cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

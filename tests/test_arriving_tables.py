@@ -70,6 +70,7 @@ NUMERIC_FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("form", NUMERIC_FORMS)
 def test_numbers_in_any_container(estimator, form, tmp_path):
@@ -105,6 +106,7 @@ MIXED_FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", TAKE_ANYTHING)
 @pytest.mark.parametrize("form", MIXED_FORMS)
 def test_mixed_tables_in_any_container(estimator, form):

@@ -49,6 +49,7 @@ def test_every_clusterer(estimator):
         assert np.isnan(getattr(model, name)(TABLE[BLANK])).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ANY_METRIC)
 @pytest.mark.parametrize("metric", METRICS, ids=lambda metric: str(metric)[:20])
 @pytest.mark.filterwarnings("ignore:At m=")
@@ -156,6 +157,7 @@ def test_nor_does_any_way_of_choosing(estimator, method):
     assert_frame_equal(method(estimator, TABLE), method(estimator, CLEAN))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [sk.Agglomerative, sk.FuzzyCMeans, sk.PAM, sk.ModelBased])
 @pytest.mark.parametrize(
     "name", ["clusters", "silhouette", "dissimilarity", "heatmap", "profiles", "clustree"]

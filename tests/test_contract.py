@@ -43,6 +43,7 @@ def test_discovery_finds_what_the_package_exports():
     assert exported <= {estimator.__name__ for estimator in ESTIMATORS}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:n_clusters=8 is more than the 4 distinct rows")
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.filterwarnings("ignore:.* than the table can identify")
@@ -51,6 +52,7 @@ def test_check_estimator(estimator):
     estimator_checks.check_estimator(by_default(estimator), expected_failed_checks=excused)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ANY_METRIC)
 @pytest.mark.parametrize("metric", ["precomputed", "gower", "mahalanobis", "manhattan"])
 def test_check_estimator_with_other_metrics(estimator, metric):
@@ -59,11 +61,13 @@ def test_check_estimator_with_other_metrics(estimator, metric):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_column_names_are_checked(estimator):
     estimator_checks.check_dataframe_column_names_consistency(estimator.__name__, make(estimator))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")
 @pytest.mark.parametrize("estimator", TRANSFORMERS)
 @pytest.mark.parametrize(
@@ -79,6 +83,7 @@ def test_output_frames_and_names(estimator, check):
     check(estimator.__name__, make(estimator))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_changing_the_input_after_fit_changes_nothing(estimator):
     rows = X.copy()
@@ -89,6 +94,7 @@ def test_changing_the_input_after_fit_changes_nothing(estimator):
     assert pickle.dumps(model) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if has_parameter(e, "verbose")])
 def test_progress_shows_only_when_asked_for(estimator, capsys):
     output(make(estimator).fit(X, GROUP), X)
@@ -98,6 +104,7 @@ def test_progress_shows_only_when_asked_for(estimator, capsys):
     assert "100%" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 def test_predict_repeats_the_labels_row_by_row(estimator):
     model = pickle.loads(pickle.dumps(make(estimator).fit(X)))
@@ -106,6 +113,7 @@ def test_predict_repeats_the_labels_row_by_row(estimator):
     assert_array_equal([model.predict(X[[row]])[0] for row in range(9)], model.labels_[:9])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 def test_summary_has_a_row_for_each_cluster(estimator):
     with pytest.raises(NotFittedError):
@@ -116,6 +124,7 @@ def test_summary_has_a_row_for_each_cluster(estimator):
     assert model.n_clusters_ == model.compact().n_clusters_ == len(sizes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 def test_rows_far_from_the_origin_cluster_as_when_centred(estimator):
     rows = np.round(X * 64) / 64
@@ -138,6 +147,7 @@ def test_infinity_is_located(estimator):
         make(estimator).fit(table, GROUP[:20])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 def test_overflow_is_refused_at_fit_and_afterwards(estimator):
     with pytest.raises(ValueError, match="overflow"):
@@ -146,6 +156,7 @@ def test_overflow_is_refused_at_fit_and_afterwards(estimator):
         make(estimator).fit(X).predict(X * 1e160)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 def test_a_search_under_metadata_routing(estimator):
     model = make_pipeline(skcluster.Scale(), make(estimator))

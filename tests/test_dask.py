@@ -26,6 +26,8 @@ from skcluster.selection import NoSplit, bootstrap_stability, gap_statistic
 from tests.benchmarks.workloads import blobs, mixed
 from tests.discovery import CLUSTERERS, make
 
+pytestmark = pytest.mark.slow
+
 X = blobs(12_000, 3, 4, spread=8)
 LAZY = da.from_array(X, chunks=((0, 5000, 0, 1, 6999), (2, 1)))
 TABLE = mixed(12_000, numeric=3, nominal=3).assign(

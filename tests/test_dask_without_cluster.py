@@ -35,6 +35,7 @@ def objects(cells):
     return pd.Series(list(cells), dtype=object).mask(ROWS % 9 == 0, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "column",
     [

@@ -10,6 +10,7 @@ from tests.discovery import ESTIMATORS, make
 X, Y = make_blobs(40, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_it_says_whether_the_estimator_is_fitted(estimator):
     model = make(estimator)

@@ -17,6 +17,7 @@ from skcluster.selection import ClusterCountSearch, NoSplit, bootstrap_stability
 from tests.discovery import ANY_METRIC, CLUSTERERS, make
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ANY_METRIC)
 @pytest.mark.parametrize("output", ["default", "pandas", "polars"])
 @pytest.mark.parametrize("is_routed", [False, True])

@@ -20,6 +20,7 @@ def with_far_rows(far, n_far=1, in_all_columns=False):
     return np.vstack([[[far, far if in_all_columns else 0]] * n_far, X])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 @each_far_value
 @pytest.mark.parametrize(("n_far", "in_all_columns"), [(1, False), (1, True), (3, True)])

@@ -65,6 +65,7 @@ def survey(rng):
     return np.where(rng.random(answers.shape).argsort() < n_skipped[:, None], np.nan, answers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "estimator", [PAM(4), PAM(4, algorithm="fasterpam"), CLARA(4, sample_size=150)], ids=repr
 )
@@ -163,6 +164,7 @@ def test_one_missing_cell_does_not_spoil_a_measure_of_density(rng):
     assert dbcv(rows, GROUP) == pytest.approx(before, abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [*LINKING, Agglomerative(4)], ids=repr)
 @pytest.mark.parametrize("missing_at_fit", [0, 0.15])
 @pytest.mark.parametrize("output", ["default", "pandas", "polars"])

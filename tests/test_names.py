@@ -122,6 +122,7 @@ MODELS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 @pytest.mark.parametrize("name", ["heatmap", "profiles", "clusters"])
 @pytest.mark.parametrize("table", [TABLE, TABLE.reset_index(drop=True)], ids=["names", "numbers"])

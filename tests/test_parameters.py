@@ -30,6 +30,7 @@ def output(model):
     return model.predict(X) if hasattr(model, "predict") else model.transform(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("small", [np.int8, np.uint8, np.uint64])
 def test_numpy_s_integers(estimator, small):
@@ -44,6 +45,7 @@ def test_numpy_s_integers(estimator, small):
 TREE, FOREST = sk.Agglomerative().fit(X), sk.ForestDistance(20, random_state=0).fit(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "call",
     [
@@ -65,6 +67,7 @@ def test_numpy_s_integers_in_functions(call):
     assert_array_equal(call(np.int8(120)), call(120))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "estimator",
     [

@@ -66,6 +66,7 @@ def test_a_stored_pickle_behaves_as_it_did(path):
     assert_equal(behaviour(stored_and_opened(model), kind), now)
 
 
+@pytest.mark.slow
 def test_a_new_pickle_is_plain_and_works_in_a_fresh_process():
     fitted = [(model, kind) for _, model, kind in fit_all()]
     stored = pickle.dumps(fitted)
@@ -89,12 +90,14 @@ def test_a_pickle_holds_no_stray_memory():
     assert stored(1) == stored(2)
 
 
+@pytest.mark.slow
 def test_format_1_opens_in_a_process_that_has_imported_nothing():
     code = "import pickle, sys; [pickle.load(open(path, 'rb')) for path in sys.argv[1:]]"
     for name in "PAM", "Fanny", "Scale":
         subprocess.run([sys.executable, "-c", code, FOLDER / "0.1.0" / f"{name}.pkl"], check=True)
 
 
+@pytest.mark.slow
 def test_a_new_pickle_opens_without_pyarrow():
     code = (
         "import pickle, sys; sys.modules['pyarrow'] = None;"

@@ -138,6 +138,7 @@ def mapped(tmp_path_factory):
     return np.load(path, mmap_mode="r")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", CLUSTERERS)
 def test_a_mapped_file_is_not_copied(estimator, mapped):
     model = make(estimator).fit(np.array(mapped[:90]))

@@ -44,6 +44,7 @@ def counted():
     return metric, pairs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cv", [NoSplit(), KFold(3)], ids=repr)
 @pytest.mark.parametrize(
     "rows", [X, HOLED, mixed(60, missing=0.3)], ids=["numbers", "holes", "mixed"]
@@ -99,6 +100,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_one_tree_for_each_linkage(form, customers, monkeypatch):
     rows = FORMS[form](customers.assign(visits=np.arange(90) % 7, height=X.ravel()[:90]))

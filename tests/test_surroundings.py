@@ -20,6 +20,8 @@ from skcluster.selection import NoSplit
 from tests.benchmarks.workloads import blobs
 from tests.discovery import CLUSTERERS, make
 
+pytestmark = pytest.mark.slow
+
 X = blobs(1200, 4, 3, spread=6)
 SMALL_FIT = (
     "import skcluster; print(skcluster.FuzzyCMeans(2, init=[[0], [9]]).fit_predict([[0], [9]]))"

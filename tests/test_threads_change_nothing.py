@@ -93,6 +93,7 @@ def results(model, X):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("estimator", "shape", "params", "modules"),
     [

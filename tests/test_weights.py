@@ -290,6 +290,7 @@ COUNTING = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", COUNTING, ids=repr)
 def test_population_weights_are_refused_until_their_type_is_given(model, survey):
     rows, group, weights = survey
@@ -324,6 +325,7 @@ def test_what_tests_the_clusters_asks_too(survey, rng):
         assert call(weight_type="survey")
 
 
+@pytest.mark.slow
 def test_a_models_own_weight_type_is_enough(survey):
     rows, _, weights = survey
     model = sk.LatentClass(2, weight_type="survey", random_state=0).fit(rows, sample_weight=weights)

@@ -54,6 +54,7 @@ def run_until(call, n_calls):
     return started
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_a_refit_interrupted_at_any_point(estimator):
     model = small(estimator).fit(OTHER, GROUP)  # compiles

@@ -48,6 +48,7 @@ GROUPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GROUPS)
 def test_finds_the_groups_and_hands_over_their_pipeline(name):
     X, groups = GROUPS[name]()
@@ -59,6 +60,7 @@ def test_finds_the_groups_and_hands_over_their_pipeline(name):
     assert model.candidates_["verdict"].value_counts()["chosen"] == 1
 
 
+@pytest.mark.slow
 def test_says_when_it_only_slices_one_cloud(rng):
     trait = rng.normal(size=(400, 6)) + 1.5 * rng.normal(size=(400, 1))
     clouds = [rng.normal(size=(400, 3)), rng.random((400, 2)), trait, np.exp(trait / 2)]
@@ -71,6 +73,7 @@ def test_says_when_it_only_slices_one_cloud(rng):
         assert model.n_clusters_ > 1 and is_slice == (model.structure_ == "none")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("k", [1, 2, 17])
 @pytest.mark.parametrize("columns", [2, 6])
 def test_gives_the_number_asked_for(k, columns):
@@ -78,6 +81,7 @@ def test_gives_the_number_asked_for(k, columns):
     assert model.n_clusters_ == len(set(model.labels_)) == k
 
 
+@pytest.mark.slow
 def test_units_and_the_output_container_change_nothing():
     expected = AutoCluster(random_state=0).fit(WINE).labels_
     with config_context(transform_output="pandas"):
@@ -85,6 +89,7 @@ def test_units_and_the_output_container_change_nothing():
     assert adjusted_rand_score(expected, model.labels_) == 1
 
 
+@pytest.mark.slow
 def test_a_long_table_is_fitted_on_a_sample_that_has_every_level(monkeypatch):
     monkeypatch.setattr(cluster, "_MOST_COMPARED_ROWS", 300)
     monkeypatch.setattr(cluster, "_MOST_FITTED_ROWS", 500)
@@ -121,6 +126,7 @@ def test_a_reference_table_keeps_the_correlations_but_has_one_peak(rng):
     assert np.mean(abs(drawn[:, 4] - 5) < 1) > 0.05 > np.mean(abs(bimodal - 5) < 1)
 
 
+@pytest.mark.slow
 def test_the_script_for_the_weights_learns_to_prefer_the_true_shapes():
     problems = [problem for seed in (8, 9, 10) for problem in weights.choices(seed)]
     fitted = weights.fit(problems)

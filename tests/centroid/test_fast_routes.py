@@ -26,6 +26,7 @@ def starts(X, n_clusters, seed):
     return np.random.default_rng(seed).choice(distinct, n_clusters, replace=False)
 
 
+@pytest.mark.slow
 @each_table
 @each_dtype
 def test_each_of_lloyds_rounds_gives_the_nearest_centres(name, dtype, monkeypatch):

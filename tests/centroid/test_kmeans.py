@@ -33,6 +33,7 @@ def test_equals_r_from_the_same_seed(table, params, expected):
         assert_allclose(getattr(model, name), value, rtol=1e-12, atol=1e-14, err_msg=name)
 
 
+@pytest.mark.slow
 @each_algorithm
 @pytest.mark.parametrize(("n_features", "k"), [(1, 5), (2, 19), (7, 4), (33, 37)])
 def test_follows_its_naive_twin(algorithm, n_features, k, rng, monkeypatch):

@@ -77,6 +77,7 @@ def test_nothing_is_made_dense(model):
     assert peak < 8 * rows.shape[0] * rows.shape[1] / 20
 
 
+@pytest.mark.slow
 def test_centres_that_cannot_fit_are_refused():
     with pytest.raises(MemoryError, match="dense centres of 10,000,000 columns"):
         KMeansR(5000).fit(sparse.eye(6000, 10**7, format="csr"))

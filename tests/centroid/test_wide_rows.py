@@ -24,6 +24,7 @@ def plain_and_bounded(monkeypatch, X, k, **params):
     assert (model.n_iter_, model.inertia_) == pytest.approx(plain[1:], rel=1e-12)
 
 
+@pytest.mark.slow
 @each_dtype
 @pytest.mark.parametrize("name", ["embeddings", "999999999 later"])
 def test_hartigan_wong_takes_the_same_path(name, dtype, monkeypatch, rng):

@@ -121,6 +121,7 @@ def test_sparse_rows_give_the_same_bits(metric, counts):
     assert_array_equal(distance.transform(counts[:9]), dense[:9])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "dice"])
 def test_sparse_rows_stay_sparse(metric):
     rows = sparse.random_array((5000, 3_000_000), density=2e-6, rng=0).tocsr()  # 120 GB if dense

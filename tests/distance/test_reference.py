@@ -52,6 +52,7 @@ def test_hopkins_is_a_half_on_independent_codes(metric, values, chances, rng):
     assert np.mean(found) == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["jaccard", "matching", "manhattan"])
 @pytest.mark.parametrize(("contrast", "k"), [(0.85, 3), (0, 1)])
 def test_gap_and_clest_on_flags(metric, contrast, k, rng):

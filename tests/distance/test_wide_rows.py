@@ -29,6 +29,7 @@ def every_table_is_long(monkeypatch):
     monkeypatch.setattr(pairwise, "_MOST_SPARSE_ROWS_AS_IN_R", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("every_table_is_long")
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.parametrize("dtype", BOUNDS)
@@ -61,6 +62,7 @@ def test_small_angles_keep_their_digits_in_float32(metric, size, width, rng):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [PAM, Agglomerative, DBSCAN, HDBSCAN, Spectral])
 def test_rows_that_point_nearly_one_way_are_clustered_as_in_float64(estimator, rng):
     X = 3000 + rng.normal(size=(300, 64)) + 2 * rng.normal(size=(2, 64))[np.arange(300) % 2]

@@ -11,6 +11,7 @@ from skcluster import PAM, ForestDistance, KMeansR, RandomForestEmbedding
 from tests.r import r_cases, r_table
 
 
+@pytest.mark.slow
 @r_cases("forest")
 def test_clusters_are_as_good_as_rs(table, params, expected):
     features, classes = table.drop(columns="class"), table["class"]
@@ -19,6 +20,7 @@ def test_clusters_are_as_good_as_rs(table, params, expected):
     assert ours >= max(expected.values()) - 0.05
 
 
+@pytest.mark.slow
 @r_cases("forest")
 def test_clusters_of_the_embedding_are_as_good_as_rs(table, params, expected):
     features, classes, k = table.drop(columns="class"), table["class"], params["n_clusters"]

@@ -31,6 +31,7 @@ def assert_passes_the_replay(X, linkage):
     assert_each_merge_is_a_minimum(tree, cdist(X, X), linkage)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "n_columns", "metric"),
     [
@@ -46,6 +47,7 @@ def test_boruvka(name, n_columns, metric, monkeypatch):
     assert joins
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AWKWARD)
 def test_prim(name, monkeypatch):
     steps = count_calls(monkeypatch, prim, "_grow")
@@ -59,6 +61,7 @@ def cases(*linkages):
     return [(name, linkage) for linkage in linkages for name in TIED] + dealt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "linkage"), cases("ward", "centroid", "median"))
 def test_centres(name, linkage, monkeypatch):
     searches = count_calls(monkeypatch, centers, "_search")
@@ -66,6 +69,7 @@ def test_centres(name, linkage, monkeypatch):
     assert searches
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "linkage"), cases("average", "complete", "mcquitty", "ward.D"))
 def test_rounds(name, linkage, monkeypatch):
     matchings = count_calls(monkeypatch, rounds, "_match")
@@ -73,6 +77,7 @@ def test_rounds(name, linkage, monkeypatch):
     assert len(matchings) > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linkage", ["flexible", "centroid.D", "median.D"])
 def test_partners_that_are_sought_late(linkage, monkeypatch):
     merges = count_calls(monkeypatch, classic, "_merge")
@@ -80,6 +85,7 @@ def test_partners_that_are_sought_late(linkage, monkeypatch):
     assert merges
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("linkage", "n_columns"), [("ward", 4), ("ward.D", 2), ("flexible", 2), ("average", 2)]
 )

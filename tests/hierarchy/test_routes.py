@@ -97,6 +97,7 @@ def test_a_pair_with_nothing_to_compare_is_the_farthest_apart(rng):
     assert model.distances_[-1] == np.nanmax(matrix)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linkage", ["single", "ward", "median", "average", "flexible"])
 def test_repeats_cost_no_matrix(rng, linkage):
     X = rng.integers(6, size=(300_000, 2))

@@ -33,6 +33,7 @@ def as_words(numbers):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_spoilt", [False, True])
 @pytest.mark.parametrize("kind", INDEPENDENT)
 def test_independent_columns_are_one_class(kind, is_spoilt, rng):

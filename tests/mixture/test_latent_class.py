@@ -66,6 +66,7 @@ def test_classes_of_unequal_size_are_not_taken_for_skew(rng):
     assert model.n_clusters_ == 2 and model.unskewed_columns_ == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["bic", "icl"])
 def test_counts_the_classes_of_a_long_table(criterion):
     table = mixed(7000, k=4, missing=0.1)

@@ -29,6 +29,7 @@ def fit(table):
     return ModelBased(range(1, 5), random_state=0).fit(table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", EXTRAS)
 def test_it_is_left_out(kind, table):
     wider = table.assign(extra=EXTRAS[kind])

@@ -39,6 +39,7 @@ def test_dbscan_in_a_kd_tree(name, n_columns, metric, monkeypatch):
     assert links
 
 
+@pytest.mark.slow
 @each_table
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_screened_dbscan(name, dtype, monkeypatch):
@@ -59,6 +60,7 @@ def test_nearest_row_in_a_kd_tree(name, metric, monkeypatch):
     assert searches
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["embeddings", "grid", "-3.4e38 later"])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -73,6 +73,7 @@ def test_find_cores(search, rng):
         assert_array_equal(neighbors.is_core(radius, weights, needed), totals >= needed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0, 0.05, 0.7, 1])
 def test_components(search, share, rng):
     neighbors, matrix = search()
@@ -102,6 +103,7 @@ def test_lowest_label(search, rows, rng):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("k", [1, 2, 11, N])
 def test_k_nearest(search, rows, k):
     for queries in None, rows[:400] + 0.1:
@@ -127,6 +129,7 @@ def test_nan_is_infinitely_far_in_streamed_searches(rng):
     assert_array_equal(components, connected_components(near)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own", [True, False])
 @pytest.mark.parametrize("needed", [1, 7, 200])
 def test_core_distances(search, own, needed, rng):

@@ -18,6 +18,7 @@ def drawn_in_order(columns, **options):
     return [texts(lines) == names, texts(bands) == names]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "columns",
     [

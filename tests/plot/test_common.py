@@ -96,6 +96,7 @@ def test_refuses_an_unfitted_model_and_a_bare_table_without_opening_a_figure(nam
 NAMING = "clusters dendrogram dissimilarity heatmap importances profiles silhouette tanglegram"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMING.split())
 def test_names_stay_text(name, blobs):
     # Read as mathematics, these would fail to draw.
@@ -106,6 +107,7 @@ def test_names_stay_text(name, blobs):
     assert found and not any(text.get_parse_math() for text in found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted({*NAMING.split(), "clustree"} - {"importances"}))
 def test_clusters_go_by_their_names_as_typed(name, blobs):
     figure = draw(name, blobs, names={0: r"_$\no$", 2: "Young renters"}).figure
@@ -120,6 +122,7 @@ def test_clusters_go_by_their_names_as_typed(name, blobs):
         draw(name, blobs, names={1: "a", 2: "b", 3: "c"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dendrogram", "dissimilarity", "heatmap", "silhouette"])
 def test_long_names_are_shortened_and_do_not_overlap(name, blobs):
     table = blobs.rename(index=lambda r: "long " * 50 + r, columns=lambda c: "wide " * 50 + c)
@@ -153,6 +156,7 @@ def test_colours_are_distinct_then_repeat_and_only_noise_is_grey():
         plot.cluster_colors(["a"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cls", [*CLUSTERERS, cluster.KMeans, cluster.AgglomerativeClustering])
 def test_every_clusterer_is_mapped_with_its_own_labels(cls, blobs):
     model = make(cls).fit(blobs)
@@ -199,6 +203,7 @@ def test_other_rows_than_the_training_rows_are_refused(blobs):
         plot.clusters(kmeans, blobs, ax=plt.subplots(2)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["clusters", "dissimilarity", "heatmap", "profiles", "silhouette"])
 def test_50_000_rows_need_no_matrix(name, rng):
     group = rng.integers(3, size=50_000)
@@ -212,6 +217,7 @@ def test_50_000_rows_need_no_matrix(name, rng):
     assert ("of 50,000 rows" in ax.get_xlabel()) == (name not in ("clusters", "profiles"))
 
 
+@pytest.mark.slow
 def test_only_the_plots_need_matplotlib():
     script = "import sys; sys.modules['matplotlib'] = None; import skcluster; print('imported')\n"
     result = subprocess.run(

@@ -22,6 +22,7 @@ def records(columns):
     return pd.DataFrame(columns).to_dict("records")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("container", [pl.DataFrame, pa.table, records])
 @pytest.mark.parametrize("model", [PAM(2), LatentClass(2, random_state=0)], ids=repr)
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def test_one_or_two_columns_are_drawn_as_they_are(blobs):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Row", "c")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -15,6 +15,7 @@ def image_of(ax):
     return pd.DataFrame(ax.images[0].get_array().filled(np.nan), *names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [PAM(3), Agglomerative(3), GowerDistance()])
 def test_the_dissimilarity_image_is_the_named_matrix_with_the_groups_together(model, customers):
     table = customers[:30]

@@ -45,6 +45,7 @@ def named(table, prefix):
     return table.rename(index=f"{prefix}{{}}".format)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: repr(model)[:40])
 @pytest.mark.parametrize("form", [pd.DataFrame, np.asarray, pl.from_pandas])
 def test_every_model_tells_its_rows_from_others(model, form):
@@ -56,6 +57,7 @@ def test_every_model_tells_its_rows_from_others(model, form):
             Fitted.of(model, form(other))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: repr(model)[:40])
 def test_other_names_and_other_units(model):
     model = clone(model).fit(named((FIRST - FIRST.mean()) / FIRST.std(), "p"))

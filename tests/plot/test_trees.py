@@ -76,6 +76,7 @@ def test_a_leaf_of_several_clusters_has_the_colour_of_none(blobs):
     assert ax.get_xlabel() == "36 rows in 2 branches"
 
 
+@pytest.mark.slow
 def test_a_chain_of_50_000_merges_is_drawn_whole():
     n = 50_000
     steps = np.arange(n - 1.0)

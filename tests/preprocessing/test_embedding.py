@@ -55,6 +55,7 @@ def test_a_few_axes_of_many_levels_are_the_exact_ones(monkeypatch, rng):
     assert_allclose(abs(points), abs(left * roots)[:, :6], atol=1e-7)
 
 
+@pytest.mark.slow
 def test_thousands_of_levels_take_little_memory(rng):
     table = mixed(20_000, numeric=2, nominal=1)
     table["postcode"] = pd.Categorical(rng.integers(8000, size=20_000))

@@ -27,6 +27,7 @@ def with_outsiders(pay, town, day):
     return pd.concat([table, outsiders], ignore_index=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_rows", [1, 2, 4])
 @pytest.mark.parametrize("model", [sk.Agglomerative(3), sk.DBSCAN(5e3, min_samples=5)], ids=repr)
 def test_the_descriptions_do_not_depend_on_a_tiny_group(model, n_rows):

@@ -48,6 +48,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cls", [*CLUSTERERS, cluster.KMeans, cluster.AgglomerativeClustering, cluster.DBSCAN]
 )
@@ -103,6 +104,7 @@ def test_the_most_typical_row_is_the_medoid_unless_rows_are_withheld():
     assert not re.search(r">r\d+<", Report(model, TABLE, n_typical=0).html)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "words"),
     [
@@ -135,6 +137,7 @@ def test_it_says_how_k_was_chosen_and_its_code_repeats_the_fit(model, words):
     assert_array_equal(names["model"].predict(TABLE), model.predict(TABLE))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_columns", [1, 2, 10])
 @pytest.mark.parametrize("kind", ["normal", "uniform", "counts", "long"])
 def test_slices_of_one_cloud_are_never_called_distinct(kind, n_columns, rng):
@@ -161,6 +164,7 @@ def test_groups_with_space_between_are_called_distinct(model, rows):
     assert "can be treated as distinct groups" in Report(model.fit(rows), rows).verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "rows", "omitted"),
     [

@@ -86,6 +86,7 @@ def test_a_dask_worker_takes_one_thread():
         assert Parallel(2)(delayed(thread_count)(n_jobs) for n_jobs in (-1, None)) == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_loky_worker_takes_its_share():
     def alone_and_in_threads():
         inner = Parallel(2, "threading")(delayed(thread_count)(-1) for _ in range(2))
@@ -97,6 +98,7 @@ def test_a_loky_worker_takes_its_share():
         assert seen == [(min(share, joblib.cpu_count()), [1, 1])]
 
 
+@pytest.mark.slow
 def test_a_blas_variable_in_the_environment_is_no_limit():
     code = "from skcluster._runtime.threads import thread_count; print(thread_count(-1))"
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numba
+import pytest
 
 from skcluster._runtime.jit import announcing_compilation, kernel
 
@@ -18,6 +19,7 @@ print(at_import, compiled())
 """
 
 
+@pytest.mark.slow
 def test_kernels_compile_at_first_use_and_then_come_from_disk(tmp_path):
     def compilations():
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
@@ -33,6 +35,7 @@ def test_a_kernel_with_nowhere_to_cache_still_runs():
     assert kernel(eval("lambda x: x + 1"))(1) == 2
 
 
+@pytest.mark.slow
 def test_numba_disable_jit_allows_the_import_and_names_itself_in_a_fit():
     code = "import skcluster; print('imported'); skcluster.PAM(1).fit([[0], [1]])"
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}

@@ -10,6 +10,8 @@ import pytest
 
 from skcluster import _runtime
 
+pytestmark = pytest.mark.slow
+
 STEP = """
 from skcluster._runtime.jit import inlined
 @inlined

@@ -43,6 +43,7 @@ def assert_same_bits(found, expected):
     assert_array_equal(*(np.signbit(each[~np.isnan(each)]) for each in (found, expected)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BINARY)
 def test_two_operands_of_which_one_may_be_a_scalar(name, operands):
     (operation, reference), (a, b) = BINARY[name], operands
@@ -195,6 +196,7 @@ print(before[0][0].count("TypingError"), before[0][0].count("ZeroDivisionError")
 """
 
 
+@pytest.mark.slow
 def test_other_users_of_numba_notice_nothing():
     printed = subprocess.check_output([sys.executable, "-c", BYSTANDER], text=True)
     assert printed.split() == ["2", "1"]

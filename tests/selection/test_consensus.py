@@ -27,6 +27,7 @@ def test_the_figures_follow_their_definitions():
     assert ((draws >= 0).sum(axis=0) == 48).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [PAM(), KMeans(n_init=3)])
 def test_three_groups_are_found(model):
     found = consensus(model, X, range(1, 6), **QUICK)

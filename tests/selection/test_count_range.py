@@ -48,6 +48,7 @@ def groups(k):
     return make_blobs(20 * k, centers=k, n_features=16, random_state=0)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHOOSERS)
 def test_a_default_range_grows(name):
     assert CHOOSERS[name](groups(18), None) == 18

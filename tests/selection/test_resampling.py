@@ -36,6 +36,7 @@ def run(method, estimator, rows, **params):
     return method(estimator, rows, range(1, 7), **{"random_state": 0} | QUICK[method] | params)
 
 
+@pytest.mark.slow
 @r_cases("gap")
 def test_gap_equals_r(table, params, expected):
     ours = gap_statistic(Agglomerative(), table, n_references=30, random_state=0, **params)
@@ -46,6 +47,7 @@ def test_gap_equals_r(table, params, expected):
     assert [pick_by_gap(theirs, rule, 1) for rule in RULES] == expected["picks"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", QUICK)
 @pytest.mark.parametrize(
     "estimator",
@@ -79,6 +81,7 @@ def test_a_precomputed_matrix_gives_the_same_table(method):
     assert run(method, PAM(metric="precomputed"), pdist(X)).equals(run(method, PAM(), X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", QUICK)
 def test_workers_change_nothing_and_progress_shows(method, capsys):
     serial = run(method, KMeansR(n_init=1), X, n_jobs=1)
@@ -86,6 +89,7 @@ def test_workers_change_nothing_and_progress_shows(method, capsys):
     assert "100%" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
 def test_resamples_run_in_other_processes(backend):
     with joblib.parallel_config(backend):
