@@ -134,6 +134,7 @@ def test_no_measure_counts_it(measure, label):
     assert_allclose(measure(TABLE, labels), measure(CLEAN, GROUP))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [sk.PAM(3), sk.KMeansR(3, n_init=1)], ids=repr)
 @pytest.mark.parametrize(
     "method",

@@ -79,6 +79,7 @@ def test_it_is_an_ordinary_array(customers):
     assert repr(matrix) == repr(np.array(matrix)) and matrix.flags.writeable
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ANY_METRIC)
 @pytest.mark.parametrize(
     "distance", [sk.GowerDistance(), sk.ForestDistance(20, random_state=0)], ids=repr

@@ -52,6 +52,7 @@ def test_every_estimator_has_a_stored_pickle():
     assert {estimator.__name__ for estimator in ESTIMATORS} <= {path.stem for path in STORED}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_stored_pickle_behaves_as_it_did(path):
     model, kind, then = pickle.loads(path.read_bytes())

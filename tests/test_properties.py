@@ -46,6 +46,7 @@ def test_metric_axioms(distance, seed):
     assert (matrix[:, None] <= matrix[:, :, None] + matrix + 1e-12).all()
 
 
+@pytest.mark.slow
 @each_seed
 @pytest.mark.parametrize("model", WITHOUT_CHANCE, ids=str)
 def test_the_order_of_the_rows_does_not_matter(model, seed):
@@ -57,6 +58,7 @@ def test_the_order_of_the_rows_does_not_matter(model, seed):
         )
 
 
+@pytest.mark.slow
 @each_seed
 @pytest.mark.parametrize("model", WITHOUT_CHANCE + SEEDED, ids=str)
 @pytest.mark.parametrize(("scale", "shift"), [(2.0**-70, 0), (2.0**70, 0), (-3.7, 100)])

@@ -111,6 +111,7 @@ def test_equal_rows_are_several_observations_under_relative_weights_too(model, w
     assert_allclose(weighted.bic_, model.fit(rows).bic_, rtol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["hartigan-wong", "lloyd", "macqueen"])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("sigma", [0.5, 3])
@@ -305,6 +306,7 @@ def test_population_weights_are_refused_until_their_type_is_given(model, survey)
         fit(clone(model).set_params(weight_type="people"), rows, weights)
 
 
+@pytest.mark.slow
 def test_what_tests_the_clusters_asks_too(survey, rng):
     _, group, weights = survey
     noise = rng.normal(size=(400, 4))

@@ -87,6 +87,7 @@ def test_a_refused_fit(estimator):
         assert pickle.dumps(model) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_a_refit_leaves_nothing_of_the_first(estimator):
     refitted = small(estimator).fit(OTHER, GROUP).fit(X, GROUP)

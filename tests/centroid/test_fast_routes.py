@@ -45,6 +45,7 @@ def test_each_of_lloyds_rounds_gives_the_nearest_centres(name, dtype, monkeypatc
     assert_allclose(model.cluster_centers_, means, rtol=1e-6)
 
 
+@pytest.mark.slow
 @each_table
 @each_dtype
 def test_pruning_changes_no_step_of_hartigan_wong(name, dtype, monkeypatch):
@@ -69,6 +70,7 @@ def test_pruning_changes_no_step_of_hartigan_wong(name, dtype, monkeypatch):
         assert started[-1].diameter >= cdist(X[:200], X).max()
 
 
+@pytest.mark.slow
 @each_table
 @each_dtype
 def test_no_transfer_improves_hartigan_wong(name, dtype):

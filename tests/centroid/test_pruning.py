@@ -25,6 +25,7 @@ def transfer(clocks, centers, row, weight):
         pruning.advance(clocks, centers, cluster)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("spread", [0, 0.9])
 def test_a_clock_bounds_the_change_in_every_rows_gain_and_cost(form, spread, rng):

@@ -21,6 +21,7 @@ def test_equals_r(table, params, expected):
     assert_array_equal(as_r_fits(DBSCAN(**params), table).labels_, expected["labels"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_features", [2, 6, 20])
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev", "cosine"])
 @pytest.mark.parametrize("weighted", [False, True])

@@ -50,6 +50,7 @@ def naive(matrix, least, min_samples, method):
     return labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["eom", "leaf"])
 @pytest.mark.parametrize("rows", AWKWARD)
 def test_every_route_and_order_gives_the_naive_clusters(rows, method, monkeypatch, rng):

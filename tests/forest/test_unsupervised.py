@@ -49,6 +49,7 @@ def test_both_classes_grow_the_same_forest(customers):
     assert_array_equal(*(forest.fit(customers).apply(customers) for forest in forests))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_samples", [150, 400])
 def test_the_embedding_is_classical_scaling(n_samples):
     table = r_table("votes").drop(columns="class").dropna(how="all")

@@ -42,6 +42,7 @@ def every_table_is_long(monkeypatch):
     monkeypatch.setattr("skcluster._neighbors.prim._SQUARES_AT_ONCE", 4)
 
 
+@pytest.mark.slow
 @each_linkage
 @pytest.mark.parametrize("name", UNTIED)
 def test_untied_rows_give_the_classic_tree(name, linkage):
@@ -54,6 +55,7 @@ def test_untied_rows_give_the_classic_tree(name, linkage):
     assert_allclose(fast.distances_, classic.distances_, rtol=1e-8)
 
 
+@pytest.mark.slow
 @each_linkage
 @pytest.mark.parametrize("name", TIED)
 def test_tied_rows_pass_the_replay(name, linkage):

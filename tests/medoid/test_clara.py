@@ -15,6 +15,7 @@ def test_one_whole_sample_gives_r_s_result(table, params, expected):
     assert model.inertia_ / len(table) == pytest.approx(expected["mean_cost"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("k", [3, 20])
 @pytest.mark.parametrize("X", [blobs(5000, 10, 20), mixed(5000)], ids=["numbers", "mixed"])
 def test_the_defaults_come_within_three_percent_of_pam(X, k):

@@ -51,6 +51,7 @@ def rows(request, monkeypatch):
     return np.random.default_rng(request.param).normal(size=(150, 3))
 
 
+@pytest.mark.slow
 @r_cases("pam")
 def test_equals_r_even_on_ties(table, params, expected):
     model = as_r_fits(PAM(**params), table)

@@ -44,6 +44,7 @@ def test_independent_columns_are_one_class(kind, is_spoilt, rng):
     assert LatentClass(range(1, 4), n_init=2, random_state=0).fit(X).n_clusters_ == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [LatentClass, ModelBased])
 @pytest.mark.parametrize("spread", [0.4, 0.7])
 def test_two_groups_of_ratings(estimator, spread, rng):

@@ -75,6 +75,7 @@ def test_counts_the_classes_of_a_long_table(criterion):
     assert_array_equal(model.predict(table), model.labels_)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("smoothing", [0, 1])
 def test_no_likelihood_is_infinite(smoothing, rng):
     group = np.arange(200) % 2

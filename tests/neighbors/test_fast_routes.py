@@ -29,6 +29,7 @@ def assert_is_dbscan(X, metric):
         assert_array_equal(model.predict(X), model.labels_)
 
 
+@pytest.mark.slow
 @each_table
 @pytest.mark.parametrize(
     ("n_columns", "metric"), [(2, "euclidean"), (3, "manhattan"), (5, "maximum")]

@@ -64,6 +64,7 @@ def radii(matrix):
     return np.quantile(matrix, [0.003, 0.02, 0.6], method="lower").tolist()
 
 
+@pytest.mark.slow
 def test_find_cores(search, rng):
     neighbors, matrix = search()
     weights = rng.integers(4, size=N) / 2

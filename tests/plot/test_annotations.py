@@ -18,6 +18,7 @@ def colors_in_legend(ax):
     return {text: hexes([line.get_color()])[0] for text, line in lines}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dendrogram", "heatmap", "dissimilarity"])
 def test_a_bar_has_each_rows_colour_in_the_legend(name, blobs):
     known = pd.DataFrame(
@@ -108,6 +109,7 @@ def test_every_state_is_named_on_the_map():
     assert set(table.index) <= set(texts(ax.texts)) and not overlaps(ax.texts)
 
 
+@pytest.mark.slow
 def test_arrows_follow_the_correlations_with_the_axes(blobs):
     model = KMeansR(3, random_state=0).fit(blobs[["a", "b"]])
     ax = plot.clusters(

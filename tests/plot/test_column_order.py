@@ -37,6 +37,7 @@ def test_years_and_dates_keep_their_order(columns):
     assert drawn_in_order(columns, keep_order=False) == [False, False]
 
 
+@pytest.mark.slow
 def test_other_columns_keep_it_on_request():
     columns = ["margin", "decay", "gene12000", "born_1990", "x"]
     assert drawn_in_order(columns) == [False, False]

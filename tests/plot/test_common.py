@@ -70,6 +70,7 @@ def test_every_plot_is_listed():
     assert {*PLOTS, "cluster_colors", "consensus"} == set(plot.__all__)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PLOTS)
 def test_draws_a_pipeline_on_the_given_axes_and_nowhere_else(name, blobs):
     figure, (ax, neighbor) = plt.subplots(1, 2, figsize=(14, 6))
@@ -164,6 +165,7 @@ def test_every_clusterer_is_mapped_with_its_own_labels(cls, blobs):
     assert sorted(colors) == sorted(colors_of(model.labels_))
 
 
+@pytest.mark.slow
 def test_every_route_to_one_clustering_gives_one_picture(blobs):
     X = blobs.to_numpy()
     steps = [("skip", "passthrough"), ("search", ClusterCountSearch(PAM(), 3))]

@@ -46,6 +46,7 @@ def test_euclidean_rows_get_pca_with_centres_at_the_means(blobs):
     assert legend_of(ax) == [*(f"{c} ({n})" for c, n in model.summary()["size"].items()), "Centre"]
 
 
+@pytest.mark.slow
 def test_other_metrics_get_classical_scaling_with_the_medoids_marked(blobs):
     model = PAM(3, metric="manhattan").fit(blobs)
     ax, centring = plot.clusters(model), np.eye(36) - 1 / 36

@@ -46,6 +46,7 @@ def test_keeps_the_distances_of_standard_scores_and_indicators(n_rows):
     assert_allclose(pdist(MixedEmbedding(**PLAIN).fit_transform(table)), pdist(naive(table)))
 
 
+@pytest.mark.slow
 def test_a_few_axes_of_many_levels_are_the_exact_ones(monkeypatch, rng):
     table = mixed(1500, missing=0.05).assign(shop=pd.Categorical(rng.integers(700, size=1500)))
     calls = count_calls(monkeypatch, principal_axes, "eigsh")

@@ -51,6 +51,7 @@ def assert_repeats(code, model, **variables):
     return names["model"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "keywords"),
     [

@@ -152,6 +152,7 @@ def test_slices_of_one_cloud_are_never_called_distinct(kind, n_columns, rng):
         assert not re.search("(is|are) stable and clearly", Report(model.fit(cloud), cloud).verdict)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "rows"),
     [
@@ -198,6 +199,7 @@ def test_other_rows_than_the_training_rows_are_refused():
         Report(sk.PAM(3).fit(TABLE), TABLE[:9])
 
 
+@pytest.mark.slow
 def test_a_long_table_is_sampled_and_shows_progress(capsys):
     rows, _ = make_blobs(12_000, centers=[[0, 0], [20, 0]], random_state=0)
     report = Report(sk.KMeansR(2, n_init=1, random_state=0).fit(rows), rows)

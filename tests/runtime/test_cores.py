@@ -73,6 +73,7 @@ def test_a_limit_binds_the_helper_threads_while_it_lasts(limit):
     assert sorted(parallel_map(every, range(2), 2)) == unlimited
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
 def test_a_worker_that_is_not_told_its_share_takes_one_thread(backend):

@@ -54,6 +54,7 @@ def test_a_default_range_grows(name):
     assert CHOOSERS[name](groups(18), None) == 18
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHOOSERS)
 def test_a_given_range_warns_if_its_last_number_wins(name):
     with pytest.warns(UserWarning, match="at 4 clusters, the last number tried") as caught:

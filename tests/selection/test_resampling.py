@@ -71,6 +71,7 @@ def test_the_search_can_answer_one(rng):
     assert not search.fit(rng.random((200, 3))).labels_.any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", WITHOUT_COORDINATES)
 def test_a_mixed_table(method, customers):
     assert run(method, PAM(), customers.drop(columns="member")).attrs["n_clusters_"] == 3
@@ -105,6 +106,7 @@ def test_bootstrap_tells_real_clusters_from_split_or_merged_ones():
     assert all(by_k[k]["jaccard"].min() < 0.8 for k in (2, 3, 5, 6))
 
 
+@pytest.mark.slow
 @r_cases("clusterboot")
 def test_bootstrap_agrees_with_clusterboot_on_tiny_clusters(table, params, expected):
     tree = Agglomerative(4, metric="braycurtis", **params)
@@ -161,6 +163,7 @@ def test_bad_parameters(method, params):
         run(method, PAM(), X, **params)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [bootstrap_stability, *WITHOUT_COORDINATES])
 def test_a_part_is_read_as_the_whole_table_is(method):
     towns = [f"{chr(97 + i % 26)}{chr(97 + i // 26)}" for i in [*range(120), *range(40)]]

@@ -75,6 +75,7 @@ def test_the_default_vote_ignores_shifts_and_row_order(rng):
     assert moved.picks_.equals(plain.picks_) and plain.abstentions_.index.difference(["frey"]).empty
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "estimator",
     [
@@ -202,6 +203,7 @@ def test_the_balanced_silhouette_is_the_score():
     assert search.n_clusters_ == 1 + np.argmax(expected)
 
 
+@pytest.mark.slow
 def test_by_default_it_overrules_a_vote_that_it_clearly_disagrees_with():
     digits = load_digits().data[:600]
     default, *votes = (

@@ -22,6 +22,7 @@ def naive_eigenvalues(X):
     return np.linalg.eigvalsh(csgraph.laplacian(weights + weights.T, normed=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "calls"), [((200, 2), [0, 0]), ((900, 2), [1, 1]), ((1800, 30), [1, 0])]
 )

@@ -53,6 +53,7 @@ def fitted(estimator, table):
     return model.predict if hasattr(model, "predict") else model.transform
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_measurements_from_spss_are_numbers(estimator):
     method, expected = fitted(estimator, as_spss(PEOPLE)), fitted(estimator, PEOPLE)(PEOPLE[:4])
