@@ -143,7 +143,7 @@ def mapped(tmp_path_factory):
 def test_a_mapped_file_is_not_copied(estimator, mapped):
     model = make(estimator).fit(np.array(mapped[:90]))
     expected = model.predict(np.array(mapped))
-    model.predict(mapped[:5000])  # compiling takes memory too
+    model.predict(mapped)  # compiling takes memory too
     tracemalloc.start()
     labels = model.predict(mapped)
     peak = tracemalloc.get_traced_memory()[1]
